@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Parse hook files, and insert and remove their lines. docs/hooks.md has the format."""
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Iterable, Sequence
+
+MARKED = re.compile(r"^(/\*|#) truestack: begin.*\n(.*\n)*?(/\*|#) truestack: end.*\n", re.M)
+
+
+class GraftError(Exception):
+    """The graft cannot be done. The message is for the user."""
+
+
+@dataclass
+class Insertion:
+    """Lines for one place in one file."""
+
+    path: str
+    within: list[re.Pattern[str]] = field(default_factory=list)
+    side: str = ""
+    anchor: re.Pattern[str] | None = None
+    text: list[str] = field(default_factory=list)
+
+    def locate(self, lines: Sequence[str]) -> int | None:
+        """Return the index to insert at, or None if the file has no such place."""
+        def matches(pattern: re.Pattern[str], start: int) -> list[int]:
+            return [n for n in range(start, len(lines)) if pattern.search(lines[n])]
+
+        start = 0
+        for pattern in self.within:
+            if not (found := matches(pattern, start)):
+                return None
+            start = found[0]
+        if self.anchor is None:
+            return len(lines)
+        found = matches(self.anchor, start)
+        if not found or (len(found) > 1 and not self.within):
+            return None
+        return found[0] + (self.side == "after")
+
+
+@dataclass
+class Hook:
+    """One change to the kernel, with an alternative for each shape that its place has had."""
+
+    origin: str
+    alternatives: list[Insertion]
+    optional: bool = False
+
+
+def _parse_line(hooks: list[Hook], line: str, origin: str) -> None:
+    word, _, rest = line.partition(" ")
+    if word == "file" and rest:
+        hooks.append(Hook(origin, [Insertion(rest)]))
+        return
+    if not hooks:
+        raise GraftError(f"{origin}: expected 'file PATH'")
+    insertion = hooks[-1].alternatives[-1]
+    if line.startswith("+"):
+        insertion.text.append(line[1:])
+    elif word == "or" and rest:
+        hooks[-1].alternatives.append(Insertion(rest))
+    elif line == "optional":
+        hooks[-1].optional = True
+    elif word == "within" and rest:
+        insertion.within.append(re.compile(rest))
+    elif word in ("before", "after") and rest and not insertion.side:
+        insertion.side, insertion.anchor = word, re.compile(rest)
+    elif line == "end" and not insertion.side:
+        insertion.side = line
+    else:
+        raise GraftError(f"{origin}: unexpected '{line}'")
+
+
+def parse(path: Path) -> list[Hook]:
+    hooks: list[Hook] = []
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        if line and not line.startswith("#"):
+            try:
+                _parse_line(hooks, line, f"{path.name}:{number}")
+            except re.error as error:
+                raise GraftError(f"{path.name}:{number}: {error}") from error
+    for hook in hooks:
+        if not all(insertion.side and insertion.text for insertion in hook.alternatives):
+            raise GraftError(f"{hook.origin}: a hook needs a place and at least one '+' line")
+    return hooks
+
+
+def _marked(insertion: Insertion, continued: bool) -> list[str]:
+    comment = "/* {} */" if insertion.path.endswith((".c", ".h", ".S")) else "# {}"
+    if continued:
+        comment += " \\"
+    return [comment.format("truestack: begin"), *insertion.text, comment.format("truestack: end")]
+
+
+def insert(lines: Sequence[str], placed: Iterable[tuple[int, Insertion]]) -> list[str]:
+    """Return the lines with each insertion, marked, at its index."""
+    result = list(lines)
+    for index, insertion in reversed(sorted(placed, key=lambda pair: pair[0])):
+        result[index:index] = _marked(insertion, index > 0 and lines[index - 1].endswith("\\"))
+    return result
+
+
+def strip(text: str) -> str:
+    """Undo insert()."""
+    return MARKED.sub("", text)

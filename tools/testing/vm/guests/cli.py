@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run a command as root in a QEMU guest, installing and building what is missing."""
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from . import host, machine
+from .machine import Machine
+from .table import GUESTS, VARIANTS
+
+EPILOG = f"""The exit status is the command's; {machine.TimedOut.status} after a time-out;
+{host.FAILURE_STATUS} if the guest could not be built or its kernel warned or crashed."""
+
+
+def _directory(name: str) -> Path:
+    if not Path(name).is_dir():
+        raise argparse.ArgumentTypeError(f"'{name}' is not a directory")
+    return Path(name).resolve()
+
+
+def _option(text: str) -> str:
+    if not re.fullmatch(r"CONFIG_\w+=.+", text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not of the form CONFIG_NAME=value")
+    return text
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tools/testing/vm/run", usage="%(prog)s ARCH [OPTION...] -- COMMAND...",
+        description=__doc__, epilog=EPILOG)
+    add = parser.add_argument
+    add("arch", metavar="ARCH", choices=GUESTS, help=", ".join(GUESTS))
+    add("--kernel", choices=machine.KINDS, default=Machine.kernel,
+        help="our call chains and PMU driver built in (the default), neither, "
+        "or Debian's kernel with our module loaded")
+    add("--cpu", metavar="MODEL", help="as for QEMU's -cpu")
+    add("--smp", metavar="N", default=Machine.smp, help="as for QEMU's -smp")
+    add("--share", metavar="DIR", type=_directory,
+        help="the guest's writable /share and working directory")
+    add("--timeout", metavar="SECONDS", type=float, default=Machine.timeout,
+        help="for the boot and the command, not the build (default: %(default)s)")
+    add("--icount", metavar="SHIFT", type=int, default=Machine.icount,
+        help="an instruction takes 2**SHIFT ns (default: %(default)s)")
+    add("--no-icount", dest="icount", action="store_const", const=None,
+        help="faster, and CPUs run in parallel, but interrupts come only between blocks")
+    add("--append", metavar="PARAMETER", action="append", default=[],
+        help="a kernel boot parameter")
+    add("--variant", choices=VARIANTS, help="another configuration of the in-tree kernel")
+    add("--config", metavar="CONFIG_NAME=VALUE", type=_option, action="append", default=[],
+        help="change an option of the in-tree kernel")
+    add("--series", default=Machine.series,
+        help="Debian's kernel for --kernel module (default: %(default)s)")
+    add("--install", metavar="PACKAGE", action="append", default=[],
+        help="a further Debian package for the guest")
+    add("--qemu", metavar="ARGUMENT", action="append", default=[],
+        help="a further argument for QEMU, as in --qemu=-s")
+    add("--console", action="store_true", help="copy the kernel's console to standard error")
+    return parser
+
+
+def main() -> int:
+    words = sys.argv[1:]
+    split = words.index("--") if "--" in words else len(words)
+    parser = _parser()
+    args, command = parser.parse_args(words[:split]), words[split + 1:]
+    if not command:
+        parser.error("expected -- COMMAND")
+    if args.install and not GUESTS[args.arch].has_debian:
+        parser.error(f"Debian has no packages for {args.arch}")
+    if args.kernel == "module" and (args.variant or args.config):
+        parser.error("--variant and --config do not apply to Debian's kernel")
+    chosen = Machine(GUESTS[args.arch], kernel=args.kernel, cpu=args.cpu, smp=args.smp,
+                     icount=args.icount, timeout=args.timeout, variant=args.variant,
+                     parameters=("loglevel=7",) * args.console + tuple(args.append),
+                     options=tuple(args.config), series=args.series,
+                     packages=tuple(args.install), qemu_arguments=tuple(args.qemu))
+    return machine.run(chosen, command, args.share, sys.stdout.buffer, sys.stderr.buffer,
+                       sys.stderr.buffer if args.console else None)
+
+
+if __name__ == "__main__":
+    host.exit_with(main)

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The guests' own kernels: Debian's Linux source with the project grafted on.
+
+Each guest has one lasting build tree, which checkouts take turns at. Finished
+images are kept under a digest of all that went into them.
+"""
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from graft import payload, tree
+
+from . import host
+from .table import VARIANTS, Guest
+
+SERIES = "6.12"
+SOURCE_PACKAGE = f"linux-source-{SERIES}"
+BUILD_PACKAGES = ("bc", "bison", "ccache", "flex", "gcc", "libc6-dev", "libelf-dev", "make",
+                  "perl", "xz-utils")
+BUILD_ENVIRONMENT = {
+    "CCACHE_DIR": str(host.CACHE / "ccache"), "CCACHE_DEPEND": "1",
+    "KBUILD_BUILD_TIMESTAMP": "@0", "KBUILD_BUILD_VERSION": "1",
+    "KBUILD_BUILD_USER": "truestack", "KBUILD_BUILD_HOST": "truestack",
+}
+IMAGES_KEPT = 12
+OUR_OPTION = r"CONFIG_(TRUESTACK|PMC)(_\w+)?\b"
+
+
+def source() -> Path:
+    """Return the stock Linux source. Nothing may change it."""
+    def unpack(directory: Path) -> None:
+        host.install(SOURCE_PACKAGE, "xz-utils")
+        host.progress(f"unpacking Linux {SERIES}")
+        directory.mkdir()
+        host.run("tar", "-xf", f"/usr/src/{SOURCE_PACKAGE}.tar.xz", "-C", directory,
+                 "--strip-components=1")
+
+    return host.cached(host.CACHE / "source" / f"linux-{SERIES}", unpack)
+
+
+def _settings(text: str) -> dict[str, str]:
+    return dict(re.findall(r"^(CONFIG_\w+)=(.*)$", text, re.M))
+
+
+@dataclass(frozen=True)
+class Kernel:
+    guest: Guest
+    variant: str | None = None
+    options: tuple[str, ...] = ()  # "CONFIG_NAME=value"
+
+    @property
+    def name(self) -> str:
+        return f"{self.guest.name}-{self.variant}" if self.variant else self.guest.name
+
+    @property
+    def directory(self) -> Path:
+        return host.CACHE / "kernels" / self.name
+
+    @cached_property
+    def payload(self) -> payload.Payload:
+        return payload.load(host.VM / "hooks").kernel_only(self.guest.arch)
+
+    @cached_property
+    def _wanted(self) -> dict[str, str]:
+        names = ("common", *self.guest.fragments, *VARIANTS.get(self.variant or "", ()),
+                 "truestack")
+        texts = [(host.VM / "configs" / f"{name}.config").read_text() for name in names]
+        return _settings("\n".join((*texts, *self.options)))
+
+    def _digest(self, pattern: str) -> str:
+        """Digest the configuration, and our files and hooks whose paths match."""
+        files = [part for path, file in self.payload.files.items() if re.search(pattern, path)
+                 for part in (path, file)]
+        hooks = [(insertion.path, [regex.pattern for regex in insertion.within], insertion.side,
+                  insertion.anchor and insertion.anchor.pattern, insertion.text)
+                 for hook in self.payload.hooks for insertion in hook.alternatives
+                 if re.search(pattern, insertion.path)]
+        return host.digest(self._wanted, hooks, *files)
+
+    @property
+    def key(self) -> str:
+        return self._digest("")
+
+    def make(self, *arguments: str) -> str:
+        return host.run("make", "-s", f"-j{host.JOBS}", "-C", self.directory / "src",
+                        f"O={self.directory / 'obj'}", f"ARCH={self.guest.arch}",
+                        f"CROSS_COMPILE={self.guest.triple}-", f"CC=ccache {self.guest.cc}",
+                        "HOSTCC=ccache gcc", *arguments, env=BUILD_ENVIRONMENT)
+
+    def _configure(self) -> None:
+        wanted, config = self.directory / "wanted.config", self.directory / "obj/.config"
+        wanted.write_text("".join(f"{name}={value}\n" for name, value in self._wanted.items()))
+        self.make(f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
+        # Our own options take their defaults, as they would for a user.
+        config.write_text(re.sub(
+            rf"^# ({OUR_OPTION}) is not set\n",
+            lambda line: line[0] if line[1] in self._wanted else "", config.read_text(), flags=re.M))
+        self.make("olddefconfig")
+
+        actual = _settings(config.read_text())
+        lost = [f"{name}={value}" for name, value in self._wanted.items()
+                if actual.get(name, "n") != value and not re.match(OUR_OPTION, name)]
+        if lost:
+            raise host.Failure(f"these options did not take effect in {config}: {' '.join(lost)}")
+
+    def update_tree(self) -> None:
+        """Bring the build tree's source and configuration up to date. The caller locks it."""
+        if re.search(r"[\s:]", str(host.CACHE)):
+            raise host.Failure(f"Kbuild cannot work under '{host.CACHE}': set TRUESTACK_CACHE "
+                               "to a path without spaces or colons")
+        host.install(*BUILD_PACKAGES, *self.guest.toolchain)
+        src, stamp = self.directory / "src", self.directory / "configured"
+        if not src.exists():
+            host.run("cp", "-alTf", source(), src.with_suffix(".partial"))
+            src.with_suffix(".partial").rename(src)
+        tree.graft(src, self.payload)
+        key = self._digest("Kconfig")
+        if not stamp.exists() or stamp.read_text() != key:
+            stamp.unlink(missing_ok=True)
+            self._configure()
+            stamp.write_text(key)
+
+    def _build(self, result: Path) -> None:
+        obj = self.directory / "obj"
+        with host.locked(self.directory):
+            first = "" if (obj / "vmlinux").exists() else " (the first time takes some minutes)"
+            host.progress(f"building the {self.name} kernel{first}")
+            self.update_tree()
+            if not result.name.startswith(self.key):
+                raise SourceChanged()
+            sys.stderr.write(self.make(Path(self.guest.image).name))
+            result.mkdir()
+            shutil.copy(obj / self.guest.image, result / "image")
+            shutil.copy(obj / "System.map", result)
+
+    def image(self) -> Path:
+        """Return the image for the checkout's present source, built if need be."""
+        images = host.CACHE / "images" / self.name
+        try:
+            return host.cached(images / self.key, self._build, keep=IMAGES_KEPT) / "image"
+        except SourceChanged:
+            return Kernel(self.guest, self.variant, self.options).image()
+
+
+class SourceChanged(Exception):
+    """The checkout was edited while we waited for the tree, so the image's name would lie."""

@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boot a guest in QEMU and run one command in it."""
+import re
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Sequence
+
+from . import host, root
+from .kernel import Kernel
+from .table import Guest
+
+KINDS = ("intree", "stock", "module")
+PORTS = ("stdout", "stderr", "status")  # numbered from 1, as in init.c
+PARAMETERS = ("loglevel=5", "panic=-1", "oops=panic", "nmi_watchdog=0", "nosoftlockup")
+QEMU_PACKAGES = {"arm64": "qemu-system-arm", "x86": "qemu-system-x86",
+                 "mips": "qemu-system-mips", "powerpc": "qemu-system-ppc"}
+KERNEL_FAULT = re.compile(
+    r"^(\[[ \d.]+\] )?(-+\[ cut here \]|WARNING: |(kernel |watchdog: )?BUG[: ]|Oops|Kernel panic"
+    r"|Unable to handle|Internal error|UBSAN: |(rcu: )?INFO: |Uhhuh\. NMI|irq \d+: nobody cared)",
+    re.M)
+POLL_SECONDS = 0.1
+
+
+class TimedOut(host.Failure):
+    status = 124
+
+
+@dataclass(frozen=True)
+class Machine:
+    guest: Guest
+    kernel: str = "intree"  # one of KINDS
+    cpu: str | None = None
+    smp: str = "1"
+    icount: int | None = 3  # an instruction takes 2**icount ns
+    timeout: float = 1800
+    parameters: tuple[str, ...] = ()
+    variant: str | None = None
+    options: tuple[str, ...] = ()
+    series: str = "6.12"
+    packages: tuple[str, ...] = ()
+    disk: Path | None = None
+    qemu_arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a machine boots from."""
+
+    emulator: str | Path
+    image: Path
+    disk: Path | None
+    modules: Sequence[Path] = ()
+    files: Sequence[Path] = ()
+
+
+def emulator(machine: Machine) -> str | Path:
+    return f"qemu-system-{machine.guest.qemu}"
+
+
+def prepare(machine: Machine) -> Parts:
+    """Install and build whatever the machine still lacks."""
+    guest = machine.guest
+    host.install("cpio", QEMU_PACKAGES[guest.arch], *guest.toolchain)
+    disk = machine.disk or (root.disk(guest, machine.packages) if guest.has_debian else None)
+    if machine.kernel == "module":
+        raise host.Failure("--kernel module is not there yet")
+    return Parts(emulator(machine), Kernel(guest, machine.variant, machine.options).image(), disk)
+
+
+def _quoted(path: Path) -> str:
+    """Return a path as the value of one of QEMU's suboptions."""
+    return str(path).replace(",", ",,")
+
+
+def _devices(parts: Parts, share: Path, work: Path) -> list[str]:
+    options = ["-chardev", f"file,id=console,path={_quoted(work / 'console')}",
+               "-serial", "chardev:console",
+               "-fsdev", f"local,id=share,path={_quoted(share)},security_model=none,multidevs=remap",
+               "-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
+               "-device", f"virtio-serial-pci,max_ports={len(PORTS) + 1}"]
+    for number, name in enumerate(PORTS, 1):
+        options += ["-chardev", f"file,id={name},path={_quoted(work / name)}",
+                    "-device", f"virtserialport,chardev={name},nr={number}"]
+    if parts.disk:
+        options += ["-drive", f"if=none,id=root,format=raw,snapshot=on,file={_quoted(parts.disk)}",
+                    "-device", "virtio-blk-pci,drive=root"]
+    return options
+
+
+def _qemu_command(machine: Machine, parts: Parts, initramfs: Path) -> list[str | Path]:
+    guest = machine.guest
+    parameters = [f"console={guest.console}", *PARAMETERS]
+    if machine.kernel == "stock":
+        parameters += ["truestack.enable=0", "pmc.enable=0"]
+    # Idle time passes at the host's pace (icount's sleep=on). Were it skipped, a guest that
+    # waits a millisecond for the host's disk would see seconds go by.
+    clock = [] if machine.icount is None else ["-icount", f"shift={machine.icount}"]
+    return ["setpriv", "--pdeathsig", "KILL", parts.emulator, "-accel", "tcg", *clock,
+            "-nodefaults", "-display", "none", "-no-reboot",
+            "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
+            "-M", guest.board, "-cpu", machine.cpu or guest.cpu, "-smp", machine.smp,
+            "-m", guest.memory, "-kernel", parts.image, "-initrd", initramfs,
+            "-append", " ".join((*parameters, *machine.parameters)), *machine.qemu_arguments]
+
+
+def _follow(qemu: subprocess.Popen[bytes], timeout: float, streams: dict[Path, BinaryIO]) -> bool:
+    """Copy files to streams as they grow, until QEMU ends. Return False if the time ran out."""
+    deadline = time.monotonic() + timeout
+    copied = dict.fromkeys(streams, 0)
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            qemu.wait(POLL_SECONDS)
+        ended = qemu.returncode is not None
+        for path, stream in streams.items():
+            with open(path, "rb") as file:
+                file.seek(copied[path])
+                copied[path] += stream.write(file.read())
+            stream.flush()
+        if ended or time.monotonic() > deadline:
+            return ended
+
+
+def _verdict(work: Path, ended: bool, timeout: float) -> int:
+    console = (work / "console").read_text(errors="replace").rstrip()
+    status = (work / "status").read_text()
+    if KERNEL_FAULT.search(console):
+        raise host.Failure(f"the guest's kernel reported a fault:\n{console}")
+    if not ended:
+        raise TimedOut(f"the guest was still running after {timeout:g} s\n{console}".rstrip())
+    if not status:
+        raise host.Failure("the guest stopped before its command ended:\n"
+                           + (work / "qemu").read_text(errors="replace") + console)
+    return int(status)
+
+
+def run(machine: Machine, command: Sequence[str], share: Path | None, stdout: BinaryIO,
+        stderr: BinaryIO, console: BinaryIO | None = None) -> int:
+    """Return the command's exit status. Raise Failure on a kernel fault or a time-out."""
+    parts = prepare(machine)
+    with host.scratch() as work, open(work / "qemu", "wb") as log:
+        (work / "share").mkdir()
+        for name in ("console", *PORTS):
+            (work / name).touch()
+        streams = {work / "stdout": stdout, work / "stderr": stderr}
+        if console:
+            streams[work / "console"] = console
+        initramfs = root.initramfs(machine.guest, work, command, parts.modules, parts.files)
+        with subprocess.Popen([*_qemu_command(machine, parts, initramfs),
+                               *_devices(parts, share or work / "share", work)],
+                              stdin=subprocess.DEVNULL, stdout=log, stderr=log) as qemu:
+            try:
+                ended = _follow(qemu, machine.timeout, streams)
+            finally:
+                qemu.kill()
+        return _verdict(work, ended, machine.timeout)
