@@ -4,7 +4,8 @@
  *
  * The host describes the job in the initramfs:
  *   /job/argv      the command, each argument ended by a NUL
- *   /job/seed      entropy; the time of day is the file's mtime
+ *   /job/seed      entropy
+ *   /job/time      seconds since the epoch, in decimal
  *   /job/disk      present if the root is the virtio disk, not the initramfs
  *   /modules/      kernel modules, loaded in the order of their names
  *   /opt/          files for the command
@@ -85,7 +86,17 @@ static void load_modules(void)
 	}
 }
 
-static void set_clock_and_entropy(void)
+static void set_clock(void)
+{
+	FILE *file = fopen("/job/time", "re");
+	long long now;
+
+	if (!file || fscanf(file, "%lld", &now) != 1)
+		err(1, "time");
+	must(clock_settime(CLOCK_REALTIME, &(struct timespec){ .tv_sec = now }), "clock");
+}
+
+static void add_entropy(void)
 {
 	struct {
 		struct rand_pool_info info;
@@ -93,10 +104,7 @@ static void set_clock_and_entropy(void)
 	} seed = { .info = { .entropy_count = 8 * SEED_BYTES, .buf_size = SEED_BYTES } };
 	int file = must(open("/job/seed", O_RDONLY | O_CLOEXEC), "seed");
 	int pool = must(open("/dev/urandom", O_WRONLY | O_CLOEXEC), "urandom");
-	struct stat st;
 
-	must(fstat(file, &st), "seed");
-	must(clock_settime(CLOCK_REALTIME, &st.st_mtim), "clock");
 	must(read(file, seed.bytes, SEED_BYTES), "seed");
 	must(ioctl(pool, RNDADDENTROPY, &seed), "entropy");
 }
@@ -237,7 +245,8 @@ int main(void)
 	int share, report;
 
 	mount_on("/dev", "devtmpfs", NULL);
-	set_clock_and_entropy();
+	set_clock();
+	add_entropy();
 	load_modules();
 	if (!access("/job/disk", F_OK))
 		switch_to_disk();

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from . import host, machine
+from .distribution import SERIES
 from .machine import Machine
 from .table import GUESTS, VARIANTS
 
@@ -32,8 +33,8 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("arch", metavar="ARCH", choices=GUESTS, help=", ".join(GUESTS))
     add("--kernel", choices=machine.KINDS, default=Machine.kernel,
-        help="our call chains and PMU driver built in (the default), neither, "
-        "or Debian's kernel with our module loaded")
+        help="intree (the default): our call chains and PMU driver built in; stock: neither; "
+        "module: Debian's kernel with /opt/truestack.ko loaded; debian: that kernel alone")
     add("--cpu", metavar="MODEL", help="as for QEMU's -cpu")
     add("--smp", metavar="N", default=Machine.smp, help="as for QEMU's -smp")
     add("--share", metavar="DIR", type=_directory,
@@ -49,8 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--variant", choices=VARIANTS, help="another configuration of the in-tree kernel")
     add("--config", metavar="CONFIG_NAME=VALUE", type=_option, action="append", default=[],
         help="change an option of the in-tree kernel")
-    add("--series", default=Machine.series,
-        help="Debian's kernel for --kernel module (default: %(default)s)")
+    add("--series", choices=SERIES, default=Machine.series,
+        help="which of Debian's kernels (default: %(default)s)")
     add("--install", metavar="PACKAGE", action="append", default=[],
         help="a further Debian package for the guest")
     add("--qemu", metavar="ARGUMENT", action="append", default=[],
@@ -68,7 +69,7 @@ def main() -> int:
         parser.error("expected -- COMMAND")
     if args.install and not GUESTS[args.arch].has_debian:
         parser.error(f"Debian has no packages for {args.arch}")
-    if args.kernel == "module" and (args.variant or args.config):
+    if args.kernel in ("module", "debian") and (args.variant or args.config):
         parser.error("--variant and --config do not apply to Debian's kernel")
     chosen = Machine(GUESTS[args.arch], kernel=args.kernel, cpu=args.cpu, smp=args.smp,
                      icount=args.icount, timeout=args.timeout, variant=args.variant,

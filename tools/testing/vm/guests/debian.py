@@ -1,15 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 """Packages of any suite and architecture, through an apt that leaves the host's alone."""
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+from graft.payload import PROJECT
 
 from . import host
 
 STABLE = "bookworm"
 SECURITY = "bookworm-security"
+UNSTABLE = "unstable"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+UNSTABLE_TOOLS = ("bash", "bc", "bison", "coreutils", "dash", "diffutils", "findutils", "flex",
+                  "gawk", "gcc", "grep", "libc6-dev", "libdw-dev", "libelf-dev", "make", "perl",
+                  "sed")
 UNUSED = ("./usr/share/doc", "./usr/share/man", "./usr/share/info", "./usr/share/locale")
+
+
+def host_arch() -> str:
+    return host.run("dpkg", "--print-architecture").strip()
 
 
 def mirror(suite: str) -> str:
@@ -54,7 +65,8 @@ class Archive:
             "Acquire::Languages": "none", "Acquire::Retries": "3", "Debug::NoLocking": "true",
             "Dir::State": self._state, "Dir::State::status": "/dev/null",
             "Dir::Cache": self._state, "Dir::Etc::SourceList": self._state / "sources.list",
-            "Dir::Etc::SourceParts": "-", "Dir::Etc::PreferencesParts": "-",
+            "Dir::Etc::SourceParts": self._state / "empty",
+            "Dir::Etc::PreferencesParts": self._state / "empty",
         }
         # The host's settings, its proxy for one, stay in force. Its hooks must not run.
         (self._state / "apt.conf").write_text(
@@ -64,17 +76,18 @@ class Archive:
 
     def _update(self) -> None:
         host.install("debian-archive-keyring")
-        for name in ("lists", "archives"):
-            (self._state / name / "partial").mkdir(parents=True, exist_ok=True)
+        for name in ("lists/partial", "archives/partial", "empty"):
+            (self._state / name).mkdir(parents=True, exist_ok=True)
         (self._state / "sources.list").write_text("".join(
             f"deb [signed-by={KEYRING}] {mirror(suite)} {suite} main\n" for suite in self.suites))
         self._apt("apt-get", "update", "--error-on=any")
 
-    def dependencies(self, package: str) -> list[str]:
+    def dependencies(self, *packages: str, among: str) -> list[str]:
+        """Return the packages that these would bring along and whose names match."""
         with host.locked(self._state):
             self._update()
-            listing = self._apt("apt-cache", "depends", "--important", package)
-        return [line.split()[1] for line in listing.splitlines() if "Depends:" in line]
+            plan = self._apt("apt-get", "install", "--simulate", *packages)
+        return re.findall(rf"^Inst ((?={among})\S+)", plan, re.M)
 
     def download(self, directory: Path, *packages: str, closure: bool = False) -> list[Path]:
         """Fetch packages, with all that they depend on if asked, into a new directory."""
@@ -93,3 +106,17 @@ class Archive:
         with host.scratch() as directory:
             for package in self.download(directory, *packages, closure=closure):
                 extract(package, root)
+
+
+def in_unstable() -> list[str | Path]:
+    """Return a prefix that runs a command with unstable's tools, which its kernel needs."""
+    def build(root: Path) -> None:
+        host.progress("fetching unstable's compiler")
+        make_root(root)
+        Archive(host_arch(), (UNSTABLE,)).unpack(root, *UNSTABLE_TOOLS, closure=True)
+        (root / "usr/bin/awk").symlink_to("gawk")
+
+    host.install("bubblewrap")
+    root = host.cached(host.CACHE / "unstable" / host.digest(UNSTABLE_TOOLS), build)
+    return ["bwrap", "--bind", root, "/", "--dev", "/dev", "--tmpfs", "/tmp", "--unsetenv", "TMPDIR",
+            "--bind", host.CACHE, host.CACHE, "--ro-bind", PROJECT, PROJECT]

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import BinaryIO, Sequence
 
 from . import host, root
+from .distribution import DebianKernel
 from .kernel import Kernel
 from .table import Guest
 
-KINDS = ("intree", "stock", "module")
+KINDS = ("intree", "stock", "module", "debian")
 PORTS = ("stdout", "stderr", "status")  # numbered from 1, as in init.c
 PARAMETERS = ("loglevel=5", "panic=-1", "oops=panic", "nmi_watchdog=0", "nosoftlockup")
 QEMU_PACKAGES = {"arm64": "qemu-system-arm", "x86": "qemu-system-x86",
@@ -44,6 +45,10 @@ class Machine:
     disk: Path | None = None
     qemu_arguments: tuple[str, ...] = ()
 
+    @property
+    def on_debian_kernel(self) -> bool:
+        return self.kernel in ("module", "debian")
+
 
 @dataclass(frozen=True)
 class Parts:
@@ -65,8 +70,10 @@ def prepare(machine: Machine) -> Parts:
     guest = machine.guest
     host.install("cpio", QEMU_PACKAGES[guest.arch], *guest.toolchain)
     disk = machine.disk or (root.disk(guest, machine.packages) if guest.has_debian else None)
-    if machine.kernel == "module":
-        raise host.Failure("--kernel module is not there yet")
+    if machine.on_debian_kernel:
+        debian = DebianKernel(guest, machine.series)
+        ours = [debian.module()] if machine.kernel == "module" else []
+        return Parts(emulator(machine), debian.image, disk, debian.boot_modules + ours, ours)
     return Parts(emulator(machine), Kernel(guest, machine.variant, machine.options).image(), disk)
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 from typing import Sequence
 
@@ -68,6 +69,7 @@ def initramfs(guest: Guest, directory: Path, command: Sequence[str], modules: Se
     shutil.copy(_init(guest), tree / "init")
     (tree / "job/argv").write_bytes(b"".join(os.fsencode(word) + b"\0" for word in command))
     (tree / "job/seed").write_bytes(os.urandom(SEED_BYTES))
+    (tree / "job/time").write_text(str(int(time.time())))
     if guest.has_debian:
         (tree / "job/disk").touch()
     for number, module in enumerate(modules):

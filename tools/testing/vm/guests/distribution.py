@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's own kernels, unmodified, and our module built for them."""
+import lzma
+import re
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from graft import payload
+
+from . import debian, host
+from .table import Guest
+
+FLAVOURS = {"amd64": "amd64", "arm64": "arm64", "ppc64el": "powerpc64le"}
+BOOT_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "9pnet_virtio", "9p",
+                "crc32c_generic", "ext4")
+MODULES_KEPT = 12
+
+
+@dataclass(frozen=True)
+class Series:
+    suites: tuple[str, ...]
+    infix: str = ""  # in the names of its metapackages
+
+
+SERIES = {
+    "6.1": Series((debian.STABLE, debian.SECURITY)),
+    "6.12": Series((debian.STABLE, debian.SECURITY), "-6.12"),
+    "newest": Series((debian.UNSTABLE,)),
+}
+
+
+def _unpack_modules(tree: Path, directory: Path) -> None:
+    """Copy out the modules that a guest needs to boot, numbered in the order of loading."""
+    files = {file.name.split(".")[0].replace("-", "_"): file for file in tree.rglob("*.ko*")}
+    directory.mkdir()
+
+    def add(name: str) -> None:
+        if file := files.pop(name.replace("-", "_"), None):
+            for dependency in host.run("modinfo", "-F", "depends", file).strip().split(","):
+                add(dependency)
+            data = file.read_bytes()
+            target = directory / f"{len(list(directory.iterdir())):02}-{name}.ko"
+            target.write_bytes(lzma.decompress(data) if file.suffix == ".xz" else data)
+
+    for name in BOOT_MODULES:
+        add(name)
+
+
+@dataclass(frozen=True)
+class DebianKernel:
+    guest: Guest
+    series: str
+
+    def __post_init__(self) -> None:
+        if self.guest.name not in FLAVOURS:
+            raise host.Failure(f"the module runs on {', '.join(FLAVOURS)}, not {self.guest.name}")
+        if self.series == "newest" and self.guest.name != "amd64":
+            raise host.Failure("the newest kernel is set up for amd64 only")
+
+    def metapackage(self, kind: str) -> str:
+        return f"linux-{kind}{SERIES[self.series].infix}-{FLAVOURS[self.guest.name]}"
+
+    def _unpack(self, directory: Path) -> None:
+        host.install("kmod")
+        host.progress(f"fetching Debian's {self.series} kernel for {self.guest.name}")
+        suites = SERIES[self.series].suites
+        archive = debian.Archive(self.guest.name, suites)
+        names = archive.dependencies(self.metapackage("image"), self.metapackage("headers"),
+                                     among=r"linux-(?:image|binary|modules|headers|kbuild|base)-\d")
+        tools = [name for name in names if name.startswith("linux-kbuild")]
+        debian.make_root(directory)
+        archive.unpack(directory, *(name for name in names if name not in tools))
+        debian.Archive(debian.host_arch(), suites).unpack(directory, *tools)
+        _unpack_modules(directory / "usr/lib/modules", directory / "boot-modules")
+        # The headers' Makefile names the rest of them by an absolute path.
+        for makefile in directory.glob("usr/src/*/Makefile"):
+            makefile.write_text(re.sub(r"(?<=[ =])/usr/src/", f"{self._directory}/usr/src/",
+                                       makefile.read_text()))
+
+    @property
+    def _directory(self) -> Path:
+        return host.CACHE / "distribution" / self.guest.name / self.series
+
+    @cached_property
+    def files(self) -> Path:
+        """The unpacked packages"""
+        return host.cached(self._directory, self._unpack)
+
+    @property
+    def image(self) -> Path:
+        return next(self.files.glob("boot/vmlinu[xz]-*"))
+
+    @property
+    def headers(self) -> Path:
+        return next(self.files.glob(f"usr/src/linux-headers-*-{FLAVOURS[self.guest.name]}"))
+
+    @property
+    def boot_modules(self) -> list[Path]:
+        return sorted((self.files / "boot-modules").iterdir())
+
+    def _build_module(self, directory: Path) -> None:
+        host.install("make", "libelf1", *self.guest.toolchain)
+        host.progress(f"building the module for {self.headers.name}")
+        directory.mkdir()
+        command: list[str | Path] = [
+            payload.PROJECT / "tools/build-module", self.headers, directory, "-s",
+            f"-j{host.JOBS}", f"ARCH={self.guest.arch}", f"CROSS_COMPILE={self.guest.triple}-"]
+        if self.series == "newest":
+            command[:0] = debian.in_unstable()
+        sys.stderr.write(host.run(*command))
+
+    def module(self) -> Path:
+        """Return truestack.ko for the checkout's present source, built if need be."""
+        sources = payload.load().kernel_only(self.guest.arch).files
+        key = host.digest(self.headers.name, list(sources), *sources.values(),
+                          payload.PROJECT / "Kbuild", payload.PROJECT / "tools/build-module")
+        path = host.CACHE / "modules" / f"{self.guest.name}-{self.series}" / key
+        return host.cached(path, self._build_module, keep=MODULES_KEPT) / "truestack.ko"
