@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-$(CONFIG_PMC) += pmc.o
+
+pmc-y := core.o counters.o event.o hotplug.o period.o plan.o sysfs.o
+
+pmc-$(CONFIG_PMC_ARMV8) += armv8.o armv8_events.o armv8_probe.o

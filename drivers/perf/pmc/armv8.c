@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ARMV8 class: PMUv3's event counters and its cycle counter. */
+#include <linux/bitfield.h>
+#include <linux/perf/arm_pmuv3.h>
+
+#include <asm/virt.h>
+
+#include "armv8.h"
+
+#define CYCLE_COUNTER		BIT_ULL(ARMV8_PMU_CYCLE_IDX)
+
+/* PMCEID0 and PMCEID1 cover 32 events each, and 32 more with this bit set. */
+#define EXTENDED_EVENT		BIT(14)
+#define COMMON_EVENT		GENMASK(5, 0)
+
+/*
+ * Both are accepted and change nothing. Totals always have 64 bits, and a task
+ * that asks to read its counter finds in the mmap page that it may not.
+ */
+#define CONFIG1_LONG		BIT_ULL(0)
+#define CONFIG1_RDPMC		BIT_ULL(1)
+
+static const struct pmc_format armv8_formats[] = {
+	{ "event", ARMV8_PMU_EVTYPE_EVENT },
+	{ "long", CONFIG1_LONG, 1 },
+	{ "rdpmc", CONFIG1_RDPMC, 1 },
+	{}
+};
+
+static bool armv8_has_event(const struct pmc_pmu *pmc, u64 code)
+{
+	const struct armv8_pmu *pmu = container_of(pmc, const struct armv8_pmu, pmc);
+
+	/* The CPU does not list a core type's own events. */
+	if (code & ~(EXTENDED_EVENT | COMMON_EVENT))
+		return true;
+
+	return pmu->implemented[(code & COMMON_EVENT) / 32] &
+	       BIT_ULL(code % 32 + (code & EXTENDED_EVENT ? 32 : 0));
+}
+
+static u64 filter_bits(const struct perf_event_attr *attr)
+{
+	/* A kernel at EL2 has no hypervisor above it, and its guests at EL1. */
+	bool at_el2 = is_kernel_in_hyp_mode();
+	u64 bits = 0;
+
+	if (attr->exclude_user)
+		bits |= ARMV8_PMU_EXCLUDE_EL0;
+	if (attr->exclude_kernel || (at_el2 && attr->exclude_guest))
+		bits |= ARMV8_PMU_EXCLUDE_EL1;
+	if (!(at_el2 ? attr->exclude_kernel : attr->exclude_hv))
+		bits |= ARMV8_PMU_INCLUDE_EL2;
+	return bits;
+}
+
+static int armv8_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
+			u64 code, struct pmc_request *request)
+{
+	u64 filter = filter_bits(&event->attr);
+
+	/* CHAIN counts the overflows of whichever event is on the next counter. */
+	if (code & ~ARMV8_PMU_EVTYPE_EVENT || code == ARMV8_CHAIN ||
+	    event->attr.config1 & ~(CONFIG1_LONG | CONFIG1_RDPMC))
+		return -EINVAL;
+
+	if (code == ARMV8_CPU_CYCLES)
+		pmc_add_option(request, CYCLE_COUNTER, filter);
+	pmc_add_option(request, ~CYCLE_COUNTER, filter | code);
+	return 0;
+}
+
+static u64 armv8_read(struct pmc_cpu *cpu, unsigned int counter)
+{
+	return counter == ARMV8_PMU_CYCLE_IDX ? read_pmccntr() : read_pmevcntrn(counter);
+}
+
+static void armv8_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
+{
+	if (counter == ARMV8_PMU_CYCLE_IDX)
+		write_pmccntr(value);
+	else
+		write_pmevcntrn(counter, value);
+}
+
+static void armv8_start(struct pmc_cpu *cpu, unsigned int counter)
+{
+	if (counter == ARMV8_PMU_CYCLE_IDX)
+		write_pmccfiltr(cpu->option[counter]->config);
+	else
+		write_pmevtypern(counter, cpu->option[counter]->config);
+	write_pmintenset(BIT_ULL(counter));
+	write_pmcntenset(BIT_ULL(counter));
+}
+
+static void silence(u64 counters)
+{
+	write_pmcntenclr(counters);
+	write_pmintenclr(counters);
+	isb();
+	write_pmovsclr(counters);
+	isb();
+}
+
+static void armv8_stop(struct pmc_cpu *cpu, unsigned int counter)
+{
+	silence(BIT_ULL(counter));
+}
+
+/* The barriers keep other register accesses on their side of the switch. */
+static void set_control(const struct pmc_pmu *pmu, u64 enable)
+{
+	isb();
+	write_pmcr(enable | ARMV8_PMU_PMCR_LC | (pmu->shape.width == 64 ? ARMV8_PMU_PMCR_LP : 0));
+	isb();
+}
+
+static void armv8_freeze(struct pmc_cpu *cpu)
+{
+	set_control(cpu->pmu, 0);
+}
+
+static void armv8_thaw(struct pmc_cpu *cpu)
+{
+	if (cpu->running)
+		set_control(cpu->pmu, ARMV8_PMU_PMCR_E);
+}
+
+static u64 armv8_overflowed(struct pmc_cpu *cpu)
+{
+	u64 counters = read_pmovsclr();
+
+	write_pmovsclr(counters);
+	return counters;
+}
+
+static void armv8_reset(struct pmc_cpu *cpu)
+{
+	armv8_freeze(cpu);
+	/* All of them: there may be an instruction counter, which we do not use. */
+	silence(ARMV8_PMU_OVERFLOWED_MASK);
+	write_pmuserenr(0);
+}
+
+const struct pmc_class armv8_class = {
+	.name		= "ARMV8",
+	.encode		= armv8_encode,
+	.has_event	= armv8_has_event,
+	.reset		= armv8_reset,
+	.online		= armv8_unmask_irq,
+	.offline	= armv8_mask_irq,
+	.read		= armv8_read,
+	.write		= armv8_write,
+	.start		= armv8_start,
+	.stop		= armv8_stop,
+	.freeze		= armv8_freeze,
+	.thaw		= armv8_thaw,
+	.overflowed	= armv8_overflowed,
+};
+
+/**
+ * armv8_describe() - fill in a PMU from the registers of the calling CPU
+ * @pmu: the PMU
+ * @own_events: the core type's events beyond the architecture's, or NULL
+ *
+ * Return: 0, or -ENODEV if the CPU has no PMUv3.
+ */
+int armv8_describe(struct armv8_pmu *pmu, const struct pmc_event *own_events)
+{
+	struct pmc_pmu *pmc = &pmu->pmc;
+	int version = read_pmuver();
+
+	if (!pmuv3_implemented(version))
+		return -ENODEV;
+
+	pmu->implemented[0] = read_pmceid0();
+	pmu->implemented[1] = read_pmceid1();
+	if (is_pmuv3p4(version))
+		pmu->slots = FIELD_GET(ARMV8_PMU_SLOTS, read_pmmir());
+
+	pmc->class = &armv8_class;
+	pmc->kind = PMC_CORE_TYPE;
+	pmc->counters = CYCLE_COUNTER | (BIT_ULL(FIELD_GET(ARMV8_PMU_PMCR_N, read_pmcr())) - 1);
+	pmc->shape = (struct pmc_shape){ is_pmuv3p5(version) ? 64 : 32, PMC_ON_WRAP };
+	pmc->fixed = CYCLE_COUNTER;
+	pmc->fixed_shape = (struct pmc_shape){ 64, PMC_ON_WRAP };
+	pmc->events[0] = armv8_common_events;
+	pmc->events[1] = own_events;
+	pmc->formats[0] = armv8_formats;
+	return 0;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The PMU core: who drives the hardware, and registration with perf. */
+#define pr_fmt(fmt) "pmc: " fmt
+
+#include <linux/init.h>
+#include <linux/moduleparam.h>
+#include <linux/percpu.h>
+#include <linux/pmc.h>
+
+#include "internal.h"
+
+static bool enable = IS_ENABLED(CONFIG_PMC_DEFAULT_ON);
+module_param(enable, bool, 0444);
+MODULE_PARM_DESC(enable, "Drive the performance counters in place of the stock driver");
+
+static void pmc_pmu_enable(struct pmu *pmu)
+{
+	pmc_thaw(pmc_this_cpu(pmu));
+}
+
+static void pmc_pmu_disable(struct pmu *pmu)
+{
+	pmc_freeze(pmc_this_cpu(pmu));
+}
+
+static bool is_other_core_type(struct pmu *pmu, int cpu)
+{
+	return !cpumask_test_cpu(cpu, &to_pmc_pmu(pmu)->cpus);
+}
+
+static enum hrtimer_restart poll_counters(struct hrtimer *timer)
+{
+	struct pmc_cpu *cpu = container_of(timer, struct pmc_cpu, poll);
+
+	for (u64 set = cpu->running; set;)
+		pmc_read(cpu->event[pmc_pop_counter(&set)]);
+
+	hrtimer_forward_now(timer, ms_to_ktime(cpu->pmu->poll_ms));
+	return HRTIMER_RESTART;
+}
+
+static int alloc_cpus(struct pmc_pmu *pmu)
+{
+	unsigned int nr;
+
+	pmu->cpu = alloc_percpu(struct pmc_cpu);
+	if (!pmu->cpu)
+		return -ENOMEM;
+
+	for_each_possible_cpu(nr) {
+		struct pmc_cpu *cpu = per_cpu_ptr(pmu->cpu, nr);
+
+		cpu->pmu = pmu;
+		hrtimer_init(&cpu->poll, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		cpu->poll.function = poll_counters;
+	}
+	return 0;
+}
+
+static void set_callbacks(struct pmu *pmu)
+{
+	pmu->event_init = pmc_event_init;
+	pmu->pmu_enable = pmc_pmu_enable;
+	pmu->pmu_disable = pmc_pmu_disable;
+	pmu->add = pmc_add;
+	pmu->del = pmc_del;
+	pmu->start = pmc_start;
+	pmu->stop = pmc_stop;
+	pmu->read = pmc_read;
+}
+
+static void apply_kind(struct pmc_pmu *pmu)
+{
+	switch (pmu->kind) {
+	case PMC_CPU:
+		cpumask_copy(&pmu->cpus, cpu_possible_mask);
+		break;
+	case PMC_CORE_TYPE:
+		pmu->pmu.filter = is_other_core_type;
+		pmu->pmu.capabilities |= PERF_PMU_CAP_EXTENDED_HW_TYPE;
+		break;
+	case PMC_PACKAGE:
+		pmu->pmu.task_ctx_nr = perf_invalid_context;
+		pmu->pmu.capabilities |= PERF_PMU_CAP_NO_EXCLUDE;
+		break;
+	case PMC_FREE_RUNNING:
+		cpumask_copy(&pmu->cpus, cpu_possible_mask);
+		pmu->pmu.task_ctx_nr = perf_sw_context;
+		pmu->pmu.capabilities |= PERF_PMU_CAP_NO_EXCLUDE;
+		break;
+	}
+	if (pmu->shape.overflow == PMC_NEVER)
+		pmu->pmu.capabilities |= PERF_PMU_CAP_NO_INTERRUPT;
+}
+
+/**
+ * pmc_register() - reset a PMU's counters and offer them to perf, for good
+ * @pmu: filled in by its class, and otherwise zero
+ *
+ * Install the interrupt handler first: pmc_handle_overflow() declines interrupts
+ * until the PMU is ready.
+ *
+ * Return: 0, or an errno with everything undone.
+ */
+int pmc_register(struct pmc_pmu *pmu)
+{
+	int err;
+
+	set_callbacks(&pmu->pmu);
+	apply_kind(pmu);
+
+	err = alloc_cpus(pmu);
+	if (err)
+		return err;
+	err = pmc_sysfs_create(pmu);
+	if (err)
+		goto free_cpus;
+	err = pmc_hotplug_add(pmu);
+	if (err)
+		goto free_sysfs;
+	err = perf_pmu_register(&pmu->pmu, pmu->name, pmu->kind == PMC_CPU ? PERF_TYPE_RAW : -1);
+	if (err)
+		goto remove_hotplug;
+
+	pr_info("%s: class %s, %u counters\n", pmu->model ?: pmu->name, pmu->class->name,
+		(unsigned int)hweight64(pmu->group_counters));
+	return 0;
+
+remove_hotplug:
+	pmc_hotplug_remove(pmu);
+free_sysfs:
+	pmc_sysfs_free(pmu);
+free_cpus:
+	free_percpu(pmu->cpu);
+	pmu->cpu = NULL;
+	return err;
+}
+
+/**
+ * pmc_takes_hardware() - settle who drives the CPU's counters
+ *
+ * The first call probes the hardware, if pmc.enable is set.
+ *
+ * Return: true if we do, so that the stock driver must stand down.
+ */
+bool __init pmc_takes_hardware(void)
+{
+	static bool probed __initdata, taken __initdata;
+	int err;
+
+	if (!enable || probed)
+		return taken;
+
+	probed = true;
+	err = pmc_hotplug_init() ?: pmc_arch_probe();
+	if (err)
+		pr_info("leaving the CPU's counters to the stock driver: %pe\n", ERR_PTR(err));
+	taken = !err;
+	return taken;
+}
+
+/*
+ * This is for kernels without a stock driver, and for arm64. There the device
+ * tree has been read by now, and the stock driver, which comes later, finds
+ * the devices that we know already bound.
+ */
+static int __init pmc_init(void)
+{
+	pmc_takes_hardware();
+	return 0;
+}
+subsys_initcall(pmc_init);

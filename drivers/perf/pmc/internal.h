@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of the PMU core share. Classes need only pmc.h. */
+#ifndef PMC_INTERNAL_H
+#define PMC_INTERNAL_H
+
+#include "pmc.h"
+
+static inline struct pmc_cpu *pmc_this_cpu(struct pmu *pmu)
+{
+	return this_cpu_ptr(to_pmc_pmu(pmu)->cpu);
+}
+
+static inline struct pmc_request *pmc_request_of(const struct perf_event *event)
+{
+	return event->pmu_private;
+}
+
+/* event.c */
+int pmc_event_init(struct perf_event *event);
+const struct pmc_event *pmc_find_event(const struct pmc_pmu *pmu, u32 type, u64 config);
+bool pmc_has_event(const struct pmc_pmu *pmu, const struct pmc_event *row);
+
+/* counters.c: these run on the CPU concerned, with interrupts off */
+void pmc_attach(struct pmc_cpu *cpu);
+void pmc_freeze(struct pmc_cpu *cpu);
+void pmc_thaw(struct pmc_cpu *cpu);
+int pmc_add(struct perf_event *event, int flags);
+void pmc_del(struct perf_event *event, int flags);
+void pmc_start(struct perf_event *event, int flags);
+void pmc_stop(struct perf_event *event, int flags);
+void pmc_read(struct perf_event *event);
+void pmc_sleep(struct pmc_cpu *cpu);
+void pmc_wake(struct pmc_cpu *cpu);
+
+/* hotplug.c */
+int pmc_hotplug_init(void);
+int pmc_hotplug_add(struct pmc_pmu *pmu);
+void pmc_hotplug_remove(struct pmc_pmu *pmu);
+
+/* sysfs.c */
+int pmc_sysfs_create(struct pmc_pmu *pmu);
+void pmc_sysfs_free(struct pmc_pmu *pmu);
+
+#endif

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Placing events on counters.
+ *
+ * Options are chosen by backtracking. For each choice, counters are assigned by
+ * bipartite matching, so the order in which events arrive does not decide
+ * whether they fit.
+ */
+#include <linux/bitops.h>
+
+#include "plan.h"
+
+#define NOBODY	0xff
+
+/**
+ * struct search - a plan in the making; its first few slots are placed
+ * @plan: gives the requests and the usable counters
+ * @taken: the counters of the placed slots
+ * @choice: each slot's option
+ * @counter: each placed slot's counter
+ * @holder: each taken counter's slot
+ */
+struct search {
+	const struct pmc_plan *plan;
+	u64 taken;
+	u8 choice[PMC_MAX_EVENTS];
+	u8 counter[PMC_MAX_EVENTS];
+	u8 holder[PMC_MAX_COUNTERS];
+};
+
+static bool options_conflict(const struct pmc_option *a,
+			     const struct pmc_option *b)
+{
+	for (int reg = 0; reg < PMC_SHARED_REGS; reg++) {
+		const struct pmc_field *x = &a->shared[reg], *y = &b->shared[reg];
+
+		if ((x->value ^ y->value) & x->mask & y->mask)
+			return true;
+	}
+	return a->exclusive & b->exclusive;
+}
+
+static const struct pmc_option *chosen(const struct search *s, unsigned int slot)
+{
+	return &s->plan->slot[slot].request->option[s->choice[slot]];
+}
+
+static bool agrees_with_earlier(const struct search *s, unsigned int slot)
+{
+	for (unsigned int i = 0; i < slot; i++)
+		if (options_conflict(chosen(s, i), chosen(s, slot)))
+			return false;
+	return true;
+}
+
+/* @slot takes the free @counter, and its own goes to the slot that wanted it. */
+static void shift_along(struct search *s, const u8 *wanted_by, unsigned int slot,
+			unsigned int counter)
+{
+	s->taken |= BIT_ULL(counter);
+	for (; slot != NOBODY; slot = wanted_by[slot]) {
+		unsigned int vacated = s->counter[slot];
+
+		s->counter[slot] = counter;
+		s->holder[counter] = slot;
+		counter = vacated;
+	}
+}
+
+/* Find @slot a counter by the shortest chain of moves. Failure moves nothing. */
+static bool match(struct search *s, unsigned int slot)
+{
+	u8 queue[PMC_MAX_EVENTS], wanted_by[PMC_MAX_EVENTS];
+	u64 unseen = s->plan->usable;
+	unsigned int tail = 0;
+
+	queue[tail++] = slot;
+	wanted_by[slot] = NOBODY;
+	for (unsigned int head = 0; head < tail; head++) {
+		u64 wanted = chosen(s, queue[head])->counters & unseen;
+
+		if (wanted & ~s->taken) {
+			shift_along(s, wanted_by, queue[head],
+				    __ffs64(wanted & ~s->taken));
+			return true;
+		}
+		for (unseen &= ~wanted; wanted; wanted &= wanted - 1) {
+			queue[tail] = s->holder[__ffs64(wanted)];
+			wanted_by[queue[tail++]] = queue[head];
+		}
+	}
+	return false;
+}
+
+static bool place_all(struct search *s, unsigned int nr_slots)
+{
+	unsigned int slot = 0;
+
+	for (int tries = 0; tries < PMC_MAX_TRIES; tries++) {
+		if (s->choice[slot] == s->plan->slot[slot].request->nr_options) {
+			if (!slot)
+				return false;
+			s->choice[slot--] = 0;
+			s->taken &= ~BIT_ULL(s->counter[slot]);
+			s->choice[slot]++;
+		} else if (!agrees_with_earlier(s, slot) || !match(s, slot)) {
+			s->choice[slot]++;
+		} else if (++slot == nr_slots) {
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Place every request afresh, with the newcomer after the last slot. */
+static bool rearrange(struct pmc_plan *plan)
+{
+	struct search s = { .plan = plan };
+
+	if (!place_all(&s, plan->nr_slots + 1))
+		return false;
+
+	for (unsigned int i = 0; i <= plan->nr_slots; i++) {
+		plan->slot[i].option = chosen(&s, i);
+		plan->slot[i].counter = s.counter[i];
+	}
+	return true;
+}
+
+/* The counters that @option could have if nothing moved. */
+static u64 room_for(const struct pmc_plan *plan, const struct pmc_option *option)
+{
+	u64 room = option->counters & plan->usable;
+
+	for (unsigned int i = 0; i < plan->nr_slots; i++) {
+		if (options_conflict(plan->slot[i].option, option))
+			return 0;
+		room &= ~BIT_ULL(plan->slot[i].counter);
+	}
+	return room;
+}
+
+static bool fit_in(const struct pmc_plan *plan, struct pmc_slot *slot)
+{
+	for (unsigned int i = 0; i < slot->request->nr_options; i++) {
+		u64 room = room_for(plan, &slot->request->option[i]);
+
+		if (room) {
+			slot->option = &slot->request->option[i];
+			slot->counter = __ffs64(room);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_full(const struct pmc_plan *plan)
+{
+	return plan->nr_slots == PMC_MAX_EVENTS ||
+	       plan->nr_slots >= hweight64(plan->usable);
+}
+
+/**
+ * pmc_plan_add() - make room for one more request, in a new last slot
+ * @plan: the plan; its other slots move only if the request cannot fit otherwise
+ * @request: must outlive its slot
+ *
+ * Return: false, with the plan as it was, if the requests do not fit together.
+ */
+bool pmc_plan_add(struct pmc_plan *plan, const struct pmc_request *request)
+{
+	struct pmc_slot *slot = &plan->slot[plan->nr_slots];
+
+	if (is_full(plan))
+		return false;
+
+	slot->request = request;
+	if (!fit_in(plan, slot) && !rearrange(plan))
+		return false;
+
+	plan->nr_slots++;
+	return true;
+}
+
+/**
+ * pmc_plan_remove() - free a request's slot; the others keep their counters
+ * @plan: the plan
+ * @request: the request
+ */
+void pmc_plan_remove(struct pmc_plan *plan, const struct pmc_request *request)
+{
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < plan->nr_slots; i++)
+		if (plan->slot[i].request != request)
+			plan->slot[kept++] = plan->slot[i];
+	plan->nr_slots = kept;
+}
+
+/**
+ * pmc_plan_shared() - the value of a shared register
+ * @plan: the plan
+ * @reg: the register, as given to pmc_share()
+ *
+ * Return: what the planned events need in it; bits that none needs are zero.
+ */
+u64 pmc_plan_shared(const struct pmc_plan *plan, unsigned int reg)
+{
+	u64 value = 0;
+
+	for (unsigned int i = 0; i < plan->nr_slots; i++)
+		value |= plan->slot[i].option->shared[reg].value;
+	return value;
+}

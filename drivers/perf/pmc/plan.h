@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Placing events on counters. Plain C: this also builds on the host. */
+#ifndef PMC_PLAN_H
+#define PMC_PLAN_H
+
+#include <linux/types.h>
+
+#define PMC_MAX_COUNTERS	64	/* counters are numbered below this */
+#define PMC_MAX_EVENTS		32	/* events on one PMU of one CPU */
+#define PMC_MAX_OPTIONS		4
+#define PMC_SHARED_REGS		4
+
+/*
+ * The search runs with interrupts off and is exponential in the number of
+ * events that have several options, so it gives up after this many tries.
+ */
+#define PMC_MAX_TRIES		8192
+
+/**
+ * struct pmc_field - bits of a register that all counters share
+ * @mask: the bits on which the event depends
+ * @value: what they must hold; zero outside @mask
+ */
+struct pmc_field {
+	u64 mask;
+	u64 value;
+};
+
+/**
+ * struct pmc_option - one way to count an event
+ * @counters: any one of these counters will do
+ * @exclusive: resources that the event must have to itself, a bit each, as the
+ *	class numbers them (a Pentium 4's ESCRs)
+ * @shared: events run together only if they agree on these (POWER's MMCR
+ *	fields, Intel's off-core response registers)
+ * @config: for the class: what to write to the counter's control register
+ * @extra: for the class: a second such value
+ */
+struct pmc_option {
+	u64 counters;
+	u64 exclusive;
+	struct pmc_field shared[PMC_SHARED_REGS];
+	u64 config;
+	u64 extra;
+};
+
+/**
+ * struct pmc_request - all the ways to count an event
+ * @owner: the event; opaque here
+ * @nr_options: how many of @option are filled in
+ * @option: best first, so a fixed counter goes before the general ones
+ */
+struct pmc_request {
+	void *owner;
+	unsigned int nr_options;
+	struct pmc_option option[PMC_MAX_OPTIONS];
+};
+
+/**
+ * struct pmc_slot - where a request has been placed
+ * @request: the request
+ * @option: the one of its options that is in force
+ * @counter: one of that option's counters
+ */
+struct pmc_slot {
+	const struct pmc_request *request;
+	const struct pmc_option *option;
+	unsigned int counter;
+};
+
+/**
+ * struct pmc_plan - requests that fit on the hardware together
+ * @usable: the counters that may be handed out
+ * @nr_slots: how many of @slot are filled in
+ * @slot: in order of arrival
+ */
+struct pmc_plan {
+	u64 usable;
+	unsigned int nr_slots;
+	struct pmc_slot slot[PMC_MAX_EVENTS];
+};
+
+/* Append an option to a zeroed request. Classes add PMC_MAX_OPTIONS at most. */
+static inline struct pmc_option *pmc_add_option(struct pmc_request *request,
+						u64 counters, u64 config)
+{
+	struct pmc_option *option = &request->option[request->nr_options++];
+
+	option->counters = counters;
+	option->config = config;
+	return option;
+}
+
+/* Make @option depend on the bits @mask of shared register @reg being @value. */
+static inline void pmc_share(struct pmc_option *option, unsigned int reg,
+			     u64 mask, u64 value)
+{
+	option->shared[reg].mask |= mask;
+	option->shared[reg].value |= value & mask;
+}
+
+bool pmc_plan_add(struct pmc_plan *plan, const struct pmc_request *request);
+void pmc_plan_remove(struct pmc_plan *plan, const struct pmc_request *request);
+u64 pmc_plan_shared(const struct pmc_plan *plan, unsigned int reg);
+
+#endif

@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The interface between the PMU core and its counter classes.
+ *
+ * The core implements struct pmu. A class describes one kind of hardware, turns
+ * event codes into requests, and reads and writes registers.
+ */
+#ifndef PMC_PMC_H
+#define PMC_PMC_H
+
+#include <linux/bitops.h>
+#include <linux/cpumask.h>
+#include <linux/hrtimer.h>
+#include <linux/notifier.h>
+#include <linux/perf_event.h>
+
+#include "period.h"
+#include "plan.h"
+
+struct pmc_cpu;
+struct pmc_pmu;
+
+/**
+ * struct pmc_event - a row of an event table, which ends with an empty row
+ * @name: its file in sysfs, if it has one
+ * @type: PERF_TYPE_HARDWARE or PERF_TYPE_HW_CACHE for one of perf's portable
+ *	events, and PERF_TYPE_RAW for one that only has a name
+ * @config: the portable event's perf_event_attr::config
+ * @code: the raw event that it stands for
+ * @valid: false in the last row
+ */
+struct pmc_event {
+	const char *name;
+	u64 code;
+	u32 config;
+	u8 type;
+	bool valid;
+};
+
+#define PMC_ROW(_name, _type, _config, _code) \
+	{ .name = _name, .type = _type, .config = _config, .code = _code, .valid = true }
+
+/* A generic event. It appears in sysfs under perf's name for it. */
+#define PMC_GENERIC(id, code) \
+	PMC_ROW(NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, code)
+
+#define PMC_CACHE(cache, op, result, code)				\
+	PMC_ROW(NULL, PERF_TYPE_HW_CACHE,				\
+		PERF_COUNT_HW_CACHE_##cache |				\
+		PERF_COUNT_HW_CACHE_OP_##op << 8 |			\
+		PERF_COUNT_HW_CACHE_RESULT_##result << 16, code)
+
+#define PMC_NAMED(name, code)	PMC_ROW(name, PERF_TYPE_RAW, 0, code)
+
+#define PMC_MAX_TABLES	3
+#define PMC_MAX_FORMATS	2
+
+/**
+ * struct pmc_format - a term of perf's event syntax; a table ends with an empty row
+ * @name: its file in sysfs
+ * @mask: its bits, which need not be adjacent
+ * @word: 0 for perf_event_attr::config, 1 for config1
+ *
+ * Events in sysfs are spelt with the first terms that cover their bits.
+ */
+struct pmc_format {
+	const char *name;
+	u64 mask;
+	unsigned int word;
+};
+
+/**
+ * struct pmc_class - one kind of counter hardware
+ * @name: shown in caps/pmc_class
+ * @encode: add the options for raw event @code to a zeroed request, with the
+ *	filters that the event's attributes ask for. Returns -EINVAL for a
+ *	malformed event and -EOPNOTSUPP for one that needs a missing feature
+ * @has_event: optional: whether this PMU implements a code in its tables
+ * @group_ok: optional: a last check on a group that fits on the counters
+ * @usable: optional: the counters that this CPU may use, leaving out those of
+ *	its sibling thread and of firmware. Called once the CPU is up
+ * @reset: optional: stop the usable counters and silence their interrupts, from
+ *	any state. Called once the CPU is up, and when it has lost power
+ * @online: optional: unmask the interrupt on this CPU, after @reset
+ * @offline: optional: mask it
+ * @read: a counter's value. Bits above its width are ignored
+ * @write: set a stopped counter. Not needed with %PMC_NEVER
+ * @start: optional: make a counter count and interrupt as its option says
+ * @stop: optional: undo that. The counter must keep its value
+ * @freeze: optional: halt all counters. It may find them halted. Without it,
+ *	the core calls @stop and @start on each running counter instead
+ * @thaw: given with @freeze: let the counters in pmc_cpu::running run
+ * @overflowed: optional: return and acknowledge the counters that overflowed.
+ *	Without it, the core goes by the running counters' values
+ * @sample: optional: add to a sample. Returns the registers that it belongs to,
+ *	or NULL to drop it
+ *
+ * From @usable on, these run on the CPU concerned with interrupts off, perhaps
+ * in an NMI. If there is a @freeze, then @write, @start, @stop, @overflowed and
+ * @sample are called only while it is in force.
+ */
+struct pmc_class {
+	const char *name;
+
+	int (*encode)(const struct pmc_pmu *pmu, const struct perf_event *event,
+		      u64 code, struct pmc_request *request);
+	bool (*has_event)(const struct pmc_pmu *pmu, u64 code);
+	bool (*group_ok)(const struct pmc_plan *group);
+
+	u64 (*usable)(struct pmc_cpu *cpu);
+	void (*reset)(struct pmc_cpu *cpu);
+	void (*online)(struct pmc_cpu *cpu);
+	void (*offline)(struct pmc_cpu *cpu);
+
+	u64 (*read)(struct pmc_cpu *cpu, unsigned int counter);
+	void (*write)(struct pmc_cpu *cpu, unsigned int counter, u64 value);
+	void (*start)(struct pmc_cpu *cpu, unsigned int counter);
+	void (*stop)(struct pmc_cpu *cpu, unsigned int counter);
+	void (*freeze)(struct pmc_cpu *cpu);
+	void (*thaw)(struct pmc_cpu *cpu);
+	u64 (*overflowed)(struct pmc_cpu *cpu);
+	struct pt_regs *(*sample)(struct perf_event *event,
+				  struct perf_sample_data *data,
+				  struct pt_regs *regs);
+};
+
+/**
+ * enum pmc_kind - whom a PMU's counters belong to
+ * @PMC_CPU: each CPU has a set, and all are alike. Takes perf's portable events
+ * @PMC_CORE_TYPE: the same for the CPUs in pmc_pmu::cpus, beside other such PMUs
+ * @PMC_PACKAGE: each package has a set. One of its CPUs runs all its events,
+ *	and hands them on when it goes offline. No events for tasks, no filters
+ * @PMC_FREE_RUNNING: each CPU has a read-only counter that never stops. Its
+ *	events can join any group and have no filters. Describe it as
+ *	PMC_MAX_EVENTS counters that all read the same register
+ */
+enum pmc_kind {
+	PMC_CPU,
+	PMC_CORE_TYPE,
+	PMC_PACKAGE,
+	PMC_FREE_RUNNING,
+};
+
+/**
+ * struct pmc_pmu - one PMU. The class fills in the fields up to @cpus
+ * @class: its class
+ * @name: its directory in sysfs
+ * @model: optional: shown in caps/pmu_name
+ * @kind: whom its counters belong to
+ * @counters: all of them, a bit each
+ * @shape: how they count
+ * @fixed: those among @counters that count as @fixed_shape says instead
+ * @fixed_shape: see @fixed
+ * @poll_ms: with %PMC_NEVER, read the counters this often so as to miss no wrap
+ * @filters_idle: the class honours exclude_idle, which is otherwise refused
+ * @filters_host: likewise for exclude_host
+ * @events: tables; the first row for an event that the PMU implements counts
+ * @formats: tables of terms
+ * @caps: optional: more files for the caps directory
+ * @cpus: given for %PMC_CORE_TYPE. For %PMC_PACKAGE, the CPUs that run events
+ * @pmu: perf's view. The class may set its parent and add capabilities
+ * @cpu: the state of each CPU
+ * @group_counters: the counters against which a new group is checked
+ * @starting: for CPU hotplug
+ * @leaving: for CPU hotplug, with %PMC_PACKAGE
+ * @power: for CPUs that lose their registers when idle
+ */
+struct pmc_pmu {
+	const struct pmc_class *class;
+	const char *name;
+	const char *model;
+	enum pmc_kind kind;
+	u64 counters;
+	struct pmc_shape shape;
+	u64 fixed;
+	struct pmc_shape fixed_shape;
+	unsigned int poll_ms;
+	bool filters_idle;
+	bool filters_host;
+	const struct pmc_event *events[PMC_MAX_TABLES];
+	const struct pmc_format *formats[PMC_MAX_FORMATS];
+	struct attribute **caps;
+	cpumask_t cpus;
+
+	struct pmu pmu;
+	struct pmc_cpu __percpu *cpu;
+	u64 group_counters;
+	struct hlist_node starting;
+	struct hlist_node leaving;
+	struct notifier_block power;
+};
+
+/**
+ * struct pmc_cpu - one PMU on one CPU. Classes only read this
+ * @pmu: the PMU
+ * @plan: its events. No counter is usable on a CPU that does not drive the PMU
+ * @running: the counters whose events are started
+ * @asleep: those that were running when the CPU last went idle
+ * @frozen: how many callers want the counters halted
+ * @interrupt_due: a counter was stopped with its interrupt perhaps on the way
+ * @event: each counter's event
+ * @option: the option in force on each counter
+ * @poll: see pmc_pmu::poll_ms
+ */
+struct pmc_cpu {
+	struct pmc_pmu *pmu;
+	struct pmc_plan plan;
+	u64 running;
+	u64 asleep;
+	unsigned int frozen;
+	bool interrupt_due;
+	struct perf_event *event[PMC_MAX_COUNTERS];
+	const struct pmc_option *option[PMC_MAX_COUNTERS];
+	struct hrtimer poll;
+};
+
+static inline struct pmc_pmu *to_pmc_pmu(struct pmu *pmu)
+{
+	return container_of(pmu, struct pmc_pmu, pmu);
+}
+
+/* Take the lowest counter out of a set that is not empty. */
+static inline unsigned int pmc_pop_counter(u64 *set)
+{
+	unsigned int counter = __ffs64(*set);
+
+	*set &= *set - 1;
+	return counter;
+}
+
+int pmc_register(struct pmc_pmu *pmu);
+int pmc_handle_overflow(struct pmc_pmu *pmu, struct pt_regs *regs);
+
+/**
+ * pmc_arch_probe() - register this machine's PMUs; each architecture has one
+ *
+ * Called once, if pmc.enable is set: just before the stock driver would start,
+ * or else from an initcall.
+ *
+ * Return: 0 if we now drive the CPU's counters, and the stock driver must not.
+ */
+int pmc_arch_probe(void);
+
+#endif

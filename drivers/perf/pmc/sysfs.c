@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A PMU's directory in sysfs, made from its class's tables. */
+#include <linux/bitmap.h>
+#include <linux/device.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "internal.h"
+
+/* A file that shows one row of a table. */
+struct row_file {
+	struct device_attribute attr;
+	const void *row;
+};
+
+/* A directory of such files. */
+struct row_dir {
+	struct attribute_group group;
+	struct row_file *files;
+	unsigned int nr_files;
+};
+
+struct pmc_sysfs {
+	const struct attribute_group *groups[5];
+	const struct attribute_group *updates[2];
+	struct attribute_group class_caps;
+	struct row_dir events;
+	struct row_dir format;
+};
+
+static const char * const generic_names[PERF_COUNT_HW_MAX] = {
+	[PERF_COUNT_HW_CPU_CYCLES]		= "cpu-cycles",
+	[PERF_COUNT_HW_INSTRUCTIONS]		= "instructions",
+	[PERF_COUNT_HW_CACHE_REFERENCES]	= "cache-references",
+	[PERF_COUNT_HW_CACHE_MISSES]		= "cache-misses",
+	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS]	= "branch-instructions",
+	[PERF_COUNT_HW_BRANCH_MISSES]		= "branch-misses",
+	[PERF_COUNT_HW_BUS_CYCLES]		= "bus-cycles",
+	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND]	= "stalled-cycles-frontend",
+	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND]	= "stalled-cycles-backend",
+	[PERF_COUNT_HW_REF_CPU_CYCLES]		= "ref-cycles",
+};
+
+#define for_each_format(term, i, pmu)		\
+	for (i = 0; i < PMC_MAX_FORMATS; i++)	\
+		for (term = (pmu)->formats[i]; term && term->name; term++)
+
+static struct pmc_pmu *pmu_of(struct device *dev)
+{
+	return to_pmc_pmu(dev_get_drvdata(dev));
+}
+
+static const void *row_of(struct device_attribute *attr)
+{
+	return container_of(attr, struct row_file, attr)->row;
+}
+
+/* The bits of @code under @mask, packed together. */
+static u64 term_value(u64 code, u64 mask)
+{
+	u64 value = 0;
+
+	for (int bit = 0; mask; bit++, mask &= mask - 1)
+		value |= (code >> __ffs64(mask) & 1) << bit;
+	return value;
+}
+
+static ssize_t event_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	const struct pmc_event *event = row_of(attr);
+	const struct pmc_format *term;
+	u64 rest = event->code;
+	int len = 0, i;
+
+	for_each_format(term, i, pmu_of(dev)) {
+		if (term->word || (len && !(rest & term->mask)))
+			continue;
+		len += sysfs_emit_at(buf, len, "%s%s=0x%02llx", len ? "," : "",
+				     term->name, term_value(rest, term->mask));
+		rest &= ~term->mask;
+	}
+	return len + sysfs_emit_at(buf, len, "\n");
+}
+
+static ssize_t format_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	const struct pmc_format *term = row_of(attr);
+	DECLARE_BITMAP(bits, 64);
+
+	bitmap_from_u64(bits, term->mask);
+	return sysfs_emit(buf, "%s:%*pbl\n", term->word ? "config1" : "config", 64, bits);
+}
+
+static ssize_t pmc_class_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", pmu_of(dev)->class->name);
+}
+static DEVICE_ATTR_RO(pmc_class);
+
+static ssize_t pmu_name_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", pmu_of(dev)->model ?: pmu_of(dev)->name);
+}
+static DEVICE_ATTR_RO(pmu_name);
+
+static ssize_t counters_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", (unsigned int)hweight64(pmu_of(dev)->group_counters));
+}
+static DEVICE_ATTR_RO(counters);
+
+static ssize_t max_precise_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "0\n");
+}
+static DEVICE_ATTR_RO(max_precise);
+
+static struct attribute *caps_attrs[] = {
+	&dev_attr_pmc_class.attr,
+	&dev_attr_pmu_name.attr,
+	&dev_attr_counters.attr,
+	&dev_attr_max_precise.attr,
+	NULL
+};
+
+static const struct attribute_group caps_group = {
+	.name = "caps",
+	.attrs = caps_attrs,
+};
+
+static ssize_t cpus_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return cpumap_print_to_pagebuf(true, buf, &pmu_of(dev)->cpus);
+}
+
+/* To the perf tool, "cpus" marks a core PMU and "cpumask" an uncore one. */
+static DEVICE_ATTR_RO(cpus);
+static struct device_attribute dev_attr_cpumask = __ATTR(cpumask, 0444, cpus_show, NULL);
+
+static struct attribute *cpus_attrs[] = { &dev_attr_cpus.attr, &dev_attr_cpumask.attr, NULL };
+
+static umode_t cpus_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	enum pmc_kind kind = attr == &dev_attr_cpus.attr ? PMC_CORE_TYPE : PMC_PACKAGE;
+
+	return pmu_of(kobj_to_dev(kobj))->kind == kind ? attr->mode : 0;
+}
+
+static const struct attribute_group cpus_group = {
+	.attrs = cpus_attrs,
+	.is_visible = cpus_visible,
+};
+
+/* Until the directory has been allocated, this only counts its files. */
+static void add_file(struct row_dir *dir, const char *name, const void *row,
+		     ssize_t (*show)(struct device *, struct device_attribute *, char *))
+{
+	if (dir->files) {
+		struct row_file *file = &dir->files[dir->nr_files];
+
+		sysfs_attr_init(&file->attr.attr);
+		file->attr.attr.name = name;
+		file->attr.attr.mode = 0444;
+		file->attr.show = show;
+		file->row = row;
+		dir->group.attrs[dir->nr_files] = &file->attr.attr;
+	}
+	dir->nr_files++;
+}
+
+static void list_events(const struct pmc_pmu *pmu, struct row_dir *dir)
+{
+	const struct pmc_event *row;
+
+	for (int id = 0; id < PERF_COUNT_HW_MAX; id++) {
+		row = pmc_find_event(pmu, PERF_TYPE_HARDWARE, id);
+		if (row && generic_names[id])
+			add_file(dir, generic_names[id], row, event_show);
+	}
+	for (int i = 0; i < PMC_MAX_TABLES; i++)
+		for (row = pmu->events[i]; row && row->valid; row++)
+			if (row->name && pmc_has_event(pmu, row))
+				add_file(dir, row->name, row, event_show);
+}
+
+static void list_formats(const struct pmc_pmu *pmu, struct row_dir *dir)
+{
+	const struct pmc_format *term;
+	int i;
+
+	for_each_format(term, i, pmu)
+		add_file(dir, term->name, term, format_show);
+}
+
+static bool make_dir(const struct pmc_pmu *pmu, struct row_dir *dir, const char *name,
+		     void (*list)(const struct pmc_pmu *pmu, struct row_dir *dir))
+{
+	list(pmu, dir);
+	dir->group.name = name;
+	dir->group.attrs = kcalloc(dir->nr_files + 1, sizeof(*dir->group.attrs), GFP_KERNEL);
+	dir->files = kcalloc(dir->nr_files, sizeof(*dir->files), GFP_KERNEL);
+	if (!dir->group.attrs || !dir->files)
+		return false;
+
+	dir->nr_files = 0;
+	list(pmu, dir);
+	return true;
+}
+
+void pmc_sysfs_free(struct pmc_pmu *pmu)
+{
+	struct pmc_sysfs *sysfs = container_of(pmu->pmu.attr_groups, struct pmc_sysfs, groups[0]);
+
+	kfree(sysfs->events.group.attrs);
+	kfree(sysfs->events.files);
+	kfree(sysfs->format.group.attrs);
+	kfree(sysfs->format.files);
+	kfree(sysfs);
+}
+
+/* Describe the files; perf creates them when it registers the PMU. */
+int pmc_sysfs_create(struct pmc_pmu *pmu)
+{
+	struct pmc_sysfs *sysfs = kzalloc(sizeof(*sysfs), GFP_KERNEL);
+
+	if (!sysfs)
+		return -ENOMEM;
+
+	sysfs->groups[0] = &sysfs->events.group;
+	sysfs->groups[1] = &sysfs->format.group;
+	sysfs->groups[2] = &caps_group;
+	sysfs->groups[3] = &cpus_group;
+	pmu->pmu.attr_groups = sysfs->groups;
+
+	if (pmu->caps) {
+		sysfs->class_caps.name = caps_group.name;
+		sysfs->class_caps.attrs = pmu->caps;
+		sysfs->updates[0] = &sysfs->class_caps;
+		pmu->pmu.attr_update = sysfs->updates;
+	}
+
+	if (make_dir(pmu, &sysfs->events, "events", list_events) &&
+	    make_dir(pmu, &sysfs->format, "format", list_formats))
+		return 0;
+
+	pmc_sysfs_free(pmu);
+	return -ENOMEM;
+}

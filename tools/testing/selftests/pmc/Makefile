@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0
+CFLAGS += -O2 -Wall -D_GNU_SOURCE= $(KHDR_INCLUDES)
+
+TEST_GEN_PROGS := counting sampling groups interface hotplug
+TEST_GEN_FILES := spin
+LOCAL_HDRS := counter.h loop.h ring.h
+
+include ../lib.mk
