@@ -1,11 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0
 
-# Users' paths reach recipes through the environment, as text: make expands nothing in them.
-override KSRC := $(value KSRC)
-export KSRC
+KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: graft ungraft
+# Users' text reaches recipes through the environment, and make expands nothing in it.
+override KSRC := $(value KSRC)
+override ONLY := $(value ONLY)
+export KSRC ONLY KDIR
+
+.PHONY: help module graft ungraft lint check test test-all clean
+
+help:
+	@echo 'make module [KDIR=dir]  build truestack.ko for the running kernel, or for those headers'
+	@echo 'make graft KSRC=dir     add truestack to a Linux source tree'
+	@echo 'make ungraft KSRC=dir   take it out again'
+	@echo 'make lint               run the linters'
+	@echo 'make check              run the host tests'
+	@echo 'make test [ONLY=regex]  run the linters, the host tests and the main guests'
+	@echo 'make test-all           the same on every guest'
+
+module:
+	+@tools/build-module "$$KDIR" .
 
 graft ungraft:
 	@test -n "$$KSRC" || { echo "usage: make $@ KSRC=linux-source-tree" >&2; exit 2; }
 	@tools/python graft $(if $(filter ungraft,$@),--undo) -- "$$KSRC"
+
+lint: TIERS = lint
+check: TIERS = check
+test: TIERS = lint check test
+test-all: TIERS = lint check test all
+lint check test test-all:
+	@tools/python testing.runner --only="$$ONLY" $(TIERS)
+
+clean:
+	rm -rf truestack.ko build dist

@@ -54,9 +54,9 @@ def _read_manifest(tree: Path) -> Manifest:
 
 
 def _stock_lines(file: Path) -> list[str]:
-    """Return a file's lines, without ours. A missing final newline is not kept."""
-    text = hookfile.strip(file.read_bytes().decode(ENCODING))
-    return text.removesuffix("\n").split("\n")
+    """Return a file's lines, without ours."""
+    text = file.read_bytes().decode(ENCODING).removesuffix("\n")
+    return hookfile.strip(text + "\n").split("\n")[:-1]
 
 
 def _place(tree: Path, hook: Hook) -> tuple[int, Insertion] | None:

@@ -26,19 +26,24 @@ def _option(text: str) -> str:
     return text
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="tools/testing/vm/run", usage="%(prog)s ARCH [OPTION...] -- COMMAND...",
-        description=__doc__, epilog=EPILOG)
+def add_kernel_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("arch", metavar="ARCH", choices=GUESTS, help=", ".join(GUESTS))
+    add("--variant", choices=VARIANTS, help="another configuration of the in-tree kernel")
+    add("--config", metavar="CONFIG_NAME=VALUE", type=_option, action="append", default=[],
+        help="change an option of the in-tree kernel")
+
+
+def add_machine_options(parser: argparse.ArgumentParser) -> None:
+    add_kernel_options(parser)
+    add = parser.add_argument
     add("--kernel", choices=machine.KINDS, default=Machine.kernel,
         help="intree (the default): our call chains and PMU driver built in; stock: neither; "
         "module: Debian's kernel with /opt/truestack.ko loaded; debian: that kernel alone")
+    add("--series", choices=SERIES, default=Machine.series,
+        help="which of Debian's kernels (default: %(default)s)")
     add("--cpu", metavar="MODEL", help="as for QEMU's -cpu")
     add("--smp", metavar="N", default=Machine.smp, help="as for QEMU's -smp")
-    add("--share", metavar="DIR", type=_directory,
-        help="the guest's writable /share and working directory")
     add("--timeout", metavar="SECONDS", type=float, default=Machine.timeout,
         help="for the boot and the command, not the build (default: %(default)s)")
     add("--icount", metavar="SHIFT", type=int, default=Machine.icount,
@@ -47,37 +52,42 @@ def _parser() -> argparse.ArgumentParser:
         help="faster, and CPUs run in parallel, but interrupts come only between blocks")
     add("--append", metavar="PARAMETER", action="append", default=[],
         help="a kernel boot parameter")
-    add("--variant", choices=VARIANTS, help="another configuration of the in-tree kernel")
-    add("--config", metavar="CONFIG_NAME=VALUE", type=_option, action="append", default=[],
-        help="change an option of the in-tree kernel")
-    add("--series", choices=SERIES, default=Machine.series,
-        help="which of Debian's kernels (default: %(default)s)")
     add("--install", metavar="PACKAGE", action="append", default=[],
         help="a further Debian package for the guest")
     add("--qemu", metavar="ARGUMENT", action="append", default=[],
         help="a further argument for QEMU, as in --qemu=-s")
-    add("--console", action="store_true", help="copy the kernel's console to standard error")
-    return parser
+
+
+def chosen_machine(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Machine:
+    chosen = Machine(GUESTS[args.arch], kernel=args.kernel, cpu=args.cpu, smp=args.smp,
+                     icount=args.icount, timeout=args.timeout, parameters=tuple(args.append),
+                     variant=args.variant, options=tuple(args.config), series=args.series,
+                     packages=tuple(args.install), qemu_arguments=tuple(args.qemu))
+    if chosen.packages and not chosen.guest.has_debian:
+        parser.error(f"Debian has no packages for {args.arch}")
+    if chosen.on_debian_kernel and (chosen.variant or chosen.options):
+        parser.error("--variant and --config do not apply to Debian's kernel")
+    return chosen
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="tools/testing/vm/run", usage="%(prog)s ARCH [OPTION...] -- COMMAND...",
+        description=__doc__, epilog=EPILOG)
+    add_machine_options(parser)
+    parser.add_argument("--share", metavar="DIR", type=_directory,
+                        help="the guest's writable /share and working directory")
+    parser.add_argument("--console", action="store_true",
+                        help="copy the kernel's console to standard error")
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
-    parser = _parser()
     args, command = parser.parse_args(words[:split]), words[split + 1:]
     if not command:
         parser.error("expected -- COMMAND")
-    if args.install and not GUESTS[args.arch].has_debian:
-        parser.error(f"Debian has no packages for {args.arch}")
-    if args.kernel in ("module", "debian") and (args.variant or args.config):
-        parser.error("--variant and --config do not apply to Debian's kernel")
-    chosen = Machine(GUESTS[args.arch], kernel=args.kernel, cpu=args.cpu, smp=args.smp,
-                     icount=args.icount, timeout=args.timeout, variant=args.variant,
-                     parameters=("loglevel=7",) * args.console + tuple(args.append),
-                     options=tuple(args.config), series=args.series,
-                     packages=tuple(args.install), qemu_arguments=tuple(args.qemu))
-    return machine.run(chosen, command, args.share, sys.stdout.buffer, sys.stderr.buffer,
-                       sys.stderr.buffer if args.console else None)
+    if args.console:
+        args.append.insert(0, "loglevel=7")
+    return machine.run(chosen_machine(parser, args), command, args.share, sys.stdout.buffer,
+                       sys.stderr.buffer, sys.stderr.buffer if args.console else None)
 
 
 if __name__ == "__main__":

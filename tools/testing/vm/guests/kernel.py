@@ -97,7 +97,8 @@ class Kernel:
         # Our own options take their defaults, as they would for a user.
         config.write_text(re.sub(
             rf"^# ({OUR_OPTION}) is not set\n",
-            lambda line: line[0] if line[1] in self._wanted else "", config.read_text(), flags=re.M))
+            lambda line: line[0] if line[1] in self._wanted else "",
+            config.read_text(), flags=re.M))
         self.make("olddefconfig")
 
         actual = _settings(config.read_text())

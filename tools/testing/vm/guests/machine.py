@@ -85,7 +85,8 @@ def _quoted(path: Path) -> str:
 def _devices(parts: Parts, share: Path, work: Path) -> list[str]:
     options = ["-chardev", f"file,id=console,path={_quoted(work / 'console')}",
                "-serial", "chardev:console",
-               "-fsdev", f"local,id=share,path={_quoted(share)},security_model=none,multidevs=remap",
+               "-fsdev",
+               f"local,id=share,path={_quoted(share)},security_model=none,multidevs=remap",
                "-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
                "-device", f"virtio-serial-pci,max_ports={len(PORTS) + 1}"]
     for number, name in enumerate(PORTS, 1):

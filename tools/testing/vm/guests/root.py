@@ -57,7 +57,8 @@ def _init(guest: Guest) -> Path:
     return host.cached(
         host.CACHE / "init" / guest.name / host.digest(source),
         lambda program: host.run(guest.cc, "-O2", "-Wall", "-Werror", "-static", "-s",
-                                 "-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64", source, "-o", program))
+                                 "-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64",
+                                 source, "-o", program))
 
 
 def initramfs(guest: Guest, directory: Path, command: Sequence[str], modules: Sequence[Path],

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The graft, on a small tree and, through make, on the hooked files of Linux."""
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from testing.vm.guests import kernel
+
+from . import hookfile, payload, tree
+from .hookfile import GraftError
+
+CORE = "int a(void)\n{\n}\n\nint b(void)\n{\n}\n#define M \\\n\tx\n"
+IN_B = "file kernel/events/core.c\nwithin ^int b\\(\nafter ^\\{\n+\tours();\n"
+
+
+def snapshot(root):
+    return {path.relative_to(root): (path.stat().st_mode, path.is_file() and path.read_bytes())
+            for path in root.rglob("*")}
+
+
+class InTemporaryTree(unittest.TestCase):
+    def setUp(self):
+        self.work = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.linux = self.work / "it's a $(linux) \"tree\""
+        self.core = self.linux / "kernel/events/core.c"
+        self.core.parent.mkdir(parents=True)
+        self.core.write_text(CORE)
+        (self.linux / "Kbuild").write_bytes(b"# \xe9\r\nobj-y += kernel/")
+
+
+class SmallTree(InTemporaryTree):
+    def graft(self, hooks, files={"drivers/new/a.c": "a"}):
+        (self.work / "test.hook").write_text(hooks)
+        for text in files.values():
+            (self.work / text).write_text(text)
+        tree.graft(self.linux, payload.Payload(
+            {path: self.work / text for path, text in files.items()},
+            hookfile.parse(self.work / "test.hook")))
+
+    def assert_refused(self, message, *arguments):
+        before = snapshot(self.linux)
+        with self.assertRaisesRegex((GraftError, OSError), message):
+            self.graft(*arguments)
+        self.assertEqual(snapshot(self.linux), before)
+
+    def test_inserts_within_the_named_function(self):
+        self.graft(IN_B)
+        start, ours = "b(void)\n{\n", "/* truestack: begin */\n\tours();\n/* truestack: end */\n"
+        self.assertEqual(self.core.read_text(), CORE.replace(start, start + ours))
+
+    def test_keeps_a_macro_whole(self):
+        self.graft("file kernel/events/core.c\nafter ^#define M\n+\ty \\\n")
+        self.assertTrue(self.core.read_text().endswith(
+            "M \\\n/* truestack: begin */ \\\n\ty \\\n/* truestack: end */ \\\n\tx\n"))
+
+    def test_keeps_the_order_of_hooks(self):
+        self.graft("file Kbuild\nend\n+first\nfile Kbuild\nend\n+second\n")
+        self.assertRegex((self.linux / "Kbuild").read_bytes(), b"(?s)kernel/\n.*first.*second")
+
+    def test_takes_the_first_alternative_that_fits(self):
+        self.graft("file gone.c\nend\n+one\nor kernel/events/core.c\nend\n+two\n"
+                   "or kernel/events/core.c\nend\n+three\nfile gone.c\noptional\nend\n+four\n")
+        self.assertEqual(self.core.read_text(),
+                         CORE + "/* truestack: begin */\ntwo\n/* truestack: end */\n")
+
+    def test_second_graft_touches_nothing(self):
+        self.graft(IN_B)
+        for path in self.linux.rglob("*"):
+            os.utime(path, (0, 0))
+        self.graft(IN_B)
+        self.assertEqual({path.stat().st_mtime for path in self.linux.rglob("*")}, {0})
+
+    def test_second_graft_drops_what_is_gone(self):
+        self.graft(IN_B)
+        self.graft("", {"b.c": "b"})
+        self.assertEqual(self.core.read_text(), CORE)
+        self.assertFalse((self.linux / "drivers").exists())
+
+    def test_undo_is_exact(self):
+        before = snapshot(self.linux)
+        self.graft(IN_B + "file Kbuild\nend\n+obj-y += ours/\n")
+        tree.ungraft(self.linux)
+        self.assertEqual(snapshot(self.linux), before)
+
+    def test_undo_keeps_the_users_edits(self):
+        self.graft(IN_B)
+        self.core.write_text("mine\n" + self.core.read_text())
+        tree.ungraft(self.linux)
+        self.assertEqual(self.core.read_text(), "mine\n" + CORE)
+
+    def test_spares_hard_links(self):
+        (self.work / "link").hardlink_to(self.core)
+        self.graft(IN_B)
+        self.assertEqual((self.work / "link").read_text(), CORE)
+
+    def test_refuses_a_missing_place(self):
+        self.assert_refused("test.hook:5", IN_B + "file Kbuild\nafter ^absent\n+x\n")
+
+    def test_refuses_an_ambiguous_place(self):
+        self.assert_refused("no place", "file kernel/events/core.c\nafter ^\\{\n+x\n")
+
+    def test_refuses_to_lose_an_edited_copy(self):
+        self.graft(IN_B)
+        (self.linux / "drivers/new/a.c").write_text("mine")
+        self.assert_refused("would be lost", IN_B)
+        self.assert_refused("would be lost", "", {})
+
+    def test_refuses_a_bad_hook_file(self):
+        for text in ("+x\n", "file Kbuild\n+x\n", "file Kbuild\nafter (\n+x\n", "file a\nnear b\n"):
+            self.assert_refused(r"test\.hook:\d", text)
+
+    def test_failed_write_changes_nothing(self):
+        self.assert_refused("Kbuild", IN_B, {"drivers/new/a.c": "a", "Kbuild/b.c": "b"})
+
+
+class Make(InTemporaryTree):
+    def make(self, target):
+        return subprocess.run(["make", "-C", payload.PROJECT, target, f"KSRC={self.linux}"],
+                              capture_output=True, text=True)
+
+    def test_grafts_twice_and_undoes(self):
+        for hook in payload.load().hooks:
+            for path in (insertion.path for insertion in hook.alternatives):
+                if (kernel.source() / path).exists():
+                    (self.linux / path).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(kernel.source() / path, self.linux / path)
+        stock = snapshot(self.linux)
+        self.assertEqual(self.make("graft").stderr, "")
+        grafted = snapshot(self.linux)
+        self.assertIn(Path("drivers/perf/Kconfig.truestack"), grafted)
+        self.assertEqual(self.make("graft").returncode, 0)
+        self.assertEqual(snapshot(self.linux), grafted)
+        self.assertEqual(self.make("ungraft").returncode, 0)
+        self.assertEqual(snapshot(self.linux), stock)
+
+    def test_refuses_another_kernel(self):
+        before = snapshot(self.linux)
+        done = self.make("graft")
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("no place in drivers/perf/Kconfig", done.stderr)
+        self.assertEqual(snapshot(self.linux), before)
+
+    def test_refuses_what_is_no_kernel(self):
+        self.core.unlink()
+        self.assertIn("not a Linux source tree", self.make("graft").stderr)
