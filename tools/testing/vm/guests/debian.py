@@ -74,12 +74,13 @@ class Archive:
             + "".join(f'{name} "{value}";\n' for name, value in settings.items()))
         return host.run(program, "-c", self._state / "apt.conf", *arguments, cwd=cwd)
 
-    def _update(self) -> None:
+    def _update(self, kind: str = "deb") -> None:
         host.install("debian-archive-keyring")
         for name in ("lists/partial", "archives/partial", "empty"):
             (self._state / name).mkdir(parents=True, exist_ok=True)
         (self._state / "sources.list").write_text("".join(
-            f"deb [signed-by={KEYRING}] {mirror(suite)} {suite} main\n" for suite in self.suites))
+            f"{kind} [signed-by={KEYRING}] {mirror(suite)} {suite} main\n"
+            for suite in self.suites))
         self._apt("apt-get", "update", "--error-on=any")
 
     def dependencies(self, *packages: str, among: str) -> list[str]:
@@ -106,6 +107,13 @@ class Archive:
         with host.scratch() as directory:
             for package in self.download(directory, *packages, closure=closure):
                 extract(package, root)
+
+    def unpack_source(self, tree: Path, package: str) -> None:
+        """Create tree from a source package, with Debian's patches applied."""
+        with host.scratch() as directory, host.locked(self._state):
+            self._update("deb-src")
+            self._apt("apt-get", "source", "--download-only", package, cwd=directory)
+            host.run("dpkg-source", "--no-copy", "-x", *directory.glob("*.dsc"), tree)
 
 
 def in_unstable() -> list[str | Path]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Sequence
 
-from . import host, root
+from . import host, models, root
 from .distribution import DebianKernel
 from .kernel import Kernel
 from .table import Guest
@@ -62,7 +62,10 @@ class Parts:
 
 
 def emulator(machine: Machine) -> str | Path:
-    return f"qemu-system-{machine.guest.qemu}"
+    """Debian's kernel has none of our PMU drivers, so Debian's QEMU will do for it."""
+    if machine.on_debian_kernel or machine.guest.qemu not in models.TARGETS:
+        return f"qemu-system-{machine.guest.qemu}"
+    return models.emulator(machine.guest.qemu)
 
 
 def prepare(machine: Machine) -> Parts:

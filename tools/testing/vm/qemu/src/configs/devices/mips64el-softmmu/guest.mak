@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0
+include ../virtio.mak
+include ../mips-softmmu/common.mak

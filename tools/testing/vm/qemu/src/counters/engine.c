@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Per-CPU instruction and cycle counts, with exact overflows.
+ *
+ * With -icount, a CPU runs until its budget of instructions is spent. For each
+ * run of translated code we withhold the part of the budget that lies beyond
+ * the next overflow, so that the run ends on the very instruction, and then
+ * charge what was spent to the counters. Without -icount only cycles count: they
+ * follow the virtual clock, and a timer ends the run at about the right time.
+ *
+ * Progress is measured in steps: instructions with -icount, else nanoseconds.
+ */
+#include "qemu/osdep.h"
+#include "qemu/main-loop.h"
+#include "qemu/timer.h"
+#include "cpu.h"
+#include "sysemu/cpu-timers.h"
+#include "counters/engine.h"
+
+#define MAX_CPUS	1024
+#define FAR_AWAY	((int64_t)INT32_MAX)
+
+/*
+ * With -icount the CPUs take turns, and QEMU lets each run to the next timer,
+ * which can starve the one that holds a lock. This bounds a turn.
+ */
+#define SMP_TURN	20000
+
+struct run {
+	struct bank *bank;
+	QEMUTimer *timer;	/* ends a run when there is no -icount */
+	bool counting;		/* between counters_enter() and counters_leave() */
+	unsigned int mode;
+	int64_t charged;	/* position() up to which the counters are charged */
+	int64_t withheld;
+};
+
+static struct run runs[MAX_CPUS];
+
+#define for_each_counter(i, set) \
+	for (uint32_t rest = (set), i; rest && (i = ctz32(rest), true); rest &= rest - 1)
+
+static int64_t budget(CPUState *cs)
+{
+	return cpu_neg(cs)->icount_decr.u16.low + cs->icount_extra;
+}
+
+/* Change the budget, and leave QEMU's own count of executed instructions as it is. */
+static void budget_add(CPUState *cs, int64_t change)
+{
+	int64_t total = budget(cs) + change;
+
+	cs->icount_budget += change;
+	cpu_neg(cs)->icount_decr.u16.low = MIN(total, UINT16_MAX);
+	cs->icount_extra = total - MIN(total, UINT16_MAX);
+}
+
+/* Lower the budget to @limit at most, and return what was taken. */
+static int64_t budget_cap(CPUState *cs, int64_t limit)
+{
+	int64_t excess = MAX(budget(cs) - limit, 0);
+
+	budget_add(cs, -excess);
+	return excess;
+}
+
+/* Grows by one with each step of a run. */
+static int64_t position(CPUState *cs)
+{
+	return icount_enabled() ? -budget(cs) : qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static int64_t events_per_step(const struct counter *counter, unsigned int mode)
+{
+	if (!(counter->modes & mode))
+		return 0;
+	if (counter->event == COUNT_CYCLES)
+		return icount_enabled() ? icount_to_ns(1) : 1;
+	return icount_enabled() ? 1 : 0;
+}
+
+/* The most events that a counter can take without overflowing. */
+static uint64_t headroom(const struct counter *counter)
+{
+	return (counter->trip - counter->value - 1) & counter->mask;
+}
+
+/* The most steps that cause no overflow. */
+static int64_t quiet_steps(const struct run *run)
+{
+	uint64_t steps = FAR_AWAY;
+
+	for_each_counter(i, run->bank->active) {
+		const struct counter *counter = &run->bank->counter[i];
+		int64_t rate = events_per_step(counter, run->mode);
+
+		if (rate)
+			steps = MIN(steps, headroom(counter) / rate);
+	}
+	return steps;
+}
+
+/* Charge up to @limit of the steps taken. Returns the counters that overflowed. */
+static uint32_t charge(CPUState *cs, struct run *run, int64_t limit)
+{
+	int64_t steps = MIN(position(cs) - run->charged, limit);
+	uint32_t overflowed = 0;
+
+	if (steps <= 0)
+		return 0;
+	run->charged += steps;
+	for_each_counter(i, run->bank->active) {
+		struct counter *counter = &run->bank->counter[i];
+		uint64_t events = steps * events_per_step(counter, run->mode);
+
+		if (events > headroom(counter))
+			overflowed |= BIT(i);
+		counter->value = (counter->value + events) & counter->mask;
+	}
+	return overflowed;
+}
+
+static void start_counting(CPUState *cs, struct run *run)
+{
+	int64_t steps;
+
+	run->counting = true;
+	run->mode = run->bank->mode(cs);
+	steps = quiet_steps(run) + 1;
+	if (icount_enabled())
+		run->withheld = budget_cap(cs, steps);
+	run->charged = position(cs);
+	if (!icount_enabled())
+		timer_mod_anticipate_ns(run->timer, run->charged + steps);
+}
+
+void counters_enter(CPUState *cs)
+{
+	struct run *run = &runs[cs->cpu_index];
+
+	if (icount_enabled() && CPU_NEXT(first_cpu))
+		budget_cap(cs, SMP_TURN);
+	if (run->bank && run->bank->active)
+		start_counting(cs, run);
+}
+
+void counters_leave(CPUState *cs)
+{
+	struct run *run = &runs[cs->cpu_index];
+	uint32_t overflowed;
+
+	if (!run->counting)
+		return;
+	run->counting = false;
+	overflowed = charge(cs, run, INT64_MAX);
+	if (icount_enabled())
+		budget_add(cs, run->withheld);
+	if (overflowed) {
+		qemu_mutex_lock_iothread();
+		run->bank->overflow(cs, overflowed);
+		qemu_mutex_unlock_iothread();
+	}
+}
+
+/* Make translated code return to QEMU's loop, and so to us, before its next block. */
+static void end_run(void *cpu)
+{
+	qatomic_set(&cpu_neg(cpu)->icount_decr.u16.high, -1);
+}
+
+void bank_attach(CPUState *cs, struct bank *bank)
+{
+	assert(cs->cpu_index < MAX_CPUS);
+	runs[cs->cpu_index].bank = bank;
+	runs[cs->cpu_index].timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, end_run, cs);
+}
+
+struct bank *bank_of(CPUState *cs)
+{
+	return runs[cs->cpu_index].bank;
+}
+
+struct bank *bank_access(CPUState *cs)
+{
+	struct run *run = &runs[cs->cpu_index];
+
+	if (cs != current_cpu)
+		return run->bank;
+	/* A step that overflows is left for counters_leave(). */
+	if (run->counting)
+		charge(cs, run, quiet_steps(run));
+	cs->can_do_io = 1;
+	end_run(cs);
+	return run->bank;
+}
+
+void bank_select(struct bank *bank, unsigned int index, enum counter_event event,
+		 unsigned int modes)
+{
+	bank->counter[index].event = event;
+	bank->counter[index].modes = modes;
+	bank->active = deposit32(bank->active, index, 1, event != COUNT_NOTHING && modes);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The counting that all models share. A model decodes its registers into
+ * struct counter; the engine advances the counters and reports overflows.
+ */
+#ifndef COUNTERS_ENGINE_H
+#define COUNTERS_ENGINE_H
+
+#include "qemu/bitops.h"
+#include "counters/hooks.h"
+
+#define BANK_MAX_COUNTERS 18
+
+enum counter_event {
+	COUNT_NOTHING,
+	COUNT_INSTRUCTIONS,	/* needs -icount */
+	COUNT_CYCLES,		/* virtual nanoseconds for which the CPU ran */
+};
+
+/**
+ * struct counter - one hardware counter
+ * @value: the count; a model may read and write it after bank_access()
+ * @mask: the bits that @value has
+ * @trip: the counter overflows on reaching this value
+ * @event: what it counts; see bank_select()
+ * @modes: the processor modes in which it counts; see bank_select()
+ */
+struct counter {
+	uint64_t value;
+	uint64_t mask;
+	uint64_t trip;
+	enum counter_event event;
+	unsigned int modes;
+};
+
+/**
+ * struct bank - the counters of one CPU, or of sibling threads that share them
+ * @mode: returns the one bit, of the model's choosing, for the CPU's present
+ *	mode. It is asked only between runs of translated code, which QEMU
+ *	ends at every change of privilege.
+ * @overflow: told the set of counters that have just overflowed. It runs
+ *	between two instructions, with the iothread lock held.
+ * @active: the set of counters that count in some mode
+ * @counter: the counters
+ */
+struct bank {
+	unsigned int (*mode)(CPUState *cs);
+	void (*overflow)(CPUState *cs, uint32_t counters);
+	uint32_t active;
+	struct counter counter[BANK_MAX_COUNTERS];
+};
+
+/**
+ * bank_attach() - make a bank count a CPU's work from now on
+ * @cs: the CPU
+ * @bank: the bank, which must never be freed
+ */
+void bank_attach(CPUState *cs, struct bank *bank);
+
+/**
+ * bank_of() - find a CPU's bank
+ * @cs: the CPU
+ *
+ * Return: the bank, or NULL if the CPU has no model.
+ */
+struct bank *bank_of(CPUState *cs);
+
+/**
+ * bank_access() - bring the counters up to date for a register access
+ * @cs: the CPU
+ *
+ * The accessing instruction must be the last of its translation block. No
+ * overflow is reported from here, and the model may raise interrupts afterwards.
+ *
+ * Return: as bank_of().
+ */
+struct bank *bank_access(CPUState *cs);
+
+/**
+ * bank_select() - choose what a counter counts
+ * @bank: the bank
+ * @index: the counter
+ * @event: the event
+ * @modes: a set of the bits that &bank.mode returns; none stops the counter
+ */
+void bank_select(struct bank *bank, unsigned int index, enum counter_event event,
+		 unsigned int modes);
+
+#endif

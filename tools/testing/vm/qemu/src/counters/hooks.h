@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the hook lines in QEMU's own files call. The MIPS and POWER models are
+ * also entered through TCG helpers.
+ */
+#ifndef COUNTERS_HOOKS_H
+#define COUNTERS_HOOKS_H
+
+/* These two bracket every run of translated code. Leaving twice is harmless. */
+void counters_enter(CPUState *cs);
+void counters_leave(CPUState *cs);
+
+void arm_counters_init(CPUState *cs);
+uint64_t arm_counters_instructions(CPUState *cs);
+uint64_t arm_counters_cycles(CPUState *cs);
+void arm_counters_alarm(CPUState *cs, int64_t cycles);
+
+void mips_counters_reset(CPUState *cs);
+
+void x86_counters_init(CPUState *cs);
+void x86_counters_cpuid(CPUState *cs, uint32_t *eax, uint32_t *edx);
+/* These return false for a register that is not the model's. */
+bool x86_counters_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value);
+bool x86_counters_wrmsr(CPUState *cs, uint32_t msr, uint64_t value);
+bool x86_counters_rdpmc(CPUState *cs, uint32_t index, uint64_t *value);
+
+/* Added to QEMU's APIC for the x86 models. */
+void apic_deliver_pmi(DeviceState *apic, bool then_mask);
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the x86 models share. */
+#ifndef COUNTERS_X86_H
+#define COUNTERS_X86_H
+
+#include "counters/engine.h"
+
+/* The event select register, as AMD and Intel both have it. */
+#define EVTSEL_EVENT	0xff
+#define EVTSEL_UMASK	0xff00
+#define EVTSEL_USR	BIT(16)
+#define EVTSEL_OS	BIT(17)
+#define EVTSEL_EDGE	BIT(18)
+#define EVTSEL_INT	BIT(20)
+#define EVTSEL_EN	BIT(22)
+#define EVTSEL_CMASK	0xff000000
+
+/**
+ * struct x86_pmu - one family's model; a family embeds this in its own state
+ * @bank: the counters
+ * @find: returns where an MSR's value is kept, or NULL if there is no such MSR
+ * @write: writes an MSR that @find found at @reg, and applies its effects
+ * @rdpmc: returns the counter that RDPMC's index names, or NULL
+ * @cpuid_eax: EAX of CPUID leaf 0xA
+ * @cpuid_edx: EDX of CPUID leaf 0xA
+ * @uncore: the uncore of the CPU's package, or NULL
+ */
+struct x86_pmu {
+	struct bank bank;
+	uint64_t *(*find)(struct x86_pmu *pmu, uint32_t msr);
+	void (*write)(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64_t value);
+	struct counter *(*rdpmc)(struct x86_pmu *pmu, uint32_t index);
+	uint32_t cpuid_eax;
+	uint32_t cpuid_edx;
+	struct uncore *uncore;
+};
+
+static inline struct x86_pmu *x86_pmu_of(CPUState *cs)
+{
+	return (struct x86_pmu *)bank_of(cs);
+}
+
+/* A &bank.mode that returns EVTSEL_USR or EVTSEL_OS. */
+unsigned int x86_mode(CPUState *cs);
+
+/* The modes in which an event select counts plain events. Thresholds are not modelled. */
+unsigned int x86_evtsel_modes(uint64_t evtsel);
+
+struct x86_pmu *amd_pmu_new(bool core_extension);
+struct x86_pmu *intel_pmu_new(unsigned int model);
+struct x86_pmu *p4_pmu_new(void);
+
+/* Returns NULL for a CPU model that has no Nehalem uncore. */
+struct uncore *uncore_new(unsigned int model);
+bool uncore_rdmsr(struct uncore *uncore, uint32_t msr, uint64_t *value);
+bool uncore_wrmsr(struct uncore *uncore, uint32_t msr, uint64_t value);
+
+#endif
