@@ -110,7 +110,7 @@ def _qemu_command(machine: Machine, parts: Parts, initramfs: Path) -> list[str |
     # waits a millisecond for the host's disk would see seconds go by.
     clock = [] if machine.icount is None else ["-icount", f"shift={machine.icount}"]
     return ["setpriv", "--pdeathsig", "KILL", parts.emulator, "-accel", "tcg", *clock,
-            "-nodefaults", "-display", "none", "-no-reboot",
+            "-nodefaults", "-display", "none", "-no-reboot", "-rtc", "clock=vm",
             "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
             "-M", guest.board, "-cpu", machine.cpu or guest.cpu, "-smp", machine.smp,
             "-m", guest.memory, "-kernel", parts.image, "-initrd", initramfs,
