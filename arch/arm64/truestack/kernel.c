@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Kernel chains on arm64.
+ *
+ * The kernel keeps frame records, and they are right at every return address.
+ * Only an interrupted frame, which may have no record yet or any more, needs
+ * a rule: the first one, and the one above each exception.
+ */
+#include <linux/efi.h>
+#include <linux/sched/task_stack.h>
+#include <asm/efi.h>
+#include <asm/sections.h>
+#include <asm/stacktrace.h>
+
+#include "sample.h"
+
+#define NR_STACKS	6
+
+static void get_stacks(struct stack_info stacks[NR_STACKS])
+{
+	memset(stacks, 0, NR_STACKS * sizeof(*stacks));
+	stacks[0] = stackinfo_get_task(current);
+	stacks[1] = stackinfo_get_irq();
+	stacks[2] = stackinfo_get_overflow();
+	if (in_nmi()) {
+		stacks[3] = stackinfo_get_sdei_normal();
+		stacks[4] = stackinfo_get_sdei_critical();
+	}
+#ifdef CONFIG_EFI
+	if (current_in_efi())
+		stacks[5] = stackinfo_get_efi();
+#endif
+}
+
+bool ts_arch_on_stack(unsigned long addr, unsigned int len)
+{
+	struct stack_info stacks[NR_STACKS];
+	unsigned int i;
+
+	get_stacks(stacks);
+	for (i = 0; i < NR_STACKS; i++)
+		if (stackinfo_on_stack(&stacks[i], addr, len))
+			return true;
+	return false;
+}
+
+unsigned long ts_arch_kernel_return(const struct ts_walk *walk,
+				    const struct ts_frame *caller)
+{
+	return ts_kernel_real_return(ptrauth_strip_kernel_insn_pac(caller->pc),
+				     caller->fp);
+}
+
+/* Emit the frame at @regs, and move @state to its caller if a rule finds that. */
+static enum ts_end leave_interrupted(struct ts_walk *walk, struct pt_regs *regs,
+				     struct unwind_state *state)
+{
+	if (!ts_kernel_emit(walk, regs->pc))
+		return TS_END_DEPTH;
+	memcpy(walk->regs, &regs->user_regs, sizeof(walk->regs));
+	ts_frame_interrupt(walk, regs->pc, GENMASK_ULL(TS_NR_REGS - 1, 0));
+
+	state->fp = regs->regs[TS_REG_FP];
+	state->pc = 0;
+	if (!ts_walk_step(walk) && walk->frame.fp &&
+	    kernel_text_address(walk->frame.pc)) {
+		state->fp = walk->frame.fp;
+		state->pc = walk->frame.pc;
+	} else {
+		walk->nr_records++;
+	}
+	return TS_END_NONE;
+}
+
+/* The entry code calls each handler with x29 pointing into its struct pt_regs. */
+static struct pt_regs *exception_regs(const struct unwind_state *state)
+{
+	unsigned long regs = state->fp - offsetof(struct pt_regs, stackframe);
+
+	if (state->pc < (unsigned long)__entry_text_start ||
+	    state->pc >= (unsigned long)__entry_text_end)
+		return NULL;
+	return (struct pt_regs *)regs;
+}
+
+static enum ts_end next_frame(struct ts_walk *walk, struct unwind_state *state)
+{
+	struct pt_regs *regs = exception_regs(state);
+	struct ts_frame caller;
+
+	if (state->pc && !ts_kernel_emit(walk, state->pc))
+		return TS_END_DEPTH;
+	if (state->fp == (unsigned long)&task_pt_regs(current)->stackframe)
+		return TS_END_ROOT;
+	if (regs) {
+		if (unwind_consume_stack(state, (unsigned long)regs, sizeof(*regs)))
+			return TS_END_STACK_UNREADABLE;
+		return user_mode(regs) ? TS_END_ROOT :
+					 leave_interrupted(walk, regs, state);
+	}
+
+	if (unwind_next_frame_record(state))
+		return TS_END_STACK_UNREADABLE;
+	caller = (struct ts_frame){ .pc = state->pc, .fp = state->fp };
+	state->pc = ts_arch_kernel_return(walk, &caller);
+	return state->pc ? TS_END_NONE : TS_END_BAD_RETURN;
+}
+
+/*
+ * A tracepoint fills in little more than a frame pointer. Its pc is the
+ * return address in that very record, and so must not be emitted twice.
+ */
+static bool is_tracepoint(const struct pt_regs *regs)
+{
+	return regs->pstate == PSR_MODE_EL1h && !regs->regs[TS_REG_LR];
+}
+
+enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
+{
+	struct stack_info stacks[NR_STACKS];
+	struct unwind_state state = {
+		.fp = regs->regs[TS_REG_FP],
+		.stacks = stacks,
+		.nr_stacks = NR_STACKS,
+	};
+	enum ts_end end = TS_END_NONE;
+
+	walk->abi = &ts_arm64_abi;
+	get_stacks(stacks);
+	if (!is_tracepoint(regs))
+		end = leave_interrupted(walk, regs, &state);
+	while (!end)
+		end = next_frame(walk, &state);
+	return end;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * x86-64 as the shared unwinder sees it. docs/porting.md explains each name.
+ */
+#ifndef _TRUESTACK_ARCH_H
+#define _TRUESTACK_ARCH_H
+
+/* As instructions number them. */
+enum {
+	X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP, X86_RSI, X86_RDI,
+	X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15,
+};
+
+#define TS_NR_REGS		17
+#define TS_REG_RESULT		X86_RAX
+#define TS_REG_FP		X86_RBP
+#define TS_REG_SP		X86_RSP
+/* No real register: where a return puts the address that it pops. */
+#define TS_REG_LR		16
+
+#define TS_CALL_PUSHES		true
+#define TS_FP_LINKS_FRAMES	true
+#define TS_HAS_NARROW_ABI	false
+#define TS_INSN_ALIGN		1
+#define TS_SITE_LENGTHS		5, 6, 2, 3, 7, 4, 1, 8, 9, 10
+#define TS_PC_MODE		0UL
+
+#define X86_ALL_REGS		GENMASK_ULL(X86_R15, X86_RAX)
+
+typedef u64 ts_witness_t;
+
+extern const struct ts_abi ts_x86_abi;
+
+struct pt_regs;
+struct ts_walk;
+
+void ts_x86_interrupt(struct ts_walk *walk, const struct pt_regs *regs,
+		      unsigned long pc);
+
+#endif /* _TRUESTACK_ARCH_H */

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Kernel chains on x86-64 with frame pointers.
+ *
+ * The kernel's unwinder follows rbp across stacks and trap frames. It misses
+ * the caller of an interrupted function whose record is not in place, so we
+ * add that.
+ */
+#include <asm/stacktrace.h>
+#include <asm/unwind.h>
+
+#include "sample.h"
+
+bool ts_arch_on_stack(unsigned long addr, unsigned int len)
+{
+	struct stack_info info;
+
+	return !get_stack_info((unsigned long *)addr, current, &info, NULL) &&
+	       on_stack(&info, (void *)addr, len);
+}
+
+unsigned long ts_arch_kernel_return(const struct ts_walk *walk,
+				    const struct ts_frame *caller)
+{
+	return ts_kernel_real_return(caller->pc, caller->sp - sizeof(long));
+}
+
+/* Return: false if the chain is full. */
+static bool emit_missed_caller(struct ts_walk *walk, const struct pt_regs *regs)
+{
+	unsigned long pc = regs->ip;
+
+	/* A kprobe's handlers see the pc after its int3. */
+	if (walk->probe.addr && pc == walk->probe.addr + 1)
+		pc--;
+	ts_x86_interrupt(walk, regs, pc);
+	if (ts_walk_step(walk) || !kernel_text_address(walk->frame.pc)) {
+		walk->nr_records++;
+		return true;
+	}
+	return walk->frame.fp != regs->bp || ts_kernel_emit(walk, walk->frame.pc);
+}
+
+enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	unsigned long pc;
+
+	walk->abi = &ts_x86_abi;
+	/* A tracepoint leaves the flags 0, and its frame in sp. */
+	if (regs->flags & X86_EFLAGS_FIXED) {
+		if (!ts_kernel_emit(walk, regs->ip) || !emit_missed_caller(walk, regs))
+			return TS_END_DEPTH;
+		unwind_start(&state, current, regs, NULL);
+	} else {
+		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
+	}
+
+	for (; !unwind_done(&state); unwind_next_frame(&state)) {
+		regs = unwind_get_entry_regs(&state, NULL);
+		if (regs && user_mode(regs))
+			break;
+		pc = unwind_get_return_address(&state);
+		if (!pc)
+			return TS_END_BAD_RETURN;
+		if (!ts_kernel_emit(walk, pc) || (regs && !emit_missed_caller(walk, regs)))
+			return TS_END_DEPTH;
+	}
+	return unwind_error(&state) ? TS_END_STACK_UNREADABLE : TS_END_ROOT;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The parts of an x86-64 instruction.
+ */
+#ifndef _TRUESTACK_X86_H
+#define _TRUESTACK_X86_H
+
+#include "code.h"
+
+#define X86_MAX_LEN		15
+/* An opcode is its map in the second byte, and its number in the first. */
+#define X86_0F(op)		(0x100 | (op))
+#define X86_0F38(op)		(0x200 | (op))
+#define X86_0F3A(op)		(0x300 | (op))
+
+/* Bases of a memory operand that are not a register. */
+#define X86_BASE_RIP		0x10
+#define X86_BASE_OTHER		0x11	/* absolute, indexed or in a segment */
+
+#define X86_NR_RT_SIGRETURN	15
+#define X86_NR_EXIT		60
+#define X86_NR_EXIT_GROUP	231
+
+/**
+ * struct x86_insn - an instruction in parts
+ * @imm: the immediate, sign-extended; of a 64-bit one, the low half
+ * @disp: the displacement
+ * @opcode: see X86_0F()
+ * @writes: the general registers that the ModRM byte or VEX.vvvv names as results
+ * @len: bytes in all
+ * @reg: ModRM.reg with its extension. Some opcodes take a number from it.
+ * @rm: the register in ModRM.rm or in the opcode, or the memory operand's base
+ * @memory: ModRM.rm names memory
+ * @wide: REX.W
+ * @narrow: there is an operand-size prefix
+ * @rep: there is a REP prefix
+ * @invalid: no instruction that we know
+ */
+struct x86_insn {
+	s32 imm;
+	s32 disp;
+	u16 opcode;
+	u16 writes;
+	u8 len;
+	u8 reg;
+	u8 rm;
+	bool memory;
+	bool wide;
+	bool narrow;
+	bool rep;
+	bool invalid;
+};
+
+void x86_parse(const u8 *bytes, struct x86_insn *x);
+
+static inline bool x86_has_bytes(struct ts_code *code, unsigned long addr,
+				 const char *expected, unsigned int len)
+{
+	const u8 *bytes = ts_code_at(code, addr, len);
+
+	return bytes && !memcmp(bytes, expected, len);
+}
+
+#define x86_matches(code, addr, literal) \
+	x86_has_bytes(code, addr, literal, sizeof(literal) - 1)
+
+/* Return: the constant moved to eax just before the syscall at @pc, or -1. */
+static inline int x86_syscall_number(struct ts_code *code, unsigned long pc)
+{
+	const u8 *bytes = ts_code_at(code, pc - 5, 5);
+
+	/* The last byte of "mov $n, %eax" or "mov $n, %rax" before n. */
+	if (!bytes || (bytes[0] != 0xb8 && bytes[0] != 0xc0))
+		return -1;
+	return get_unaligned_le32(bytes + 1);
+}
+
+#endif /* _TRUESTACK_X86_H */

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The backward method, for code from which no return can be reached: look for
+ * the start of the function before the pc, and prove each candidate.
+ *
+ * A run is straight-line code between jumps, returns and calls. A candidate
+ * is the start of a run that builds a frame. It need not be the function's
+ * first instruction, since what comes before a prologue leaves the stack alone.
+ */
+#include "scan.h"
+
+#define BACKWARD_LIMIT	(TS_SCAN_BUDGET / 2)
+#define PROOF_LIMIT	(TS_SCAN_BUDGET / 4)
+#define BARE_LIMIT	64
+/* Bytes searched at a time, and how far before them decoding falls into step. */
+#define CHUNK		128
+#define LEAD_IN		(TS_INSN_ALIGN < 4 ? 32 : 8)
+/* How far into a run a prologue can begin. */
+#define PROLOGUE_REACH	128
+#define MAX_RUNS	12
+#define MAX_PROLOGUES	4
+#define MAX_BARE	6
+
+struct run {
+	unsigned long start;
+	bool after_call;
+	bool prologue;
+};
+
+/* The last runs that start in a chunk; run n is at n % MAX_RUNS. */
+struct runs {
+	struct run run[MAX_RUNS];
+	unsigned int count;
+};
+
+static bool builds_frame(const struct ts_insn *insn)
+{
+	unsigned int i;
+
+	for (i = 0; i < insn->nr_ops; i++) {
+		const struct ts_op *op = &insn->ops[i];
+
+		if (op->reg != TS_REG_SP || op->base != TS_REG_SP)
+			continue;
+		if (op->kind == TS_OP_SUB_REG ||
+		    (op->kind == TS_OP_ADD && op->imm < 0))
+			return true;
+	}
+	return insn->flags & TS_INSN_ENTRY;
+}
+
+/* List the runs that start in the chunk that ends at @end. */
+static void list_runs(struct ts_scan *scan, unsigned long end, struct runs *runs)
+{
+	unsigned long first = end - CHUNK, at = first - LEAD_IN;
+	bool between = false, after_call = false;
+	struct run *run = NULL;
+	struct ts_insn insn;
+
+	runs->count = 0;
+	while (at < end || (run && !run->prologue && at <= scan->pc &&
+			    at - run->start < PROLOGUE_REACH)) {
+		if (!ts_explore_decode(&scan->ex, at, &insn)) {
+			at = round_up(at + 1, TS_CODE_LINE) | (end & TS_PC_MODE);
+			between = true;
+			after_call = false;
+			run = NULL;
+			continue;
+		}
+		if (between && insn.flags & TS_INSN_PADDING) {
+			after_call = false;
+		} else if (between) {
+			between = false;
+			if (at >= first) {
+				run = &runs->run[runs->count++ % MAX_RUNS];
+				*run = (struct run){ at, after_call, false };
+			}
+		}
+		if (run && builds_frame(&insn))
+			run->prologue = true;
+		if (insn.flow > TS_FLOW_BRANCH && !(insn.flags & TS_INSN_OPTIONAL)) {
+			/* Most runs after a call are of no interest. */
+			if (run && run->after_call && !run->prologue)
+				runs->count--;
+			between = true;
+			after_call = insn.flow == TS_FLOW_CALL;
+			run = NULL;
+		}
+		at += insn.len;
+	}
+}
+
+/**
+ * struct search - the progress of a search
+ * @guess: the best result yet
+ * @found: how good that is
+ * @nearest: the nearest prologue
+ * @nr_prologues: prologues tried
+ * @nr_bare: runs tried that build no frame
+ */
+struct search {
+	struct ts_guess *guess;
+	enum ts_confidence found;
+	unsigned long nearest;
+	unsigned int nr_prologues;
+	unsigned int nr_bare;
+};
+
+static enum ts_confidence try_entry(struct ts_scan *scan, unsigned long entry,
+				    int limit, bool sweep, struct ts_guess *guess)
+{
+	struct ts_rule rule;
+	enum ts_confidence found = ts_prove(scan, entry, limit, sweep, &rule);
+
+	if (found)
+		*guess = (struct ts_guess){ rule, entry };
+	return found;
+}
+
+/*
+ * A run that builds no frame may start a leaf, but may as well be a block in
+ * the middle of a function. It counts only if no prologue leads to the pc.
+ */
+static void try_run(struct ts_scan *scan, struct search *search,
+		    const struct run *run)
+{
+	enum ts_confidence found;
+
+	if (run->prologue) {
+		search->nr_prologues++;
+		if (!search->nearest && !run->after_call)
+			search->nearest = run->start;
+		found = try_entry(scan, run->start, PROOF_LIMIT, false,
+				  search->guess);
+		search->found = found ?: search->found;
+	} else if (scan->interrupted && !run->after_call && !search->found &&
+		   !search->nr_prologues && search->nr_bare++ < MAX_BARE) {
+		if (try_entry(scan, run->start, BARE_LIMIT, false,
+			      search->guess) == TS_SURE)
+			search->found = TS_DOUBTFUL;
+	}
+}
+
+static bool is_over(const struct search *search)
+{
+	return search->found == TS_SURE ||
+	       search->nr_prologues >= MAX_PROLOGUES ||
+	       (search->nearest && (search->found || search->nr_prologues > 1));
+}
+
+enum ts_confidence ts_scan_backward(struct ts_scan *scan, struct ts_guess *guess)
+{
+	struct ts_explorer *ex = &scan->ex;
+	int floor = max(ex->budget - BACKWARD_LIMIT, 0);
+	unsigned long end = scan->pc + (scan->interrupted ? TS_INSN_ALIGN : 0);
+	struct search search = { .guess = guess };
+	unsigned int i, faults;
+	struct runs runs;
+
+	ts_trace("backward", scan->pc);
+	while (!is_over(&search) && ex->budget > floor && end > 2 * CHUNK) {
+		faults = ex->code.faults;
+		list_runs(scan, end, &runs);
+		if (ex->code.faults != faults)
+			floor = INT_MAX;
+		for (i = 1; i <= min(runs.count, MAX_RUNS - 1U) &&
+		     !is_over(&search); i++)
+			try_run(scan, &search, &runs.run[(runs.count - i) % MAX_RUNS]);
+		end -= CHUNK;
+	}
+	if (!search.found && search.nearest)
+		return try_entry(scan, search.nearest, PROOF_LIMIT, true, guess);
+	return search.found;
+}

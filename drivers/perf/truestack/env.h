@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the portable files need from their surroundings: the kernel's types
+ * and bit helpers, and the direct reads of the walker's fast loop.
+ */
+#ifndef _TRUESTACK_ENV_H
+#define _TRUESTACK_ENV_H
+
+#ifdef __KERNEL__
+
+#include <linux/bitfield.h>
+#include <linux/bitops.h>
+#include <linux/hash.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/types.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+
+/*
+ * Between ts_peek_begin() and ts_peek_end(), ts_peek() reads user memory at
+ * the cost of a load and goes to @fault if it cannot. The caller has disabled
+ * page faults, confines @addr to user space and calls no function meanwhile.
+ */
+#define ts_peek_begin(walk) \
+	user_read_access_begin((void __user *)(walk)->frame.sp, 1)
+#define ts_peek(walk, var, addr, fault) \
+	unsafe_get_user(var, (typeof(var) __user *)(addr), fault)
+#define ts_peek_end(walk)	user_read_access_end()
+
+/* The host build reports each step of a scan through this. */
+#define ts_trace(what, addr)	do { } while (0)
+
+#else
+#include "host_env.h"
+#endif
+
+#include "arch.h"
+
+#endif /* _TRUESTACK_ENV_H */

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The explorer.
+ */
+#include "explore.h"
+
+#define NO_PATH		U8_MAX
+/* A read that faults takes about as long as this many instructions. */
+#define FAULT_COST	48
+
+/* Decode an instruction and charge it to the budget. */
+bool ts_explore_decode(struct ts_explorer *ex, unsigned long pc,
+		       struct ts_insn *insn)
+{
+	unsigned int faults = ex->code.faults;
+	bool ok = ts_decode(&ex->code, pc, insn);
+
+	ex->budget -= 1 + (ex->code.faults - faults) * FAULT_COST;
+	return ok;
+}
+
+/* Whether @pc is more likely between functions than within one. */
+bool ts_explore_at_gap(struct ts_explorer *ex, unsigned long pc)
+{
+	struct ts_insn insn;
+
+	return ts_explore_decode(ex, pc, &insn) &&
+	       insn.flags & (TS_INSN_PADDING | TS_INSN_ENTRY);
+}
+
+static u32 chunk_of(unsigned long pc)
+{
+	return pc / TS_INSN_ALIGN / 64;
+}
+
+static u64 bit_of(unsigned long pc)
+{
+	return BIT_ULL(pc / TS_INSN_ALIGN % 64);
+}
+
+bool ts_explore_seen(const struct ts_explorer *ex, unsigned long pc)
+{
+	const struct ts_seen *seen;
+
+	seen = &ex->seen[chunk_of(pc) % ARRAY_SIZE(ex->seen)];
+	return seen->chunk == chunk_of(pc) && seen->epoch == ex->epoch &&
+	       seen->bits & bit_of(pc);
+}
+
+/* Return: false if @pc has been visited before. */
+static bool visit(struct ts_explorer *ex, unsigned long pc)
+{
+	struct ts_seen *seen = &ex->seen[chunk_of(pc) % ARRAY_SIZE(ex->seen)];
+
+	if (seen->chunk != chunk_of(pc) || seen->epoch != ex->epoch)
+		*seen = (struct ts_seen){ chunk_of(pc), ex->epoch, 0 };
+	if (seen->bits & bit_of(pc))
+		return false;
+	seen->bits |= bit_of(pc);
+	return true;
+}
+
+static struct ts_path *alloc_path(struct ts_explorer *ex)
+{
+	struct ts_path *path;
+
+	if (ex->free == NO_PATH)
+		return ex->nr_paths < TS_MAX_PATHS ?
+		       &ex->paths[ex->nr_paths++] : NULL;
+	path = &ex->paths[ex->free];
+	ex->free = path->next;
+	return path;
+}
+
+static void free_path(struct ts_explorer *ex, struct ts_path *path)
+{
+	path->next = ex->free;
+	ex->free = path - ex->paths;
+}
+
+static void enqueue(struct ts_explorer *ex, struct ts_path *path,
+		    enum ts_rank rank)
+{
+	u8 index = path - ex->paths;
+
+	path->rank = rank;
+	path->next = NO_PATH;
+	if (ex->head[rank] == NO_PATH)
+		ex->head[rank] = index;
+	else
+		ex->paths[ex->tail[rank]].next = index;
+	ex->tail[rank] = index;
+}
+
+static struct ts_path *dequeue(struct ts_explorer *ex)
+{
+	unsigned int rank;
+
+	for (rank = 0; rank < TS_NR_RANKS; rank++) {
+		if (ex->head[rank] != NO_PATH) {
+			struct ts_path *path = &ex->paths[ex->head[rank]];
+
+			ex->head[rank] = path->next;
+			return path;
+		}
+	}
+	return NULL;
+}
+
+/**
+ * ts_explore_start() - begin an exploration
+ * @ex: the explorer
+ * @pc: the first instruction
+ * @limit: the most that it may take from the budget
+ *
+ * Return: the first path, already queued.
+ */
+struct ts_path *ts_explore_start(struct ts_explorer *ex, unsigned long pc,
+				 int limit)
+{
+	struct ts_path *path = &ex->paths[0];
+
+	ex->floor = max(ex->budget - limit, 0);
+	ex->goal = 0;
+	ex->path = NULL;
+	ex->epoch++;
+	ex->nr_paths = 1;
+	ex->free = NO_PATH;
+	memset(ex->head, NO_PATH, sizeof(ex->head));
+	ex->machine.abi = ex->code.abi;
+	ex->machine.fp_gap = TS_UNKNOWN;
+	ex->machine.uses_fp = false;
+	ex->machine.nr_stores = 1;
+
+	ts_path_init(path, pc);
+	enqueue(ex, path, TS_RANK_DIRECT);
+	return path;
+}
+
+/* Let the path that just ran go on at @pc, at @rank or its own if that is worse. */
+void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
+		       enum ts_rank rank)
+{
+	ex->path->pc = pc;
+	enqueue(ex, ex->path, max_t(u8, rank, ex->path->rank));
+	ex->path = NULL;
+}
+
+/* Let the path that just ran go on at @pc before any other. */
+void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc)
+{
+	struct ts_path *path = ex->path;
+
+	path->pc = pc;
+	path->next = ex->head[TS_RANK_DIRECT];
+	ex->head[TS_RANK_DIRECT] = path - ex->paths;
+	if (path->next == NO_PATH)
+		ex->tail[TS_RANK_DIRECT] = path - ex->paths;
+	ex->path = NULL;
+}
+
+/* Queue a copy of @from at @pc, if there is room and @pc is new. */
+void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
+		     unsigned long pc, enum ts_rank rank)
+{
+	struct ts_path *path;
+
+	if (ts_explore_seen(ex, pc))
+		return;
+	path = alloc_path(ex);
+	if (!path)
+		return;
+	*path = *from;
+	path->pc = pc;
+	enqueue(ex, path, max_t(u8, rank, from->rank));
+}
+
+/* Return: false if the path ends within the block. */
+static bool run(struct ts_explorer *ex, struct ts_path *path)
+{
+	struct ts_insn *insn = &ex->insn;
+
+	ts_trace("block", path->pc);
+	do {
+		if (path->pc == ex->goal && ex->goal) {
+			insn->flow = TS_FLOW_NEXT;
+			insn->flags = 0;
+			return true;
+		}
+		ex->at = path->pc;
+		if (ts_explore_spent(ex) || !visit(ex, path->pc) ||
+		    !ts_explore_decode(ex, path->pc, insn))
+			return false;
+		ts_trace("insn", path->pc);
+		if (insn->flags & TS_INSN_OPTIONAL)
+			ts_explore_fork(ex, path, path->pc + insn->len,
+					path->rank);
+		ts_path_execute(&ex->machine, path, insn);
+		if (path->flags & TS_PATH_IMPOSSIBLE)
+			return false;
+	} while (insn->flow == TS_FLOW_NEXT &&
+		 !(insn->flags & TS_INSN_OUTERMOST));
+	return true;
+}
+
+/**
+ * ts_explore_block() - run the next path to the end of its block
+ * @ex: the explorer
+ *
+ * A block ends after a transfer of control or a %TS_INSN_OUTERMOST, or with
+ * %TS_FLOW_NEXT before the goal. The path dies there unless the caller
+ * queues it again.
+ *
+ * Return: false when no path or no budget is left.
+ */
+bool ts_explore_block(struct ts_explorer *ex)
+{
+	do {
+		if (ex->path)
+			free_path(ex, ex->path);
+		ex->path = ts_explore_spent(ex) ? NULL : dequeue(ex);
+	} while (ex->path && !run(ex, ex->path));
+	return ex->path;
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The explorer runs many paths through a function, one basic block at a time,
+ * within fixed bounds on work and memory. Its user decides at the end of each
+ * block where the path goes on.
+ */
+#ifndef _TRUESTACK_EXPLORE_H
+#define _TRUESTACK_EXPLORE_H
+
+#include "path.h"
+
+#define TS_MAX_PATHS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 64 : 128)
+#define TS_SEEN_BITS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 8 : 9)
+
+/* Paths run in this order, and those of one rank in the order of arrival. */
+enum ts_rank {
+	TS_RANK_DIRECT,
+	TS_RANK_ORDINARY,
+	TS_RANK_UNLIKELY,
+	TS_NR_RANKS,
+};
+
+/* Which of 64 consecutive instruction addresses an exploration has visited. */
+struct ts_seen {
+	u32 chunk;
+	u32 epoch;
+	u64 bits;
+};
+
+/**
+ * struct ts_explorer - the state of an exploration
+ * @code: the code
+ * @machine: state that the paths share
+ * @budget: instructions that may still be decoded
+ * @floor: the value of @budget at which this exploration stops
+ * @goal: an address at which a block ends early, or 0
+ * @at: where @insn stands
+ * @insn: the instruction that ended the block
+ * @path: the path that ran it, until it is queued again
+ * @epoch: counts explorations, so that @seen needs no clearing
+ * @nr_paths: entries of @paths that have been used
+ * @free: a list of unused entries below that
+ * @head: the first path of each rank
+ * @tail: the last
+ * @seen: the visited set. It forgets on a collision, which costs only budget.
+ * @paths: all paths
+ */
+struct ts_explorer {
+	struct ts_code code;
+	struct ts_machine machine;
+	int budget;
+	int floor;
+	unsigned long goal;
+	unsigned long at;
+	struct ts_insn insn;
+	struct ts_path *path;
+	u32 epoch;
+	u8 nr_paths;
+	u8 free;
+	u8 head[TS_NR_RANKS];
+	u8 tail[TS_NR_RANKS];
+	struct ts_seen seen[1 << TS_SEEN_BITS];
+	struct ts_path paths[TS_MAX_PATHS];
+};
+
+bool ts_explore_decode(struct ts_explorer *ex, unsigned long pc,
+		       struct ts_insn *insn);
+struct ts_path *ts_explore_start(struct ts_explorer *ex, unsigned long pc,
+				 int limit);
+bool ts_explore_block(struct ts_explorer *ex);
+bool ts_explore_seen(const struct ts_explorer *ex, unsigned long pc);
+void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
+		       enum ts_rank rank);
+void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc);
+void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
+		     unsigned long pc, enum ts_rank rank);
+bool ts_explore_at_gap(struct ts_explorer *ex, unsigned long pc);
+
+static inline bool ts_explore_spent(const struct ts_explorer *ex)
+{
+	return ex->budget <= ex->floor;
+}
+
+#endif /* _TRUESTACK_EXPLORE_H */

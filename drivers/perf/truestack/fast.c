@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The fast loop, which handles nearly every frame of a user chain: a return
+ * address with a plain rule in the cache. It stops before anything else, and
+ * leaves that frame to the general step.
+ *
+ * Every address is masked before it is read, so that not even speculation
+ * leaves user space.
+ */
+#include "walk.h"
+
+#define peek_word(walk, var, addr, fault)				\
+do {									\
+	if (narrow) {							\
+		u32 __word;						\
+									\
+		ts_peek(walk, __word, addr, fault);			\
+		var = __word;						\
+	} else {							\
+		ts_peek(walk, var, addr, fault);			\
+	}								\
+} while (0)
+
+static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
+{
+	const unsigned long mask = walk->peek_mask, pc_mask = walk->pc_mask;
+	const unsigned long word_mask = mask & -(narrow ? 4L : 8L);
+	unsigned long pc = walk->frame.pc, sp = walk->frame.sp;
+	struct ts_cache *cache = &walk->unwinder->cache;
+	u64 *out = walk->out, *const end = walk->out_end;
+	const struct ts_entry *entry, *last = NULL;
+	unsigned long fp = walk->frame.fp, cfa, ra;
+	ts_witness_t at_pc, at_anchor;
+	const u32 tag = walk->tag;
+
+	if (!ts_peek_begin(walk))
+		return;
+	for (; out < end; last = entry) {
+		entry = ts_cache_find(ts_cache_set(cache, tag, pc, false), tag, pc);
+		if (unlikely(!entry || entry->rule.kind != TS_RULE_PLAIN))
+			break;
+
+		cfa = entry->rule.sp.base == TS_REG_SP ? sp : fp;
+		cfa += entry->rule.sp.offset;
+		if (unlikely(cfa <= sp || cfa & ~word_mask))
+			break;
+		peek_word(walk, ra, (cfa + entry->rule.ra.offset) & word_mask, done);
+
+		ts_peek(walk, at_pc, ts_witness_addr(pc) & mask, done);
+		ts_peek(walk, at_anchor,
+			ts_witness_addr(pc + entry->rule.anchor) & mask, done);
+		if (unlikely(ts_witness(at_pc, at_anchor) != entry->witness))
+			break;
+
+		if (entry->rule.fp.loaded) {
+			unsigned long saved;
+
+			peek_word(walk, saved,
+				  (cfa + entry->rule.fp.offset) & word_mask, done);
+			fp = saved;
+		}
+		*out++ = ts_call_address(pc);
+		pc = ra & pc_mask;
+		sp = cfa;
+	}
+done:
+	ts_peek_end(walk);
+	if (last) {
+		walk->rule = last->rule;
+		walk->frame = (struct ts_frame){ .pc = pc, .sp = sp, .fp = fp };
+		walk->out = out;
+	}
+}
+
+/* Emit and leave as many frames as can be done from the cache alone. */
+void ts_walk_cached(struct ts_walk *walk)
+{
+	if (!walk->peek_mask || !walk->tag || walk->frame.interrupted ||
+	    walk->frame.loose || walk->extra != TS_REG_FP ||
+	    walk->memory->real_return)
+		return;
+	if (sizeof(long) == 4 || (TS_HAS_NARROW_ABI && walk->abi->word == 4))
+		walk_cached(walk, true);
+	else
+		walk_cached(walk, false);
+}

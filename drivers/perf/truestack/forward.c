@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The forward method: follow control flow from the pc to a return. The state
+ * there is the rule.
+ *
+ * Any path that the CPU could take gives the same answer. The risk lies in
+ * taking one that it could not: past a call that does not return, or past an
+ * indirect jump. So paths with neither run first.
+ */
+#include "scan.h"
+#include "walk.h"
+
+#define FORWARD_LIMIT	(TS_SCAN_BUDGET * 5 / 8)
+/* How much longer to look for a sure path once there is a doubtful one. */
+#define DOUBT_LIMIT	192
+/* Instructions from the clone system call to its return or its child's code. */
+#define CLONE_REACH	8
+/* The least distance from a function's cold part to the rest of it. */
+#define COLD_DISTANCE	256
+
+static bool is_stack(struct ts_value value)
+{
+	return value.base == TS_REG_SP || value.base == TS_REG_FP;
+}
+
+static bool is_usable(struct ts_value value)
+{
+	return value.base < TS_NR_REGS || value.base == TS_BASE_LOADED;
+}
+
+/* Restate @value against the CFA, where both have one base. */
+static struct ts_value from_cfa(struct ts_value value, struct ts_value cfa)
+{
+	if (!is_usable(value))
+		return TS_UNKNOWN;
+	if (value.base == cfa.base &&
+	    (value.loaded || value.base == TS_BASE_LOADED)) {
+		value.base = TS_BASE_CFA;
+		value.offset -= cfa.offset;
+	} else if (value.base == TS_BASE_LOADED) {
+		return TS_UNKNOWN;
+	}
+	return value;
+}
+
+/* Whether a function could end with this stack pointer and return address. */
+static bool is_possible_return(struct ts_value cfa, struct ts_value ra)
+{
+	if (!is_usable(cfa) || !is_usable(ra))
+		return false;
+	if (cfa.base == TS_REG_SP && cfa.offset < 0)
+		return false;
+	if (!ra.loaded)
+		return !ra.offset && !is_stack(ra) && ra.base != TS_BASE_LOADED;
+	if (ra.base == TS_REG_SP && ra.offset < 0)
+		return false;
+	return ra.base == cfa.base || (is_stack(ra) && is_stack(cfa));
+}
+
+/*
+ * A path that runs from a call into the next function returns as if the
+ * caller had had no frame at that call. Few functions really have none.
+ */
+static bool called_without_frame(const struct ts_scan *scan,
+				 const struct ts_path *path, struct ts_value cfa)
+{
+	return TS_CALL_PUSHES && path->call_sp.base == cfa.base &&
+	       cfa.offset - path->call_sp.offset <= scan->ex.code.abi->word;
+}
+
+static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
+				    struct ts_rule *rule)
+{
+	const struct ts_path *path = scan->ex.path;
+	struct ts_value fp = ts_path_reg(path, scan->kept);
+	struct ts_value ra = ts_path_reg(path, ra_reg);
+	struct ts_value cfa = ts_path_sp(path);
+	int word = scan->ex.code.abi->word;
+
+	/* The callee pops a varying number of arguments, as in JavaScript. */
+	if (TS_CALL_PUSHES && cfa.base == TS_BASE_OPAQUE &&
+	    ts_same(ra, ts_word_at(TS_REG_FP, word)))
+		cfa = ts_sum(TS_REG_FP, 2 * word);
+	if (!is_possible_return(cfa, ra))
+		return TS_NOTHING;
+
+	*rule = (struct ts_rule){
+		.kind = TS_RULE_FRAME,
+		.sp = cfa,
+		.ra = from_cfa(ra, cfa),
+		.fp = from_cfa(fp, cfa),
+	};
+	if (cfa.base == TS_BASE_LOADED) {
+		rule->sp = path->loaded;
+		rule->bias = cfa.offset / word;
+		if (rule->bias * word != cfa.offset || !rule->sp.loaded)
+			return TS_NOTHING;
+	}
+	ts_set_anchor(scan, rule, path->anchor ?: scan->ex.at);
+
+	if (path->flags & TS_PATH_DOUBTFUL || !is_stack(rule->sp) ||
+	    called_without_frame(scan, path, cfa) || !is_usable(fp))
+		return TS_DOUBTFUL;
+	return TS_SURE;
+}
+
+/* The function jumped to will return as this one would have. */
+static enum ts_confidence tail_call(struct ts_scan *scan, struct ts_rule *rule)
+{
+	struct ts_explorer *ex = &scan->ex;
+	const struct ts_op pop[] = {
+		{ TS_OP_LOAD, TS_REG_LR, TS_REG_SP, 0 },
+		{ TS_OP_ADD, TS_REG_SP, TS_REG_SP, ex->code.abi->word },
+	};
+
+	if (TS_CALL_PUSHES) {
+		ex->path->pc = ex->at;
+		ts_path_apply(&ex->machine, ex->path, &pop[0]);
+		ts_path_apply(&ex->machine, ex->path, &pop[1]);
+	}
+	return make_rule(scan, TS_REG_LR, rule);
+}
+
+static bool raises_sp(const struct ts_insn *insn)
+{
+	unsigned int i;
+
+	for (i = 0; i < insn->nr_ops; i++) {
+		const struct ts_op *op = &insn->ops[i];
+
+		if (op->reg == TS_REG_SP && op->kind != TS_OP_STORE &&
+		    op->kind != TS_OP_SUB_REG &&
+		    (op->base != TS_REG_SP || op->imm >= 0))
+			return insn->flow == TS_FLOW_NEXT;
+	}
+	return false;
+}
+
+/* Whether the frame is gone at the indirect jump that ended the block. */
+static bool is_after_epilogue(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	const struct ts_path *path = ex->path;
+	struct ts_value sp = ts_path_sp(path);
+
+	if (ts_path_reg(path, TS_REG_LR).base == TS_BASE_STALE)
+		return false;
+	/* Popping a call's arguments leaves the stack aligned for another. */
+	if (TS_CALL_PUSHES && sp.base == path->call_sp.base)
+		return (sp.offset - path->call_sp.offset) % ex->code.abi->align > 0;
+	if (path->flags & TS_PATH_POPPED)
+		return true;
+	return !(path->flags & TS_PATH_CALLED) && !path->anchor &&
+	       ts_run_has(ex, ex->at, raises_sp);
+}
+
+/*
+ * What follows a table jump is nearly always one of its cases. What follows
+ * a tail call from a function with no frame has no frame either. The tail
+ * call remains as a last resort.
+ */
+static enum ts_confidence indirect_jump(struct ts_scan *scan,
+					struct ts_rule *rule)
+{
+	struct ts_explorer *ex = &scan->ex;
+	struct ts_path *path = ex->path;
+
+	if (ex->insn.flags & TS_INSN_TAIL || is_after_epilogue(scan))
+		return tail_call(scan, rule);
+	ts_explore_fork(ex, path, path->pc, TS_RANK_ORDINARY);
+	return TS_NOTHING;
+}
+
+/*
+ * The cold parts of unrelated functions lie end to end, and many end in a
+ * call that does not return. A path that leaves one with its frame intact may
+ * therefore be on its way into another function.
+ */
+static void jump(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	struct ts_path *path = ex->path;
+	long distance = ex->insn.target - ex->at;
+
+	if ((path->flags & (TS_PATH_CALLED | TS_PATH_POPPED)) == TS_PATH_CALLED &&
+	    distance > COLD_DISTANCE && ex->at - scan->pc < COLD_DISTANCE) {
+		path->flags |= TS_PATH_DOUBTFUL;
+		ts_explore_resume(ex, ex->insn.target, TS_RANK_ORDINARY);
+	} else {
+		ts_explore_resume(ex, ex->insn.target, TS_RANK_DIRECT);
+	}
+}
+
+static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
+{
+	struct ts_explorer *ex = &scan->ex;
+	struct ts_path *path = ex->path;
+
+	switch (ex->insn.flow) {
+	case TS_FLOW_NEXT:
+		if (path->flags & TS_PATH_CALLED)
+			break;
+		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
+		return TS_DOUBTFUL;
+	case TS_FLOW_BRANCH:
+		ts_explore_fork(ex, path, ex->insn.target, TS_RANK_DIRECT);
+		ts_explore_resume(ex, path->pc, TS_RANK_DIRECT);
+		break;
+	case TS_FLOW_JUMP:
+		jump(scan);
+		break;
+	case TS_FLOW_CALL:
+		ts_path_call(&ex->machine, path);
+		ts_explore_resume(ex, path->pc, ts_explore_at_gap(ex, path->pc) ?
+				  TS_RANK_UNLIKELY : TS_RANK_ORDINARY);
+		break;
+	case TS_FLOW_INDIRECT:
+		return indirect_jump(scan, rule);
+	case TS_FLOW_RETURN:
+		return make_rule(scan, ex->insn.reg, rule);
+	}
+	return TS_NOTHING;
+}
+
+static void start(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	const struct ts_walk *walk = ex->code.walk;
+	struct ts_path *path = ts_explore_start(ex, scan->pc, FORWARD_LIMIT);
+	long gap = walk->frame.fp - walk->frame.sp;
+
+	if (!scan->interrupted) {
+		ts_path_call(&ex->machine, path);
+		if (walk->rule.flags & TS_RULE_NORETURN)
+			path->flags |= TS_PATH_DOUBTFUL;
+	} else if (walk->frame.sp && gap >= 0 && gap < BIT(TS_OFFSET_BITS - 2)) {
+		ex->machine.fp_gap = ts_sum(TS_REG_ZERO, gap);
+	}
+}
+
+static void shorten(struct ts_explorer *ex, int limit)
+{
+	ex->floor = max(ex->floor, ex->budget - limit);
+}
+
+/* Whether a path still waiting leads straight into a new thread's first frame. */
+static bool has_child(struct ts_explorer *ex)
+{
+	shorten(ex, CLONE_REACH);
+	while (ts_explore_block(ex))
+		if (ex->insn.flags & TS_INSN_OUTERMOST)
+			return true;
+	return false;
+}
+
+enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
+{
+	enum ts_confidence best = TS_NOTHING, found;
+	struct ts_explorer *ex = &scan->ex;
+	int budget = ex->budget;
+	bool child = false;
+	struct ts_rule next;
+
+	ts_trace("forward", scan->pc);
+	start(scan);
+	while (best != TS_SURE && ts_explore_block(ex)) {
+		found = end_block(scan, &next);
+		if (found && next.kind == TS_RULE_ROOT)
+			child = true;
+		if (found > best) {
+			best = found;
+			*rule = next;
+			shorten(ex, DOUBT_LIMIT);
+		}
+	}
+	scan->uses_fp = ex->machine.uses_fp;
+
+	if (best == TS_SURE && scan->interrupted &&
+	    budget - ex->budget <= CLONE_REACH && (child || has_child(ex)))
+		rule->flags |= TS_RULE_CLONE;
+	return best;
+}

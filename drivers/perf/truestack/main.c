@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each CPU's unwinder, and the switch.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/module.h>
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "sample.h"
+
+static_assert(sizeof(struct ts_unwinder) <=
+	      (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_64K - SZ_4K : SZ_256K - SZ_4K));
+
+static bool enable __read_mostly = true;
+module_param(enable, bool, 0644);
+MODULE_PARM_DESC(enable, "Use truestack's call chains, not the stock ones (default: Y)");
+
+static bool ready __read_mostly;
+static enum cpuhp_state hotplug_state;
+static DEFINE_PER_CPU_READ_MOSTLY(struct ts_unwinder *, unwinders);
+
+bool ts_enabled(void)
+{
+	/* Pairs with the release in ts_init(). */
+	return READ_ONCE(enable) && smp_load_acquire(&ready);
+}
+
+/* Start a walk of @space that writes to the free part of @ctx. */
+void ts_sample_begin(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
+		     const struct ts_space_id *space)
+{
+	memset(walk, 0, offsetof(struct ts_walk, regs));
+	walk->pc_mask = ULONG_MAX;
+	walk->out = ctx->entry->ip + ctx->entry->nr;
+	walk->out_end = walk->out;
+	if (!ctx->contexts_maxed && ctx->nr < ctx->max_stack)
+		walk->out_end += ctx->max_stack - ctx->nr;
+
+	/* BPF programs can ask for a chain with preemption on. */
+	preempt_disable_notrace();
+	pagefault_disable();
+	ts_walk_begin(walk, __this_cpu_read(unwinders), space,
+		      (u64)jiffies * DIV_ROUND_UP(MSEC_PER_SEC, HZ));
+}
+
+void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
+		   enum ts_end end)
+{
+	unsigned int frames = walk->out - (ctx->entry->ip + ctx->entry->nr);
+
+	ts_walk_finish(walk);
+	ctx->entry->nr += frames;
+	ctx->nr += frames;
+
+	ts_count(end, 1);
+	ts_count(TS_STAT_FRAMES, frames);
+	if (walk->nr_records)
+		ts_count(TS_STAT_RECORD_FRAMES, walk->nr_records);
+	if (walk->nr_scans) {
+		ts_count(TS_STAT_SCANS, walk->nr_scans);
+		ts_count(TS_STAT_DECODED, TS_WALK_BUDGET - walk->budget);
+	}
+	pagefault_enable();
+	preempt_enable_notrace();
+}
+
+/* Runs before the CPU does. An offline CPU keeps its unwinder. */
+static int prepare_cpu(unsigned int cpu)
+{
+	if (!per_cpu(unwinders, cpu))
+		per_cpu(unwinders, cpu) = vzalloc_node(sizeof(struct ts_unwinder),
+						       cpu_to_node(cpu));
+	return per_cpu(unwinders, cpu) ? 0 : -ENOMEM;
+}
+
+static void free_unwinders(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		vfree(per_cpu(unwinders, cpu));
+}
+
+static int __init ts_init(void)
+{
+	int err;
+
+	err = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "perf/truestack:prepare",
+				prepare_cpu, NULL);
+	if (err < 0)
+		goto free;
+	hotplug_state = err;
+
+	err = ts_stats_init();
+	if (err)
+		goto remove_state;
+	err = ts_attach();
+	if (err)
+		goto remove_stats;
+	/* A walk that sees this also sees its CPU's unwinder. */
+	smp_store_release(&ready, true);
+	return 0;
+
+remove_stats:
+	ts_stats_exit();
+remove_state:
+	cpuhp_remove_state_nocalls(hotplug_state);
+free:
+	free_unwinders();
+	return err;
+}
+module_init(ts_init);
+
+static void __exit ts_exit(void)
+{
+	ts_detach();
+	ts_stats_exit();
+	cpuhp_remove_state_nocalls(hotplug_state);
+	free_unwinders();
+}
+module_exit(ts_exit);
+
+MODULE_DESCRIPTION("Exact call chains for perf and BPF");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The abstract machine.
+ */
+#include "path.h"
+
+static struct ts_value plus(struct ts_value value, s64 addend)
+{
+	s64 offset = value.offset + addend;
+
+	if (!addend)
+		return value;
+	if (value.loaded || value.base >= TS_BASE_STALE ||
+	    offset != sign_extend64(offset, TS_OFFSET_BITS - 1))
+		return TS_UNKNOWN;
+	return ts_sum(value.base, offset);
+}
+
+static bool is_constant(struct ts_value value)
+{
+	return value.base == TS_REG_ZERO;
+}
+
+/* A path has one base of each kind, so taking it again ends its last use. */
+static void retire_base(const struct ts_machine *machine, struct ts_path *path,
+			unsigned int base)
+{
+	const struct ts_store *store;
+	unsigned int reg;
+
+	for (reg = 0; reg < TS_NR_REGS; reg++)
+		if (path->regs[reg].base == base)
+			path->regs[reg] = TS_UNKNOWN;
+	if (path->call_sp.base == base)
+		path->call_sp = TS_UNKNOWN;
+	if (path->loaded.base == base)
+		path->loaded = TS_UNKNOWN;
+	/* Mistaking an old store for a new one needs the same offset. */
+	ts_for_each_store(store, machine, path)
+		if (store->value.base == base)
+			path->flags |= TS_PATH_DOUBTFUL;
+}
+
+static bool is_frame_base(const struct ts_machine *machine, unsigned int base)
+{
+	return base < TS_NR_REGS && machine->abi->preserved & BIT_ULL(base);
+}
+
+/* Turn a word read from the frame into a base, so that it can be added to. */
+static struct ts_value rebase(const struct ts_machine *machine,
+			      struct ts_path *path, struct ts_value value)
+{
+	if (!is_frame_base(machine, value.base))
+		return TS_UNKNOWN;
+	if (!ts_same(value, path->loaded)) {
+		if (path->loaded.loaded)
+			retire_base(machine, path, TS_BASE_LOADED);
+		path->loaded = value;
+	}
+	return ts_sum(TS_BASE_LOADED, 0);
+}
+
+static void set_sp(const struct ts_machine *machine, struct ts_path *path,
+		   struct ts_value sp)
+{
+	struct ts_value old = ts_path_sp(path);
+
+	if (sp.loaded)
+		sp = rebase(machine, path, sp);
+	if (sp.base >= TS_BASE_STALE || is_constant(sp)) {
+		retire_base(machine, path, TS_BASE_OPAQUE);
+		sp = ts_sum(TS_BASE_OPAQUE, 0);
+		path->flags &= ~TS_PATH_POPPED;
+	} else if (sp.base != old.base || sp.offset > old.offset) {
+		path->flags |= TS_PATH_POPPED;
+	} else if (sp.offset < old.offset) {
+		path->flags &= ~TS_PATH_POPPED;
+	}
+	if (!path->anchor)
+		path->anchor = path->pc;
+	path->regs[TS_REG_SP] = sp;
+}
+
+static void set_reg(const struct ts_machine *machine, struct ts_path *path,
+		    unsigned int reg, struct ts_value value)
+{
+	if (reg == TS_REG_SP) {
+		set_sp(machine, path, value);
+	} else {
+		path->regs[reg] = value;
+		path->known |= BIT_ULL(reg);
+	}
+}
+
+/* The one name under which stores to @addr are listed. */
+static struct ts_value slot_name(const struct ts_machine *machine,
+				 struct ts_value addr)
+{
+	if (addr.base == TS_REG_FP && is_constant(machine->fp_gap))
+		return plus(ts_sum(TS_REG_SP, addr.offset),
+			    machine->fp_gap.offset);
+	return addr;
+}
+
+static const struct ts_store *find_store(const struct ts_machine *machine,
+					 const struct ts_path *path,
+					 struct ts_value addr)
+{
+	const struct ts_store *store;
+
+	addr = slot_name(machine, addr);
+	ts_for_each_store(store, machine, path)
+		if (ts_same(store->addr, addr))
+			return store;
+	return NULL;
+}
+
+static bool is_address(struct ts_value addr)
+{
+	return !addr.loaded && !is_constant(addr) && addr.base < TS_BASE_STALE;
+}
+
+static struct ts_value load(const struct ts_machine *machine,
+			    const struct ts_path *path, struct ts_value addr)
+{
+	const struct ts_store *store;
+
+	if (!is_address(addr))
+		return TS_UNKNOWN;
+	store = find_store(machine, path, addr);
+	if (store)
+		return store->value;
+	if (addr.base == TS_BASE_OPAQUE)
+		return TS_UNKNOWN;
+	return ts_word_at(addr.base, addr.offset);
+}
+
+/*
+ * Only what might come back as a return address, stack pointer or saved
+ * register is listed: a value that a register held where the path began, or
+ * a return address on its way from one slot to another.
+ */
+static void store(struct ts_machine *machine, struct ts_path *path,
+		  struct ts_value addr, struct ts_value value)
+{
+	/* That is a prologue: the path has run into the next function. */
+	if (value.base == TS_BASE_STALE)
+		path->flags |= TS_PATH_IMPOSSIBLE;
+
+	if (addr.base != ts_path_sp(path).base && addr.base != TS_REG_SP &&
+	    addr.base != TS_REG_FP)
+		return;
+	if (addr.loaded || value.base >= TS_NR_REGS ||
+	    (value.loaded && !(path->flags & TS_PATH_POPPED)))
+		return;
+	if (path->nr_stores == TS_MAX_PATH_STORES ||
+	    machine->nr_stores == TS_MAX_STORES)
+		return;
+
+	machine->stores[machine->nr_stores] = (struct ts_store){
+		slot_name(machine, addr), value, path->last_store
+	};
+	path->last_store = machine->nr_stores++;
+	path->nr_stores++;
+}
+
+static struct ts_value combine(struct ts_value a, struct ts_value b, int sign)
+{
+	if (is_constant(b))
+		return plus(a, sign * b.offset);
+	if (is_constant(a) && sign > 0)
+		return plus(b, a.offset);
+	return TS_UNKNOWN;
+}
+
+void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
+		   const struct ts_op *op)
+{
+	struct ts_value base = ts_path_reg(path, op->base), value;
+
+	if (op->base == TS_REG_FP && ts_same(base, ts_sum(TS_REG_FP, 0)) &&
+	    (op->imm < 0 || (op->kind == TS_OP_ADD && op->reg == TS_REG_SP)))
+		machine->uses_fp = true;
+
+	switch (op->kind) {
+	case TS_OP_ADD:
+		if (base.loaded && op->reg == TS_REG_SP)
+			base = rebase(machine, path, base);
+		value = plus(base, op->imm);
+		break;
+	case TS_OP_OR:
+		value = TS_UNKNOWN;
+		if (!op->imm || is_constant(base))
+			value = plus(base, op->imm & ~base.offset);
+		break;
+	case TS_OP_ADD_REG:
+		value = combine(base, ts_path_reg(path, op->imm), 1);
+		break;
+	case TS_OP_SUB_REG:
+		value = combine(base, ts_path_reg(path, op->imm), -1);
+		break;
+	case TS_OP_LOAD:
+		if (base.loaded && ts_same(base, path->loaded))
+			base = ts_sum(TS_BASE_LOADED, 0);
+		value = base.loaded ? TS_UNKNOWN :
+				      load(machine, path, plus(base, op->imm));
+		break;
+	default:
+		store(machine, path, plus(base, op->imm),
+		      ts_path_reg(path, op->reg));
+		return;
+	}
+	set_reg(machine, path, op->reg, value);
+}
+
+/* Apply the effects of @insn, which stands at the path's pc, and move past it. */
+void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
+		     const struct ts_insn *insn)
+{
+	unsigned int i;
+
+	for (i = 0; i < insn->nr_ops; i++)
+		ts_path_apply(machine, path, &insn->ops[i]);
+	if (insn->clobbers & BIT_ULL(TS_REG_SP))
+		set_sp(machine, path, TS_UNKNOWN);
+	path->known &= ~insn->clobbers | BIT_ULL(TS_REG_SP);
+	path->pc += insn->len;
+}
+
+/* Apply what a function may do between its call and its return. */
+void ts_path_call(const struct ts_machine *machine, struct ts_path *path)
+{
+	struct ts_value sp = ts_path_sp(path);
+
+	if (sp.base != path->call_sp.base || sp.offset > path->call_sp.offset)
+		path->call_sp = sp;
+	path->known &= machine->abi->preserved;
+	if (!TS_CALL_PUSHES)
+		set_reg(machine, path, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));
+	path->flags = (path->flags | TS_PATH_CALLED) & ~TS_PATH_POPPED;
+}
+
+void ts_path_init(struct ts_path *path, unsigned long pc)
+{
+	unsigned int reg;
+
+	memset(path, 0, offsetof(struct ts_path, regs));
+	path->pc = pc;
+	path->known = GENMASK_ULL(TS_NR_REGS - 1, 0);
+	path->loaded = TS_UNKNOWN;
+	path->call_sp = TS_UNKNOWN;
+	for (reg = 0; reg < TS_NR_REGS; reg++)
+		path->regs[reg] = ts_sum(reg, 0);
+}

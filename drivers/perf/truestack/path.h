@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The abstract machine: what the instructions along one path do to the
+ * registers and the frame, in terms of the registers where the path began.
+ */
+#ifndef _TRUESTACK_PATH_H
+#define _TRUESTACK_PATH_H
+
+#include "rule.h"
+
+#define TS_MAX_STORES		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 192 : 512)
+#define TS_MAX_PATH_STORES	40
+
+/* A store, linked to the one before it on its path. Paths share these lists. */
+struct ts_store {
+	struct ts_value addr;
+	struct ts_value value;
+	u16 prev;
+};
+
+/**
+ * struct ts_machine - what all paths of one exploration share
+ * @abi: the calling convention
+ * @fp_gap: the live frame pointer less the live stack pointer, or unknown. It
+ *	shows when a store through one meets a load through the other.
+ * @uses_fp: the code treats the frame pointer as the base of its frame
+ * @nr_stores: entries in @stores, of which the first is unused
+ * @stores: the stores of all paths
+ */
+struct ts_machine {
+	const struct ts_abi *abi;
+	struct ts_value fp_gap;
+	bool uses_fp;
+	u16 nr_stores;
+	struct ts_store stores[TS_MAX_STORES];
+};
+
+#define TS_PATH_CALLED		BIT(0)	/* has stepped over a call */
+#define TS_PATH_POPPED		BIT(1)	/* has raised the stack pointer since */
+#define TS_PATH_DOUBTFUL	BIT(2)	/* may have left the function */
+#define TS_PATH_SWEPT		BIT(3)	/* began where no known branch leads */
+#define TS_PATH_IMPOSSIBLE	BIT(4)	/* has left the function */
+
+/**
+ * struct ts_path - the state at the end of one path
+ * @pc: the next instruction
+ * @anchor: the first instruction that moved the stack pointer, or 0
+ * @known: registers whose entry in @regs holds
+ * @loaded: what %TS_BASE_LOADED stands for
+ * @call_sp: the highest stack pointer at a call
+ * @last_store: head of this path's list of stores, or 0
+ * @nr_stores: length of that list
+ * @flags: TS_PATH_*
+ * @rank: the queue that it waits in
+ * @next: the path behind it there
+ * @regs: register values
+ */
+struct ts_path {
+	unsigned long pc;
+	unsigned long anchor;
+	u64 known;
+	struct ts_value loaded;
+	struct ts_value call_sp;
+	u16 last_store;
+	u8 nr_stores;
+	u8 flags;
+	u8 rank;
+	u8 next;
+	struct ts_value regs[TS_NR_REGS];
+};
+
+static inline struct ts_value ts_path_reg(const struct ts_path *path,
+					  unsigned int reg)
+{
+	if (reg == TS_REG_ZERO)
+		return ts_sum(TS_REG_ZERO, 0);
+	return path->known & BIT_ULL(reg) ? path->regs[reg] : TS_UNKNOWN;
+}
+
+/* The stack pointer is always a sum, on an opaque base if need be. */
+static inline struct ts_value ts_path_sp(const struct ts_path *path)
+{
+	return path->regs[TS_REG_SP];
+}
+
+#define ts_for_each_store(store, machine, path)				\
+	for (store = &(machine)->stores[(path)->last_store];		\
+	     store != (machine)->stores;				\
+	     store = &(machine)->stores[store->prev])
+
+void ts_path_init(struct ts_path *path, unsigned long pc);
+void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
+		   const struct ts_op *op);
+void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
+		     const struct ts_insn *insn);
+void ts_path_call(const struct ts_machine *machine, struct ts_path *path);
+
+#endif /* _TRUESTACK_PATH_H */

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A proof: follow control flow from the start of a function to the pc. The
+ * state there shows what the prologue has done, and its inverse is the rule.
+ */
+#include "scan.h"
+
+/* Whether @fp is a frame pointer and does not just point at a local. */
+static bool has_frame_pointer(const struct ts_explorer *ex, struct ts_value fp)
+{
+	const struct ts_store *store;
+
+	if (!TS_FP_LINKS_FRAMES)
+		return ts_same(fp, ts_path_sp(ex->path));
+	ts_for_each_store(store, &ex->machine, ex->path)
+		if (ts_same(store->value, ts_sum(TS_REG_FP, 0)))
+			return ts_same(store->addr, fp);
+	return false;
+}
+
+static bool is_near(const struct ts_path *path, unsigned int reg,
+		    struct ts_value value)
+{
+	struct ts_value held = ts_path_reg(path, reg);
+
+	return !held.loaded && held.base == value.base;
+}
+
+/*
+ * Restate a sum on the registers at the entry as one on those at the pc. The
+ * frame pointer comes first, since another path may have called alloca().
+ */
+static struct ts_value restate(const struct ts_explorer *ex,
+			       struct ts_value value)
+{
+	const struct ts_path *path = ex->path;
+	unsigned int reg;
+
+	if (is_near(path, TS_REG_FP, value) &&
+	    (has_frame_pointer(ex, ts_path_reg(path, TS_REG_FP)) ||
+	     !is_near(path, TS_REG_SP, value)))
+		reg = TS_REG_FP;
+	else if (is_near(path, TS_REG_SP, value))
+		reg = TS_REG_SP;
+	else
+		for (reg = 0; !is_near(path, reg, value); reg++)
+			if (reg == TS_NR_REGS - 1)
+				return TS_UNKNOWN;
+	return ts_sum(reg, value.offset - path->regs[reg].offset);
+}
+
+static struct ts_value restate_slot(const struct ts_explorer *ex,
+				    struct ts_value addr)
+{
+	if (addr.base == TS_REG_SP)
+		return ts_word_at(TS_BASE_CFA, addr.offset -
+				  (TS_CALL_PUSHES ? ex->code.abi->word : 0));
+	addr = restate(ex, addr);
+	addr.loaded = addr.base != TS_BASE_UNKNOWN;
+	return addr;
+}
+
+/*
+ * Find what @reg held at the entry. A slot in the frame is right on every
+ * path to the pc, a register perhaps only on this one.
+ */
+static struct ts_value find_saved(const struct ts_explorer *ex, unsigned int reg)
+{
+	struct ts_value sp = ts_path_sp(ex->path), wanted = ts_sum(reg, 0);
+	const struct ts_store *store, *saved = NULL;
+	unsigned int holder;
+
+	ts_for_each_store(store, &ex->machine, ex->path)
+		if (ts_same(store->value, wanted))
+			saved = store;
+	if (saved && (saved->addr.base != sp.base ||
+		      saved->addr.offset >= sp.offset))
+		return restate_slot(ex, saved->addr);
+
+	if (ts_same(ts_path_reg(ex->path, reg), wanted))
+		return wanted;
+	for (holder = 0; holder < TS_NR_REGS; holder++)
+		if (ts_same(ts_path_reg(ex->path, holder), wanted))
+			return ts_sum(holder, 0);
+	return saved ? restate_slot(ex, saved->addr) : TS_UNKNOWN;
+}
+
+static bool find_cfa(const struct ts_explorer *ex, struct ts_rule *rule)
+{
+	int word = ex->code.abi->word, cfa = TS_CALL_PUSHES ? word : 0;
+	struct ts_value sp = ts_path_sp(ex->path);
+	const struct ts_store *store;
+
+	if (sp.base == TS_REG_SP && sp.offset > 0)
+		return false;
+	rule->sp = restate(ex, ts_sum(TS_REG_SP, cfa));
+	if (rule->sp.base != TS_BASE_UNKNOWN)
+		return true;
+
+	/* A realigned frame holds a pointer to the old stack. */
+	ts_for_each_store(store, &ex->machine, ex->path) {
+		if (store->value.base != TS_REG_SP || store->value.loaded ||
+		    store->addr.base == TS_REG_SP)
+			continue;
+		rule->sp = restate_slot(ex, store->addr);
+		rule->bias = (cfa - store->value.offset) / word;
+		if (rule->sp.loaded &&
+		    rule->bias * word == cfa - store->value.offset)
+			return true;
+	}
+	return false;
+}
+
+static enum ts_confidence make_rule(struct ts_scan *scan, struct ts_rule *rule)
+{
+	const struct ts_explorer *ex = &scan->ex;
+
+	*rule = (struct ts_rule){ .kind = TS_RULE_FRAME };
+	if (!find_cfa(ex, rule))
+		return TS_NOTHING;
+	rule->ra = TS_CALL_PUSHES ? restate_slot(ex, ts_sum(TS_REG_SP, 0)) :
+				    find_saved(ex, TS_REG_LR);
+	if (rule->ra.base == TS_BASE_UNKNOWN)
+		return TS_NOTHING;
+	rule->fp = find_saved(ex, scan->kept);
+	ts_set_anchor(scan, rule, ex->path->anchor);
+	return ex->path->flags & (TS_PATH_DOUBTFUL | TS_PATH_SWEPT) ?
+	       TS_DOUBTFUL : TS_SURE;
+}
+
+/* Remember the path if it shows the function's own frame better than any yet. */
+static void note_body(struct ts_scan *scan)
+{
+	const struct ts_path *path = scan->ex.path;
+	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(&scan->body);
+
+	if (path->flags & TS_PATH_SWEPT || ts_same(sp, ts_sum(TS_REG_SP, 0)))
+		return;
+	if (scan->body.pc && (sp.base != old.base || sp.offset <= old.offset))
+		return;
+	scan->body = *path;
+	scan->body.flags |= TS_PATH_SWEPT;
+	ts_path_call(&scan->ex.machine, &scan->body);
+}
+
+/* Code after the end of a path may be a case of a table, or a landing pad. */
+static void note_end(struct ts_scan *scan)
+{
+	unsigned long next = scan->ex.path->pc;
+
+	if (scan->nr_sweeps < TS_MAX_SWEEPS && next <= scan->pc &&
+	    !ts_explore_seen(&scan->ex, next))
+		scan->sweeps[scan->nr_sweeps++] = next;
+}
+
+/* Enter the nearest such code in the state of the function's body. */
+static bool sweep_next(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	unsigned int i, nearest = 0;
+
+	if (!scan->body.pc || !scan->nr_sweeps || ts_explore_spent(ex))
+		return false;
+	for (i = 1; i < scan->nr_sweeps; i++)
+		if (scan->sweeps[i] > scan->sweeps[nearest])
+			nearest = i;
+	ex->budget -= scan->nr_sweeps / 16;
+	ts_explore_fork(ex, &scan->body, scan->sweeps[nearest], TS_RANK_DIRECT);
+	scan->sweeps[nearest] = scan->sweeps[--scan->nr_sweeps];
+	return true;
+}
+
+static bool is_aligned_call(const struct ts_explorer *ex)
+{
+	struct ts_value sp = ts_path_sp(ex->path);
+
+	return !TS_CALL_PUSHES || sp.base != TS_REG_SP ||
+	       !((sp.offset - ex->code.abi->word) % ex->code.abi->align);
+}
+
+/* Return: true if this is the call that returns to the pc. */
+static bool call(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	struct ts_path *path = ex->path;
+
+	if (!is_aligned_call(ex)) {
+		if (path->flags & TS_PATH_SWEPT)
+			return false;
+		path->flags |= TS_PATH_DOUBTFUL;
+	}
+	ts_path_call(&ex->machine, path);
+	if (path->pc == scan->pc && !scan->interrupted)
+		return true;
+	note_body(scan);
+	if (ts_explore_at_gap(ex, path->pc))
+		ts_explore_resume(ex, path->pc, TS_RANK_UNLIKELY);
+	else
+		ts_explore_hurry(ex, path->pc);
+	return false;
+}
+
+/* Take first the way that gets closest to the pc without passing it. */
+static void branch(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	unsigned long near = ex->path->pc, far = ex->insn.target;
+	unsigned long last = scan->pc - !scan->interrupted;
+
+	if (last - far < last - near)
+		swap(near, far);
+	ts_explore_fork(ex, ex->path, far,
+			far <= last ? TS_RANK_DIRECT : TS_RANK_ORDINARY);
+	ts_explore_hurry(ex, near);
+}
+
+static void indirect_jump(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	unsigned long target = ts_destination(ex, &ex->insn);
+
+	if (target) {
+		ts_explore_hurry(ex, target);
+	} else {
+		note_body(scan);
+		note_end(scan);
+	}
+}
+
+/* Return: true if the path has reached the pc. */
+static bool end_block(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+
+	switch (ex->insn.flow) {
+	case TS_FLOW_NEXT:
+		return !(ex->insn.flags & TS_INSN_OUTERMOST);
+	case TS_FLOW_CALL:
+		return call(scan);
+	case TS_FLOW_BRANCH:
+		branch(scan);
+		break;
+	case TS_FLOW_JUMP:
+		note_end(scan);
+		ts_explore_hurry(ex, ex->insn.target);
+		break;
+	case TS_FLOW_INDIRECT:
+		indirect_jump(scan);
+		break;
+	case TS_FLOW_RETURN:
+		if (ts_same(ts_path_reg(ex->path, ex->insn.reg), TS_CALL_PUSHES ?
+			    ts_word_at(TS_REG_SP, 0) : ts_sum(TS_REG_LR, 0)))
+			note_end(scan);
+		break;
+	default:
+		note_end(scan);
+	}
+	return false;
+}
+
+/**
+ * ts_prove() - find the rule, given the start of the function
+ * @scan: the scan
+ * @entry: where the function, or one that ends by jumping to it, may start
+ * @limit: the most instructions to decode
+ * @sweep: also enter code that no known branch leads to
+ * @rule: the result
+ *
+ * Return: %TS_SURE if real branches lead from @entry to the pc.
+ */
+enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
+			    int limit, bool sweep, struct ts_rule *rule)
+{
+	struct ts_explorer *ex = &scan->ex;
+	enum ts_confidence found;
+
+	ts_trace("prove", entry);
+	ts_explore_start(ex, entry, limit);
+	if (scan->interrupted)
+		ex->goal = scan->pc;
+	scan->body.pc = 0;
+	scan->nr_sweeps = 0;
+	do {
+		while (ts_explore_block(ex)) {
+			found = end_block(scan) ? make_rule(scan, rule) : TS_NOTHING;
+			if (found)
+				return found;
+		}
+	} while (sweep && sweep_next(scan));
+	return TS_NOTHING;
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The scanner's strategy: try the methods from the cheapest, and check what
+ * each finds against the live stack.
+ *
+ * A rule must lead to an address that follows a call. That alone proves
+ * little, as stacks are full of old return addresses. A rule in any doubt is
+ * therefore confirmed, where it can be, by following that call to the pc.
+ */
+#include "scan.h"
+#include "walk.h"
+
+#define CONFIRM_LIMIT	(TS_SCAN_BUDGET / 4)
+#define SEARCH_LIMIT	(TS_SCAN_BUDGET / 8)
+#define SEARCH_WORDS	160
+/* Stack words that point this close to the stack are taken for data. */
+#define STACK_REACH	(8UL << 20)
+/* No code lies below this address. */
+#define LOWEST_CODE	4096
+
+enum verdict {
+	REFUTED,
+	PLAUSIBLE,
+	PROVED,
+};
+
+/* With no stack pointer there is only code to go by. */
+static bool is_live(const struct ts_scan *scan)
+{
+	return scan->ex.code.walk->frame.sp;
+}
+
+static bool leads_to(struct ts_scan *scan, const struct ts_rule *rule,
+		     unsigned long ra)
+{
+	struct ts_frame caller;
+
+	return !ts_frame_caller(scan->ex.code.walk, rule, &caller) &&
+	       caller.pc == ra;
+}
+
+/* Whether a function entered at @entry reaches the pc with @ra in its place. */
+static bool prove_caller(struct ts_scan *scan, unsigned long entry,
+			 unsigned long ra, int limit, struct ts_rule *rule)
+{
+	struct ts_rule proof;
+
+	if (!entry || !ts_prove(scan, entry, limit, true, &proof) ||
+	    !leads_to(scan, &proof, ra))
+		return false;
+	*rule = proof;
+	return true;
+}
+
+/* A proof replaces the rule, which may be wrong about the rest of the frame. */
+static enum verdict confirm(struct ts_scan *scan, struct ts_guess *guess,
+			    unsigned long ra, const struct ts_insn *call)
+{
+	unsigned long entry = ts_destination(&scan->ex, call);
+
+	if (!entry)
+		return PLAUSIBLE;
+	if (entry == guess->entry ||
+	    prove_caller(scan, entry, ra, CONFIRM_LIMIT, &guess->rule))
+		return PROVED;
+	return PLAUSIBLE;
+}
+
+static enum verdict judge(struct ts_scan *scan, struct ts_guess *guess,
+			  enum ts_confidence confidence)
+{
+	enum verdict unchecked = confidence == TS_SURE ? PROVED : REFUTED;
+	struct ts_explorer *ex = &scan->ex;
+	struct ts_frame caller;
+	struct ts_insn call;
+	struct ts_rule special;
+	enum ts_end end;
+
+	if (!confidence)
+		return REFUTED;
+	if (guess->rule.kind == TS_RULE_ROOT)
+		return PROVED;
+	if (!is_live(scan))
+		return confidence == TS_SURE ? PROVED : PLAUSIBLE;
+
+	end = ts_frame_caller(ex->code.walk, &guess->rule, &caller);
+	if (end)
+		return end == TS_END_NO_REGISTER && !unchecked ? PLAUSIBLE : unchecked;
+	switch (ts_call_site(ex, caller.pc, &call)) {
+	case TS_SITE_CALL:
+		return unchecked ?: confirm(scan, guess, caller.pc, &call);
+	case TS_SITE_UNREADABLE:
+	case TS_SITE_PADDING:
+		if (unchecked)
+			return unchecked;
+		fallthrough;
+	default:
+		if (!ts_arch_special(&ex->code, caller.pc, &special))
+			return REFUTED;
+		return unchecked ?: PLAUSIBLE;
+	}
+}
+
+static bool try_return_address(struct ts_scan *scan, unsigned long word,
+			       struct ts_rule *rule)
+{
+	struct ts_explorer *ex = &scan->ex;
+	struct ts_walk *walk = ex->code.walk;
+	unsigned long ra = word & walk->pc_mask, entry;
+	struct ts_insn call;
+
+	if (ra < LOWEST_CODE || ra - walk->frame.sp + STACK_REACH < 2 * STACK_REACH ||
+	    ts_call_site(ex, ra, &call) != TS_SITE_CALL)
+		return false;
+	entry = ts_destination(ex, &call);
+	/* A call through a register has only just been made. */
+	if (call.flags & TS_INSN_VIA_REG && scan->interrupted &&
+	    walk->regs[call.reg] == scan->pc)
+		entry = scan->pc;
+	return prove_caller(scan, entry, ra, SEARCH_LIMIT, rule);
+}
+
+/* The last method: find a return address whose call proves it. */
+static bool search_stack(struct ts_scan *scan, struct ts_rule *rule)
+{
+	struct ts_walk *walk = scan->ex.code.walk;
+	unsigned long word;
+	unsigned int i;
+
+	ts_trace("search", scan->pc);
+	if (!is_live(scan) || walk->frame.loose)
+		return false;
+	if (!TS_CALL_PUSHES && ts_frame_reg(walk, TS_REG_LR, &word) &&
+	    try_return_address(scan, word, rule))
+		return true;
+	for (i = 0; i < SEARCH_WORDS && scan->ex.budget > 0; i++) {
+		if (!ts_read_word(walk, walk->frame.sp + i * walk->abi->word, &word))
+			break;
+		if (try_return_address(scan, word, rule))
+			return true;
+	}
+	return false;
+}
+
+static bool is_outermost(const struct ts_insn *insn)
+{
+	return insn->flags & TS_INSN_OUTERMOST || insn->flow == TS_FLOW_CALL;
+}
+
+static bool same_frame(const struct ts_rule *a, const struct ts_rule *b)
+{
+	return ts_same(a->sp, b->sp) && a->bias == b->bias &&
+	       ts_same(a->ra, b->ra);
+}
+
+/* Return: false if no method has found a rule to trust. */
+static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
+{
+	struct ts_guess ahead = {}, behind = {};
+	enum verdict forward, backward;
+	enum ts_confidence returns;
+	bool endless;
+
+	returns = ts_scan_forward(scan, &ahead.rule);
+	endless = !ts_explore_spent(&scan->ex);
+	if (returns != TS_SURE && ts_run_has(&scan->ex, scan->pc, is_outermost)) {
+		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
+		return true;
+	}
+	*rule = ahead.rule;
+	forward = judge(scan, &ahead, returns);
+	if (forward != PROVED) {
+		backward = judge(scan, &behind, ts_scan_backward(scan, &behind));
+		if (backward == PROVED ||
+		    (backward && forward && same_frame(&ahead.rule, &behind.rule)))
+			ahead.rule = behind.rule;
+		else if (search_stack(scan, &ahead.rule))
+			;
+		else if (!forward && backward)
+			ahead.rule = behind.rule;
+		else if (!forward)
+			return false;
+	}
+	if (endless && !(returns && same_frame(rule, &ahead.rule)))
+		ahead.rule.flags |= TS_RULE_NORETURN;
+	*rule = ahead.rule;
+	return true;
+}
+
+static bool is_plain(const struct ts_rule *rule)
+{
+	return rule->kind == TS_RULE_FRAME && !rule->sp.loaded &&
+	       (rule->sp.base == TS_REG_SP || rule->sp.base == TS_REG_FP) &&
+	       rule->ra.loaded && rule->ra.base == TS_BASE_CFA &&
+	       (rule->fp.loaded ? rule->fp.base == TS_BASE_CFA :
+				  ts_same(rule->fp, ts_sum(TS_REG_FP, 0)));
+}
+
+/* Code that cannot be read gives no evidence, so the ABI and the callee must. */
+static void give_up(struct ts_scan *scan, bool readable, struct ts_rule *rule)
+{
+	const struct ts_walk *walk = scan->ex.code.walk;
+	enum ts_evidence evidence = TS_EVIDENCE_NONE;
+
+	if (!readable)
+		evidence = TS_EVIDENCE_UNREADABLE;
+	else if (scan->uses_fp)
+		evidence = TS_EVIDENCE_USES_FP;
+	if (!ts_arch_record(walk, evidence, rule))
+		*rule = (struct ts_rule){ .kind = TS_RULE_NONE };
+	rule->flags |= TS_RULE_PROVISIONAL;
+}
+
+/* Return: false if the code at the pc cannot be read. */
+static bool find_rule(struct ts_scan *scan, struct ts_rule *rule)
+{
+	struct ts_explorer *ex = &scan->ex;
+	enum ts_site site = TS_SITE_CALL;
+	struct ts_insn insn;
+
+	*rule = (struct ts_rule){ .kind = TS_RULE_NOT_RETURN };
+	if (ts_arch_special(&ex->code, scan->pc, rule))
+		return true;
+	if (!scan->interrupted)
+		site = ts_call_site(ex, scan->pc, &insn);
+	else if (!ts_explore_decode(ex, scan->pc, &insn))
+		site = TS_SITE_UNREADABLE;
+
+	if (site == TS_SITE_UNREADABLE) {
+		if (!scan->interrupted || !search_stack(scan, rule))
+			give_up(scan, false, rule);
+		return false;
+	}
+	if (site == TS_SITE_PADDING)
+		rule->kind = TS_RULE_PLANTED;
+	else if (site == TS_SITE_CALL && !analyse(scan, rule))
+		give_up(scan, true, rule);
+	if (is_plain(rule))
+		rule->kind = TS_RULE_PLAIN;
+	return true;
+}
+
+/**
+ * ts_scan() - find the rule for the walk's current frame
+ * @walk: the walk, which owns the scan space. Its budget is charged.
+ * @kept: the register to recover, normally the frame pointer
+ * @rule: the result
+ *
+ * Return: false if the code at the pc cannot be read.
+ */
+bool ts_scan(struct ts_walk *walk, unsigned int kept, struct ts_rule *rule)
+{
+	struct ts_scan *scan = &walk->unwinder->scan;
+	int budget = min(walk->budget, TS_SCAN_BUDGET);
+	bool readable;
+
+	scan->pc = walk->frame.pc;
+	scan->interrupted = walk->frame.interrupted;
+	scan->kept = kept;
+	scan->uses_fp = false;
+	scan->ex.budget = budget;
+	ts_code_init(&scan->ex.code, walk);
+
+	readable = find_rule(scan, rule);
+	walk->budget -= budget - scan->ex.budget;
+	return readable;
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Looking at the instructions just before an address.
+ */
+#include "scan.h"
+#include "walk.h"
+
+/* Bytes in which a run is examined: enough for an epilogue. */
+#define RUN_REACH	64
+
+/* Find what ends at @ra. If it is a call, it is left in @call. */
+enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra,
+			  struct ts_insn *call)
+{
+	static const u8 lengths[] = { TS_SITE_LENGTHS };
+	enum ts_site site = TS_SITE_NONE;
+	unsigned int i;
+
+	if ((ra & ~TS_PC_MODE) % TS_INSN_ALIGN)
+		return TS_SITE_NONE;
+	for (i = 0; i < ARRAY_SIZE(lengths); i++) {
+		if (!ts_explore_decode(ex, ra - lengths[i], call)) {
+			if (!i)
+				return TS_SITE_UNREADABLE;
+		} else if (call->len == lengths[i]) {
+			if (call->flow == TS_FLOW_CALL)
+				return TS_SITE_CALL;
+			if (call->flags & TS_INSN_PADDING)
+				site = TS_SITE_PADDING;
+		}
+	}
+	return site;
+}
+
+/* Return: where a call or indirect jump goes, or 0 if the code does not say. */
+unsigned long ts_destination(struct ts_explorer *ex, const struct ts_insn *insn)
+{
+	struct ts_walk *walk = ex->code.walk;
+	unsigned long target;
+
+	if (insn->flags & TS_INSN_DIRECT)
+		return insn->target;
+	if (insn->flags & TS_INSN_VIA_SLOT &&
+	    IS_ALIGNED(insn->target, sizeof(target)) &&
+	    walk->memory->read_code(walk, insn->target, &target, sizeof(target)))
+		return target;
+	return 0;
+}
+
+/*
+ * Whether an instruction that satisfies @match comes shortly before @pc, with
+ * no jump or return in between. Code of varying length is decoded from an
+ * arbitrary byte, and falls into step after a few instructions.
+ */
+bool ts_run_has(struct ts_explorer *ex, unsigned long pc,
+		bool (*match)(const struct ts_insn *insn))
+{
+	unsigned long at = pc - RUN_REACH;
+	struct ts_insn insn;
+	bool found = false;
+
+	while (pc - at - 1 < RUN_REACH) {
+		if (!ts_explore_decode(ex, at, &insn)) {
+			at = round_up(at + 1, TS_CODE_LINE) | (pc & TS_PC_MODE);
+			continue;
+		}
+		if (insn.flow == TS_FLOW_NEXT)
+			found |= match(&insn);
+		else if (insn.flow != TS_FLOW_BRANCH &&
+			 (insn.flow != TS_FLOW_CALL || !match(&insn)))
+			found = false;
+		at += insn.len;
+	}
+	return found && at == pc;
+}
