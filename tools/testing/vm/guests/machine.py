@@ -18,9 +18,11 @@ PORTS = ("stdout", "stderr", "status")  # numbered from 1, as in init.c
 PARAMETERS = ("loglevel=5", "panic=-1", "oops=panic", "nmi_watchdog=0", "nosoftlockup")
 QEMU_PACKAGES = {"arm64": "qemu-system-arm", "x86": "qemu-system-x86",
                  "mips": "qemu-system-mips", "powerpc": "qemu-system-ppc"}
+# QEMU gives pseries a blank NVRAM, which the kernel warns of at every boot.
 KERNEL_FAULT = re.compile(
-    r"^(\[[ \d.]+\] )?(-+\[ cut here \]|WARNING: |(kernel |watchdog: )?BUG[: ]|Oops|Kernel panic"
-    r"|Unable to handle|Internal error|UBSAN: |(rcu: )?INFO: |Uhhuh\. NMI|irq \d+: nobody cared)",
+    r"^(\[[ \d.]+\] )?(-+\[ cut here \]|WARNING: (?!nvram)|(kernel |watchdog: )?BUG[: ]|Oops"
+    r"|Kernel panic|Unable to handle|Internal error|UBSAN: |(rcu: )?INFO: |Uhhuh\. NMI"
+    r"|irq \d+: nobody cared)",
     re.M)
 POLL_SECONDS = 0.1
 
