@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * arm64 for the host tools.
+ */
+#include "lib/target.h"
+
+const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
+				unsigned int flags)
+{
+	return machine == EM_AARCH64 && class == ELFCLASS64 ? &ts_arm64_abi : NULL;
+}
+
+unsigned int target_dwarf_number(unsigned int reg)
+{
+	return reg;
+}

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * x86-64 for the host tools.
+ */
+#include "lib/target.h"
+
+const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
+				unsigned int flags)
+{
+	return machine == EM_X86_64 && class == ELFCLASS64 ? &ts_x86_abi : NULL;
+}
+
+unsigned int target_dwarf_number(unsigned int reg)
+{
+	static const u8 first_eight[] = {
+		[X86_RAX] = 0, [X86_RDX] = 1, [X86_RCX] = 2, [X86_RBX] = 3,
+		[X86_RSI] = 4, [X86_RDI] = 5, [X86_RBP] = 6, [X86_RSP] = 7,
+	};
+
+	return reg < ARRAY_SIZE(first_eight) ? first_eight[reg] : reg;
+}

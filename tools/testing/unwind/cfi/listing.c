@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Listing a file's instructions, and finding those that can reach a return.
+ * The bounds of functions come from the tables, which the scanner never sees.
+ */
+#include <dwarf.h>
+#include <err.h>
+#include <stdlib.h>
+
+#include "listing.h"
+
+/* .eh_frame_hdr, as every linker writes it. */
+struct table_header {
+	u8 version;
+	u8 pointer_encoding;
+	u8 count_encoding;
+	u8 table_encoding;
+	s32 pointer;
+	u32 count;
+	struct {
+		s32 function;
+		s32 entry;
+	} table[];
+};
+
+static s32 from_target(s32 word)
+{
+	return TARGET_BIG_ENDIAN ? be32toh(word) : word;
+}
+
+/* A zero that is no instruction starts data, such as a traceback table. */
+static bool is_data(const struct space *space, const struct line *line)
+{
+	const u8 *bytes = space_at(space, line->pc, sizeof(u32));
+
+	return line->insn.flow == TS_FLOW_STOP && bytes && !host_load(u32, bytes);
+}
+
+static void list_function(struct listing *listing, unsigned long start,
+			  unsigned long limit)
+{
+	const struct space *space = &listing->image.space;
+	struct row row = { .end = start };
+	unsigned long pc = start;
+	bool dead = false;
+
+	while (pc < limit && (pc < row.end || row_at(listing->cfi, pc, &row))) {
+		struct line *line = listing->end;
+
+		*line = (struct line){ .pc = pc, .first = pc == start };
+		/* A trampoline's entry starts a byte early, within other code. */
+		if (line->first && row.signal && TS_CALL_PUSHES)
+			line->pc = ++pc;
+		if (!space_decode(space, pc, &line->insn) || is_data(space, line))
+			break;
+		line->filler = dead && line->insn.flags & TS_INSN_PADDING;
+		dead = line->filler || !line_falls_through(line);
+		pc += line->insn.len;
+		listing->end++;
+	}
+}
+
+static void list_functions(struct listing *listing)
+{
+	const struct space *space = &listing->image.space;
+	const struct table_header *header = NULL;
+	unsigned long size = 0;
+	GElf_Phdr phdr;
+	u32 count, i;
+
+	if (image_segment(&listing->image, PT_GNU_EH_FRAME, &phdr))
+		header = (void *)space_at(space, phdr.p_vaddr, phdr.p_memsz);
+	if (!header || header->table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		errx(2, "%s has no .eh_frame_hdr", listing->image.path);
+
+	for (i = 0; i < space->nr_regions; i++)
+		size += space->regions[i].size;
+	listing->lines = calloc(size / TS_INSN_ALIGN, sizeof(struct line));
+	if (!listing->lines)
+		err(2, "%s", listing->image.path);
+	listing->end = listing->lines;
+
+	count = from_target(header->count);
+	for (i = 0; i < count; i++)
+		list_function(listing,
+			      phdr.p_vaddr + from_target(header->table[i].function),
+			      i + 1 == count ? ULONG_MAX :
+			      phdr.p_vaddr + from_target(header->table[i + 1].function));
+}
+
+static int compare_pc(const void *pc, const void *line)
+{
+	unsigned long a = *(const unsigned long *)pc, b = ((const struct line *)line)->pc;
+
+	return (a > b) - (a < b);
+}
+
+struct line *listing_find(const struct listing *listing, unsigned long pc)
+{
+	return bsearch(&pc, listing->lines, listing->end - listing->lines,
+		       sizeof(struct line), compare_pc);
+}
+
+static struct line *successor(const struct listing *listing, struct line *line)
+{
+	return line + 1 < listing->end && !line[1].first ? line + 1 : NULL;
+}
+
+static struct line *callee(const struct listing *listing, const struct line *line)
+{
+	return line->insn.flow == TS_FLOW_CALL && line->insn.flags & TS_INSN_DIRECT ?
+	       listing_find(listing, line->insn.target) : NULL;
+}
+
+/* No function ends with a call to one that returns. */
+static void find_last_calls(struct listing *listing)
+{
+	struct line *line, *next;
+
+	for (line = listing->lines; line < listing->end; line++) {
+		if (!callee(listing, line))
+			continue;
+		next = successor(listing, line);
+		/* On powerpc the instruction after a call belongs to it. */
+		if (next && next->insn.flow == TS_FLOW_NEXT)
+			next = successor(listing, next);
+		if (!next)
+			callee(listing, line)->never_returns = true;
+	}
+}
+
+/* In doubt the answer is yes, which only makes the test harder. */
+static bool reaches_return(const struct listing *listing, struct line *line)
+{
+	const struct line *next = successor(listing, line), *other;
+
+	if (line->insn.flow == TS_FLOW_RETURN || line->insn.flow == TS_FLOW_INDIRECT)
+		return true;
+	if (line_has_target(line)) {
+		other = listing_find(listing, line->insn.target);
+		if (!other || (other->reaches_return && !other->never_returns))
+			return true;
+	}
+	if (!line_falls_through(line) || !next || !next->reaches_return)
+		return false;
+	other = callee(listing, line);
+	return !other || (other->reaches_return && !other->never_returns);
+}
+
+static void find_returns(struct listing *listing)
+{
+	struct line *line;
+	bool changed;
+
+	do {
+		changed = false;
+		for (line = listing->end; line-- > listing->lines;) {
+			if (!line->reaches_return && reaches_return(listing, line)) {
+				line->reaches_return = true;
+				changed = true;
+			}
+		}
+	} while (changed);
+}
+
+void listing_open(struct listing *listing, const char *path)
+{
+	image_open(&listing->image, path);
+	listing->cfi = dwarf_getcfi_elf(listing->image.elf);
+	list_functions(listing);
+	find_last_calls(listing);
+	find_returns(listing);
+}
