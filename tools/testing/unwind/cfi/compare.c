@@ -10,111 +10,132 @@
 #include "lib/describe.h"
 
 /**
- * struct pass - one pass over a function, in the order of its addresses
- * @listing: the file
- * @first: the function's first line
- * @end: the line after its last
- * @visit: is shown each place
- * @facts: what holds at the current line
- * @body: the same after the latest call, for code that no branch leads to
- * @arrivals: for each line, what holds on the branches to it seen so far
+ * struct state - what is known at a line
+ * @row: its row
+ * @facts: what holds on every path to it
+ * @origin: the line from which those paths start, or NULL if none has come yet
+ * @dirty: its successors have not yet heard of @facts
  */
+struct state {
+	struct row row;
+	struct facts facts;
+	const struct line *origin;
+	bool dirty;
+};
+
+/* The work on the function from @first to before @end. */
 struct pass {
 	const struct listing *listing;
 	const struct line *first;
 	const struct line *end;
 	void (*visit)(const struct place *place);
-	struct facts facts;
-	struct facts body;
-	struct facts **arrivals;
+	struct state *states;
 };
 
-static void *allocate(size_t count, size_t size)
+static struct state *state_of(const struct pass *pass, const struct line *line)
 {
-	void *memory = calloc(count, size);
-
-	if (!memory)
-		err(2, "calloc");
-	return memory;
+	return &pass->states[line - pass->first];
 }
 
-static void branch(struct pass *pass, const struct line *line)
+static struct facts facts_after(const struct pass *pass, const struct line *line)
 {
-	const struct line *target = listing_find(pass->listing, line->insn.target);
-	struct facts **arrival;
+	struct facts facts = state_of(pass, line)->facts;
 
-	if (!target || target <= line || target >= pass->end)
+	facts_execute(&facts, &line->insn, pass->listing->image.space.abi);
+	return facts;
+}
+
+static void flow(struct pass *pass, const struct line *origin,
+		 const struct line *to, struct facts facts)
+{
+	struct state *state;
+
+	if (!to || to < pass->first || to >= pass->end)
 		return;
-	arrival = &pass->arrivals[target - pass->first];
-	if (*arrival) {
-		facts_meet(*arrival, &pass->facts);
-	} else {
-		*arrival = allocate(1, sizeof(**arrival));
-		**arrival = pass->facts;
-	}
+	state = state_of(pass, to);
+	if (!facts_learn(&facts, &state->row))
+		return;
+	if (!state->origin)
+		*state = (struct state){ state->row, facts, origin, true };
+	else if (state->origin == origin && facts_meet(&state->facts, &facts))
+		state->dirty = true;
 }
 
-/* Where a call may not have returned, only the branches are known to lead. */
-static void arrive(struct pass *pass, const struct line *line, bool falls)
+static void pass_on(struct pass *pass, const struct line *line)
 {
-	struct facts *arrival = pass->arrivals[line - pass->first];
+	struct state *state = state_of(pass, line);
+	struct facts after = facts_after(pass, line);
 
-	if (arrival && falls)
-		facts_meet(&pass->facts, arrival);
-	else if (arrival)
-		pass->facts = *arrival;
-	else if (!falls)
-		pass->facts = pass->body;
-	free(arrival);
+	state->dirty = false;
+	if (line_has_target(line))
+		flow(pass, state->origin, listing_find(pass->listing, line->insn.target), after);
+	if (line_falls_through(line) && line->reaches_return >= line[1].reaches_return)
+		flow(pass, state->origin, line + 1,
+		     line->insn.flags & TS_INSN_OPTIONAL ? state->facts : after);
 }
 
-static void show(struct pass *pass, const struct row *row, unsigned long pc,
-		 bool interrupted, bool reaches_return)
+static void spread(struct pass *pass, const struct line *origin, struct facts facts)
 {
-	const struct space *space = &pass->listing->image.space;
-	struct place place = { space, pc, interrupted, reaches_return };
+	const struct line *line;
+	bool busy;
 
-	facts_learn(&pass->facts, row);
-	place.comparable = row_rule(row, space->abi, &place.expected);
-	place.facts = &pass->facts;
+	flow(pass, origin, origin, facts);
+	if (!state_of(pass, origin)->origin)
+		flow(pass, origin, origin, (struct facts){});
+	do {
+		busy = false;
+		for (line = origin; line < pass->end; line++) {
+			if (state_of(pass, line)->dirty) {
+				pass_on(pass, line);
+				busy = true;
+			}
+		}
+	} while (busy);
+}
+
+static void show(struct pass *pass, const struct line *line, bool interrupted,
+		 const struct row *row, const struct facts *facts)
+{
+	struct place place = {
+		.space = &pass->listing->image.space,
+		.pc = line->pc + (interrupted ? 0 : line->insn.len),
+		.interrupted = interrupted,
+		.reaches_return = line->reaches_return,
+		.facts = facts,
+	};
+
+	place.comparable = row_rule(row, place.space->abi, &place.expected);
 	pass->visit(&place);
 }
 
-static void run_line(struct pass *pass, const struct line *line)
-{
-	const struct ts_insn *insn = &line->insn;
-	Dwarf_CFI *cfi = pass->listing->cfi;
-	struct facts before;
-	struct row row;
-
-	if (row_at(cfi, line->pc, &row))
-		show(pass, &row, line->pc, true, line->reaches_return);
-	before = pass->facts;
-	facts_execute(&pass->facts, insn, pass->listing->image.space.abi);
-	if (insn->flow == TS_FLOW_CALL && row_at(cfi, line->pc + insn->len - 1, &row)) {
-		show(pass, &row, line->pc + insn->len, false, line->reaches_return);
-		pass->body = pass->facts;
-	}
-	if (line_has_target(line))
-		branch(pass, line);
-	if (insn->flags & TS_INSN_OPTIONAL)
-		pass->facts = before;
-}
-
+/* Code that no branch leads to runs in the frame of an indirect jump or a call. */
 static void run_function(struct pass *pass)
 {
+	Dwarf_CFI *cfi = pass->listing->cfi;
+	struct facts body = {}, after;
 	const struct line *line;
-	bool falls = true;
+	struct row row = {};
 
-	pass->arrivals = allocate(pass->end - pass->first, sizeof(*pass->arrivals));
+	for (line = pass->first; line < pass->end; line++)
+		row_at(cfi, line->pc, &state_of(pass, line)->row);
 	for (line = pass->first; line < pass->end; line++) {
-		arrive(pass, line, falls);
+		struct state *state = state_of(pass, line);
+
 		if (line->filler)
 			continue;
-		run_line(pass, line);
-		falls = line_falls_through(line) && line->insn.flow != TS_FLOW_CALL;
+		if (!state->origin)
+			spread(pass, line, body);
+		show(pass, line, true, &state->row, &state->facts);
+		after = facts_after(pass, line);
+		if (line->insn.flow == TS_FLOW_CALL &&
+		    row_at(cfi, line->pc + line->insn.len - 1, &row)) {
+			facts_learn(&after, &row);
+			show(pass, line, false, &row, &after);
+		}
+		if (line->insn.flow == TS_FLOW_CALL ||
+		    (line->insn.flow == TS_FLOW_INDIRECT && state->row.ra.loaded))
+			body = after;
 	}
-	free(pass->arrivals);
 }
 
 /* Visit each instruction and return address from @first to before @end. */
@@ -126,7 +147,11 @@ void for_each_place(const struct listing *listing, const struct line *first,
 
 		while (pass.end < end && !pass.end->first)
 			pass.end++;
+		pass.states = calloc(pass.end - first, sizeof(*pass.states));
+		if (!pass.states)
+			err(2, "calloc");
 		run_function(&pass);
+		free(pass.states);
 		first = pass.end;
 	}
 }

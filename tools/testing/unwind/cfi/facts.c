@@ -64,8 +64,8 @@ static void learn_saved(struct facts *facts, struct ts_value where,
 		facts->regs[where.base] = (struct fact){ content };
 }
 
-/* The row is right. Facts that contradict it came along an impossible path. */
-void facts_learn(struct facts *facts, const struct row *row)
+/* Return: false if the facts contradict the row, so came along an impossible path. */
+bool facts_learn(struct facts *facts, const struct row *row)
 {
 	struct fact base = { CFA_PLUS, -row->cfa.offset };
 
@@ -73,11 +73,12 @@ void facts_learn(struct facts *facts, const struct row *row)
 		struct fact *known = &facts->regs[row->cfa.base];
 
 		if (known->content && !same_fact(*known, base))
-			*facts = (struct facts){};
+			return false;
 		*known = base;
 	}
 	learn_saved(facts, row->ra, RETURN_ADDRESS);
 	learn_saved(facts, row->fp, CALLER_FP);
+	return true;
 }
 
 static void apply(struct facts *facts, const struct ts_op *op)
@@ -107,9 +108,10 @@ void facts_execute(struct facts *facts, const struct ts_insn *insn,
 			facts->regs[i] = nothing;
 }
 
-/* Keep what is true on both paths. */
-void facts_meet(struct facts *facts, const struct facts *other)
+/* Keep what is true on both paths. Return: whether anything was lost. */
+bool facts_meet(struct facts *facts, const struct facts *other)
 {
+	const struct facts before = *facts;
 	struct fact *slot;
 	unsigned int reg;
 
@@ -119,6 +121,7 @@ void facts_meet(struct facts *facts, const struct facts *other)
 	for (slot = facts->slots; slot < facts->slots + MAX_SLOTS; slot++)
 		if (load(other, sum(other, TS_BASE_CFA, slot->offset)).content != slot->content)
 			*slot = nothing;
+	return memcmp(facts, &before, sizeof(before));
 }
 
 static bool holds(const struct facts *facts, struct ts_value value,

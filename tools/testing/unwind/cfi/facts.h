@@ -37,10 +37,10 @@ enum verdict {
 	NR_VERDICTS,
 };
 
-void facts_learn(struct facts *facts, const struct row *row);
+bool facts_learn(struct facts *facts, const struct row *row);
 void facts_execute(struct facts *facts, const struct ts_insn *insn,
 		   const struct ts_abi *abi);
-void facts_meet(struct facts *facts, const struct facts *other);
+bool facts_meet(struct facts *facts, const struct facts *other);
 enum verdict facts_judge(const struct facts *facts, const struct ts_rule *expected,
 			 const struct ts_rule *rule);
 

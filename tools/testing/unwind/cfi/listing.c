@@ -75,7 +75,7 @@ static void list_functions(struct listing *listing)
 
 	for (i = 0; i < space->nr_regions; i++)
 		size += space->regions[i].size;
-	listing->lines = calloc(size / TS_INSN_ALIGN, sizeof(struct line));
+	listing->lines = calloc(size / TS_INSN_ALIGN + 1, sizeof(struct line));
 	if (!listing->lines)
 		err(2, "%s", listing->image.path);
 	listing->end = listing->lines;
