@@ -16,12 +16,12 @@ arch-ppc64 := powerpc
 flags-mips := -DCONFIG_CPU_BIG_ENDIAN=1
 flags-ppc64 := -DCONFIG_CPU_BIG_ENDIAN=1
 TARGETS := $(foreach t,amd64 arm64 mipsel mips ppc64el ppc64,\
-	$(if $(wildcard arch/$(arch-$t).c),$t))
+	$(if $(wildcard $(TOP)/arch/$(arch-$t)/truestack/frames.c),$t))
 
 PORTABLE := $(addprefix drivers/perf/truestack/,\
 	code path explore site forward prove backward scan cache lookup frame fast walk)
-port = $(patsubst $(TOP)/%.c,%,$(wildcard $(TOP)/arch/$1/truestack/decode*.c)) \
-	arch/$1/truestack/frames
+port = $(patsubst $(TOP)/%.c,%,\
+	$(wildcard $(foreach f,decode* idioms frames,$(TOP)/arch/$1/truestack/$f.c)))
 here = $(addprefix tools/testing/unwind/,$1)
 
 # The kernel's own dialect of C

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * MIPS for the host tools.
+ */
+#include "lib/target.h"
+
+#define ARCH_32R6	0x90000000
+#define ASE_MICROMIPS	0x02000000
+
+const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
+				unsigned int flags)
+{
+	bool r6 = (flags & EF_MIPS_ARCH) >= ARCH_32R6, micro = flags & ASE_MICROMIPS;
+
+	if (machine != EM_MIPS)
+		return NULL;
+	return ts_mips_abi(class == ELFCLASS64 ? TS_MIPS_N64 :
+			   flags & EF_MIPS_ABI2 ? TS_MIPS_N32 : TS_MIPS_O32,
+			   r6 ? (micro ? TS_MIPS_R6_MICRO : TS_MIPS_R6) :
+				(micro ? TS_MIPS_MICRO : TS_MIPS_CLASSIC));
+}
+
+unsigned int target_dwarf_number(unsigned int reg)
+{
+	return reg;
+}
