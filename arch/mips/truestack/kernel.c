@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Kernel chains on MIPS.
+ *
+ * The kernel keeps no frame records, so every frame takes a rule. The entry
+ * code is the exception: its stack pointer leads to a struct pt_regs.
+ */
+#include <linux/ftrace.h>
+#include <linux/irq.h>
+#include <linux/sched/task_stack.h>
+
+#include "cpu.h"
+
+/* Labels in genex.S, entry.S and tlbex-fault.S. */
+extern const char handle_int[], handle_ri_rdhwr_tlbp[];
+extern const char ret_from_exception[], ret_from_irq[], syscall_exit_partial[];
+extern const char tlb_do_page_fault_0[], tlb_do_page_fault_1[];
+
+/* A CPU's first function is called with room for four arguments. */
+#define BOOT_ARGUMENTS	(4 * sizeof(long))
+
+static bool is_within(unsigned long addr, const void *start, const void *end)
+{
+	return addr >= (unsigned long)start && addr < (unsigned long)end;
+}
+
+static void *this_irq_stack(void)
+{
+	return irq_stack[raw_smp_processor_id()];
+}
+
+static bool on_stack(const void *stack, unsigned long addr, unsigned int len)
+{
+	return is_within(addr, stack, stack + THREAD_SIZE - len + 1);
+}
+
+bool ts_arch_on_stack(unsigned long addr, unsigned int len)
+{
+	return on_stack(task_stack_page(current), addr, len) ||
+	       on_stack(this_irq_stack(), addr, len);
+}
+
+/*
+ * The graph tracer knows a frame by where it replaced the return address,
+ * which for a leaf is not even in the frame. But it is always below the
+ * caller's stack pointer, and of all such places it is the outermost.
+ */
+static unsigned long graph_slot(unsigned long sp)
+{
+	unsigned long slot = 0;
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	const struct ftrace_ret_stack *entry;
+	int i;
+
+	for (i = 0; (entry = ftrace_graph_get_ret_stack(current, i)); i++)
+		if (is_within((unsigned long)entry->retp,
+			      (void *)round_down(sp, THREAD_SIZE), (void *)sp))
+			slot = (unsigned long)entry->retp;
+#endif
+	return slot;
+}
+
+unsigned long ts_arch_kernel_return(const struct ts_walk *walk,
+				    const struct ts_frame *caller)
+{
+	unsigned long pc = caller->pc;
+
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	if (pc == (unsigned long)return_to_handler)
+		pc = ts_kernel_real_return(pc, graph_slot(caller->sp));
+#endif
+	return ts_kernel_real_return(pc, caller->sp);
+}
+
+/* Whether @pc is in code that an exception taken in the kernel can run. */
+static bool is_entry_code(unsigned long pc)
+{
+	long fault_size = tlb_do_page_fault_1 - (const char *)tlb_do_page_fault_0;
+
+	return is_within(pc, handle_int, handle_ri_rdhwr_tlbp) ||
+	       is_within(pc, ret_from_exception, syscall_exit_partial) ||
+	       is_within(pc, ret_from_irq, syscall_exit_partial) ||
+	       is_within(pc, tlb_do_page_fault_0, tlb_do_page_fault_1 + fault_size);
+}
+
+static enum ts_end cross_exception(struct ts_walk *walk)
+{
+	unsigned long sp = walk->frame.sp;
+	const struct pt_regs *regs;
+
+	/* The first interrupt leaves the old stack pointer on its own stack. */
+	if (sp == (unsigned long)this_irq_stack() + IRQ_STACK_START)
+		sp = *(unsigned long *)sp;
+	regs = (const struct pt_regs *)sp;
+	if (regs == task_pt_regs(current))
+		return TS_END_ROOT;
+	if (!IS_ALIGNED(sp, sizeof(long)) || !ts_arch_on_stack(sp, sizeof(*regs)))
+		return TS_END_STACK_UNREADABLE;
+	/* The entry code pushed these registers on the stack that it found. */
+	if (regs->regs[R_SP] != sp + sizeof(*regs))
+		return TS_END_NO_RULE;
+	mips_load_regs(walk, regs);
+	return TS_END_NONE;
+}
+
+/* A return address enters the chain only once its code shows that it is one. */
+static enum ts_end next_frame(struct ts_walk *walk, bool first)
+{
+	unsigned long top = (unsigned long)task_pt_regs(current);
+	const struct ts_frame frame = walk->frame;
+	enum ts_end end;
+
+	if (is_entry_code(frame.pc))
+		end = cross_exception(walk);
+	else if (frame.sp == top && !frame.interrupted)
+		end = TS_END_ROOT;
+	else
+		end = ts_walk_step(walk);
+
+	if (first || frame.interrupted ||
+	    (end != TS_END_BAD_RETURN && end != TS_END_CODE_UNREADABLE))
+		if (!ts_kernel_emit(walk, frame.pc))
+			return TS_END_DEPTH;
+
+	/* Above the last frame lie the user's registers, whatever a rule says. */
+	if (end ? top - frame.sp <= BOOT_ARGUMENTS :
+		  walk->frame.sp - top - 1 < sizeof(struct pt_regs))
+		return TS_END_ROOT;
+	return end;
+}
+
+enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
+{
+	enum ts_end end;
+
+	walk->abi = ts_mips_abi(IS_ENABLED(CONFIG_32BIT) ? TS_MIPS_O32 : TS_MIPS_N64,
+				mips_cpu_isa());
+	if (regs->cp0_status) {
+		mips_load_regs(walk, regs);
+	} else {
+		/* A tracepoint gives a return address and its stack pointer. */
+		walk->frame = (struct ts_frame){
+			.pc = regs->cp0_epc, .sp = regs->regs[R_SP]
+		};
+		walk->frame.pc = ts_arch_kernel_return(walk, &walk->frame);
+	}
+	for (end = next_frame(walk, true); !end;)
+		end = next_frame(walk, false);
+	return end;
+}
