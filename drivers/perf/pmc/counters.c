@@ -32,8 +32,8 @@ static void set_running(struct pmc_cpu *cpu, unsigned int counter, bool running)
 	barrier();
 }
 
-static void for_each_running(struct pmc_cpu *cpu,
-			     void (*action)(struct pmc_cpu *cpu, unsigned int counter))
+static void act_on_running(struct pmc_cpu *cpu,
+			   void (*action)(struct pmc_cpu *cpu, unsigned int counter))
 {
 	for (u64 set = cpu->running; set && action;) {
 		unsigned int counter = pmc_pop_counter(&set);
@@ -52,7 +52,7 @@ static void halt(struct pmc_cpu *cpu)
 	if (class->freeze)
 		class->freeze(cpu);
 	else
-		for_each_running(cpu, class->stop);
+		act_on_running(cpu, class->stop);
 }
 
 /* Halt the counters until the matching pmc_thaw(). Calls nest. */
@@ -74,7 +74,7 @@ void pmc_thaw(struct pmc_cpu *cpu)
 	if (class->thaw)
 		class->thaw(cpu);
 	else
-		for_each_running(cpu, class->start);
+		act_on_running(cpu, class->start);
 }
 
 /* Add what the counter has counted to its event. Returns the counter's value. */

@@ -180,7 +180,7 @@ struct pmc_pmu {
 	const struct pmc_event *events[PMC_MAX_TABLES];
 	const struct pmc_format *formats[PMC_MAX_FORMATS];
 	struct attribute **caps;
-	cpumask_t cpus;
+	struct cpumask cpus;
 
 	struct pmu pmu;
 	struct pmc_cpu __percpu *cpu;

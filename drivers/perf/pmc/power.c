@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The POWER class: the six counters of each thread of a POWER8, 9 or 10. */
+#include <linux/pmc.h>
+#include <linux/sched/task_stack.h>
+
+#include <asm/pmc.h>
+#include <asm/reg.h>
+
+#include "power.h"
+
+/* A special register's number is part of the instruction that reaches it. */
+static u64 power_read(struct pmc_cpu *cpu, unsigned int counter)
+{
+	switch (counter) {
+	case 0:
+		return mfspr(SPRN_PMC1);
+	case 1:
+		return mfspr(SPRN_PMC2);
+	case 2:
+		return mfspr(SPRN_PMC3);
+	case 3:
+		return mfspr(SPRN_PMC4);
+	case 4:
+		return mfspr(SPRN_PMC5);
+	default:
+		return mfspr(SPRN_PMC6);
+	}
+}
+
+static void power_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
+{
+	switch (counter) {
+	case 0:
+		mtspr(SPRN_PMC1, value);
+		break;
+	case 1:
+		mtspr(SPRN_PMC2, value);
+		break;
+	case 2:
+		mtspr(SPRN_PMC3, value);
+		break;
+	case 3:
+		mtspr(SPRN_PMC4, value);
+		break;
+	case 4:
+		mtspr(SPRN_PMC5, value);
+		break;
+	default:
+		mtspr(SPRN_PMC6, value);
+	}
+}
+
+/* POWER10 can also hide the counters from user space. */
+static u64 frozen_mmcr0(void)
+{
+	return MMCR0_FC | (power_model.generation == 10 ? MMCR0_PMCCEXT : 0);
+}
+
+/* This withdraws a pending alert. A counter that is still negative renews it. */
+static void power_freeze(struct pmc_cpu *cpu)
+{
+	mtspr(SPRN_MMCR0, frozen_mmcr0());
+	mb();	/* the counters must have stopped before they are touched */
+	isync();
+}
+
+static void stand_idle(void)
+{
+	mtspr(SPRN_MMCRA, power_model.generation == 10 ? MMCRA_BHRB_DISABLE : 0);
+	ppc_set_pmu_inuse(0);
+}
+
+/* Marking instructions begins only once the counters run. */
+static void run(const struct power_controls *regs)
+{
+	mtspr(SPRN_MMCRA, regs->mmcra & ~MMCRA_SAMPLE_ENABLE);
+	mtspr(SPRN_MMCR1, regs->mmcr1);
+	mtspr(SPRN_MMCR2, regs->mmcr2);
+	if (power_model.generation == 10)
+		mtspr(SPRN_MMCR3, regs->mmcr3);
+	mb();	/* the selection must be in force before anything is counted */
+	mtspr(SPRN_MMCR0, regs->mmcr0);
+
+	if (regs->mmcra & MMCRA_SAMPLE_ENABLE) {
+		mb();	/* and MMCR0 before marking */
+		mtspr(SPRN_MMCRA, regs->mmcra);
+	}
+}
+
+static void power_thaw(struct pmc_cpu *cpu)
+{
+	struct power_controls regs;
+
+	/* User space can read these, and they may hold another task's addresses. */
+	mtspr(SPRN_SIAR, 0);
+	mtspr(SPRN_SDAR, 0);
+
+	if (cpu->running) {
+		power_compute_controls(cpu, &regs);
+		run(&regs);
+	} else {
+		stand_idle();
+	}
+}
+
+/* Until it hears that the counters are in use, a hypervisor does not keep them. */
+static void power_start(struct pmc_cpu *cpu, unsigned int counter)
+{
+	ppc_enable_pmcs();
+}
+
+static void power_reset(struct pmc_cpu *cpu)
+{
+	power_freeze(cpu);
+	for (unsigned int counter = 0; counter < POWER_COUNTERS; counter++)
+		power_write(cpu, counter, 0);
+	stand_idle();
+}
+
+/*
+ * One enable bit serves PMC2 to PMC6, so any negative counter interrupts. Deep
+ * idle states and hypervisors can leave anything in those that have no event.
+ */
+static u64 power_overflowed(struct pmc_cpu *cpu)
+{
+	u64 negative = 0;
+
+	for (unsigned int counter = 0; counter < POWER_COUNTERS; counter++) {
+		if (!pmc_has_overflowed(&cpu->pmu->shape, power_read(cpu, counter)))
+			continue;
+		negative |= BIT_ULL(counter);
+		if (!(cpu->running & BIT_ULL(counter)))
+			power_write(cpu, counter, 0);
+	}
+	return negative;
+}
+
+static void add_data_address(struct perf_event *event, struct perf_sample_data *data,
+			     bool marked)
+{
+	unsigned long address = mfspr(SPRN_SDAR);
+
+	if (marked && !(mfspr(SPRN_SIER) & SIER_SDAR_VALID))
+		return;
+	if (is_kernel_addr(address) && event->attr.exclude_kernel)
+		return;
+	data->addr = address;
+	data->sample_flags |= PERF_SAMPLE_ADDR;
+}
+
+/*
+ * SIAR holds where the overflow happened, even if the interrupt had to wait. It
+ * goes in the sample and not in @regs, from which the call chain is worked out.
+ * In user space the interrupt is prompt, so there the two are kept the same,
+ * unless the event is about one marked instruction.
+ */
+static struct pt_regs *power_sample(struct perf_event *event, struct perf_sample_data *data,
+				    struct pt_regs *regs)
+{
+	bool marked = mfspr(SPRN_MMCRA) & MMCRA_SAMPLE_ENABLE;
+	unsigned long siar = mfspr(SPRN_SIAR);
+
+	if (marked && !power_model.loose_siar && !(mfspr(SPRN_SIER) & SIER_SIAR_VALID))
+		return event->attr.sample_type & PERF_SAMPLE_IP ? NULL : regs;
+
+	add_data_address(event, data, marked);
+	if (!siar || (user_mode(regs) && (!marked || is_kernel_addr(siar))))
+		return regs;
+	if (is_kernel_addr(siar) && event->attr.exclude_kernel)
+		return event->attr.sample_type & PERF_SAMPLE_IP ? NULL : regs;
+
+	/* The task entered the kernel before the interrupt came. */
+	if (!is_kernel_addr(siar) && !user_mode(regs)) {
+		if (!(mfspr(SPRN_SIER) & SIER_SIPR) || !current->thread.regs)
+			return regs;
+		regs = task_pt_regs(current);
+	}
+	data->ip = siar;
+	data->sample_flags |= PERF_SAMPLE_IP;
+	return regs;
+}
+
+static const struct pmc_class power_class = {
+	.name		= "POWER",
+	.encode		= power_encode,
+	.group_ok	= power_group_ok,
+	.reset		= power_reset,
+	.read		= power_read,
+	.write		= power_write,
+	.start		= power_start,
+	.freeze		= power_freeze,
+	.thaw		= power_thaw,
+	.overflowed	= power_overflowed,
+	.sample		= power_sample,
+};
+
+static struct pmc_pmu power_pmu = {
+	.class		= &power_class,
+	.name		= "cpu",
+	.kind		= PMC_CPU,
+	.counters	= GENMASK_ULL(POWER_COUNTERS - 1, 0),
+	.shape		= { 32, PMC_ON_TOP_BIT },
+	.filters_idle	= true,
+};
+
+/**
+ * pmc_power_in_use() - whether this CPU is counting
+ *
+ * Return: true if interrupt handlers should let the counters' interrupt in.
+ */
+bool pmc_power_in_use(void)
+{
+	return power_pmu.cpu && this_cpu_ptr(power_pmu.cpu)->running;
+}
+
+/* This is an NMI if it comes while the kernel has interrupts softly masked. */
+static void power_interrupt(struct pt_regs *regs)
+{
+	/* Anything else makes perf ask the stock driver for the sample's address. */
+	regs->result = 0;
+	pmc_handle_overflow(&power_pmu, regs);
+}
+
+int __init pmc_arch_probe(void)
+{
+	int err = power_identify(mfspr(SPRN_PVR));
+
+	if (err)
+		return err;
+
+	power_pmu.model = power_model.name;
+	power_pmu.formats[0] = power_model.formats;
+	power_pmu.formats[1] = power_formats;
+	memcpy(power_pmu.events, power_model.events, sizeof(power_pmu.events));
+
+	err = reserve_pmc_hardware(power_interrupt);
+	if (err)
+		return err;
+
+	err = pmc_register(&power_pmu);
+	if (err)
+		release_pmc_hardware();
+	return err;
+}
