@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-CFLAGS += -O2 -Wall -D_GNU_SOURCE= $(KHDR_INCLUDES)
+CFLAGS += -O2 -Wall -Wno-unused-function -D_GNU_SOURCE= $(KHDR_INCLUDES)
 
 TEST_GEN_PROGS := counting sampling groups interface hotplug
-TEST_GEN_FILES := spin
+TEST_GEN_FILES := measure spin
 LOCAL_HDRS := counter.h loop.h ring.h
 
 include ../lib.mk

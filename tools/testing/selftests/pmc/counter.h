@@ -177,31 +177,21 @@ static inline bool write_number(const char *path, long value)
 	return ok;
 }
 
-/* Why the tests cannot run here, or NULL. Stays on CPU 0, and so on one core type. */
-static inline const char *why_not(void)
+/* Skips the test if it cannot run. Stays on CPU 0, and so on one core type. */
+static inline bool need_counters(struct __test_metadata *_metadata)
 {
 	int fd;
 
 	if (geteuid())
-		return "needs root";
+		SKIP(return false, "needs root");
 	if (!move_to(0))
-		return "cannot run on CPU 0";
+		SKIP(return false, "cannot run on CPU 0");
+
 	fd = open_self(instructions());
+	if (fd == -ENOENT)
+		SKIP(return false, "no PMU counts instructions");
 	close(fd);
-	return fd == -ENOENT ? "no PMU counts instructions" : NULL;
+	return true;
 }
-
-#define NEED_COUNTERS() do {				\
-	const char *_why = why_not();			\
-							\
-	if (_why)					\
-		SKIP(return, "%s", _why);		\
-} while (0)
-
-/* A fixture that only checks for counters. */
-#define COUNTER_FIXTURE(name)				\
-	FIXTURE(name) {};				\
-	FIXTURE_SETUP(name) { NEED_COUNTERS(); }	\
-	FIXTURE_TEARDOWN(name) {}
 
 #endif

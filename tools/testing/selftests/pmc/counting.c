@@ -4,7 +4,14 @@
 
 #define LENGTH	(20 * MILLION)
 
-COUNTER_FIXTURE(counting)
+FIXTURE(counting) {};
+
+FIXTURE_SETUP(counting)
+{
+	need_counters(_metadata);
+}
+
+FIXTURE_TEARDOWN(counting) {}
 
 TEST_F(counting, known_loop)
 {

@@ -5,7 +5,14 @@
 #define LENGTH		(20 * MILLION)
 #define TOO_MANY	64
 
-COUNTER_FIXTURE(groups)
+FIXTURE(groups) {};
+
+FIXTURE_SETUP(groups)
+{
+	need_counters(_metadata);
+}
+
+FIXTURE_TEARDOWN(groups) {}
 
 /* Grow a group of instruction counters up to @limit. Returns its size. */
 static int fill_group(int *fds, int limit)

@@ -13,7 +13,8 @@ FIXTURE(hotplug) {
 
 FIXTURE_SETUP(hotplug)
 {
-	NEED_COUNTERS();
+	if (!need_counters(_metadata))
+		return;
 	self->was_online = read_number(ONLINE) == 1;
 	if (!self->was_online)
 		SKIP(return, "no CPU 1 that can go offline");

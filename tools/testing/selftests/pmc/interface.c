@@ -41,7 +41,8 @@ static bool find_pmu(char *name, size_t size)
 
 FIXTURE_SETUP(interface)
 {
-	NEED_COUNTERS();
+	if (!need_counters(_metadata))
+		return;
 	if (!find_pmu(self->pmu, sizeof(self->pmu)))
 		SKIP(return, "the stock driver has the counters");
 }
@@ -199,7 +200,7 @@ TEST_F(interface, user_space_may_not_read_the_counter)
 	int fd = open_self(instructions());
 	struct perf_event_mmap_page *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 
-	ASSERT_NE(MAP_FAILED, page);
+	ASSERT_TRUE(page != MAP_FAILED);
 	enable(fd);
 	EXPECT_EQ(0, page->index);
 }

@@ -11,7 +11,14 @@
 #define MAX_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 #define MAX_PERCENT	"/proc/sys/kernel/perf_cpu_time_max_percent"
 
-COUNTER_FIXTURE(sampling)
+FIXTURE(sampling) {};
+
+FIXTURE_SETUP(sampling)
+{
+	need_counters(_metadata);
+}
+
+FIXTURE_TEARDOWN(sampling) {}
 
 TEST_F(sampling, period)
 {
@@ -169,7 +176,8 @@ static bool set_limits(long rate, long percent)
 
 FIXTURE_SETUP(throttling)
 {
-	NEED_COUNTERS();
+	if (!need_counters(_metadata))
+		return;
 	self->rate = read_number(MAX_RATE);
 	self->percent = read_number(MAX_PERCENT);
 	ASSERT_TRUE(set_limits(2000, 0));

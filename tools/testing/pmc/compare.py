@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Take the same measurements under the stock PMU driver and ours, and compare them."""
+import argparse
+import io
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Sequence
+
+from testing.runner import tap
+from testing.vm.guests import cli, host, machine, selftest
+from testing.vm.guests.machine import Machine
+
+HERE = Path(__file__).parent
+MILLIONS = 200
+PERIOD = 400009
+
+# The stock driver has no table for these, and runs them as if they were a 24K.
+WITHOUT_STOCK_TABLE = ("5KEf",)
+
+Facts = dict[str, str]
+
+
+def boot(chosen: Machine, command: Sequence[str], share: Path) -> str:
+    """Return a command's standard output."""
+    output, errors = io.BytesIO(), io.BytesIO()
+    if machine.run(chosen, command, share, output, errors):
+        raise host.Failure(f"{command[0]} failed with --kernel {chosen.kernel}:\n"
+                           + errors.getvalue().decode(errors="replace"))
+    return output.getvalue().decode(errors="replace")
+
+
+def _measure(chosen: Machine, share: Path) -> Facts:
+    """Without Debian there is no perf tool, and a static program measures itself."""
+    program = "./measure.sh" if chosen.guest.has_debian else "./measure"
+    lines = boot(chosen, [program, str(MILLIONS), str(PERIOD)], share).splitlines()
+    return {name: value for name, _, value in (line.partition(" ") for line in lines)}
+
+
+def _close(writer: tap.Writer, name: str, percent: float, **figures: int) -> None:
+    low, high = min(figures.values()), max(figures.values())
+    writer.check(0 < high <= low * (1 + percent / 100), f"{name} within {percent}%",
+                 ", ".join(f"{source} {figure}" for source, figure in figures.items()))
+
+
+def _check_figures(writer: tap.Writer, stock: Facts, ours: Facts) -> None:
+    def both(name: str) -> dict[str, int]:
+        return {"stock": int(stock[name]), "ours": int(ours[name])}
+
+    writer.check(bool(ours["class"]) and not stock["class"], "each boot has its own driver",
+                 f"class {ours['class']}")
+    _close(writer, "instructions", 0.1, true=MILLIONS * 10**6, **both("instructions"))
+    _close(writer, "cycles", 0.1, **both("cycles"))
+    _close(writer, "samples", 3, due=MILLIONS * 10**6 // PERIOD, **both("samples"))
+
+
+def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) -> None:
+    _close(writer, "samples in the loop", 3, all=int(ours["samples"]), loop=int(ours["in_loop"]))
+    _close(writer, "samples of plain perf record", 10, stock=int(stock["by_default"]),
+           ours=int(ours["by_default"]))
+    for name in ("listed", "supported"):
+        if (chosen.cpu or chosen.guest.cpu) not in WITHOUT_STOCK_TABLE:
+            missing = set(stock[name].split()) - set(ours[name].split())
+            writer.check(bool(stock[name]) and not missing, f"every event stock has {name}",
+                         " ".join(sorted(missing)))
+    if chosen.guest.arch == "powerpc":
+        writer.check(int(ours["in_interrupts"]) > 0, "samples inside interrupt handlers",
+                     f"stock {stock['in_interrupts']}, ours {ours['in_interrupts']}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/testing/pmc/compare", description=__doc__)
+    cli.add_machine_options(parser)
+    chosen = cli.chosen_machine(parser, parser.parse_args())
+
+    with host.scratch() as share:
+        shutil.copytree(selftest.build("pmc", chosen.guest, ""), share, dirs_exist_ok=True)
+        shutil.copy(HERE / "measure.sh", share)
+        stock = _measure(replace(chosen, kernel="stock"), share)
+        ours = _measure(replace(chosen, kernel="intree"), share)
+
+    writer = tap.Writer()
+    _check_figures(writer, stock, ours)
+    if chosen.guest.has_debian:
+        _check_tool(writer, chosen, stock, ours)
+    return writer.finish()
+
+
+if __name__ == "__main__":
+    host.exit_with(main)

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The expected values come from arithmetic in 128 bits, where nothing wraps. */
+#include "property.h"
+
+void counter_overflows_when_due(struct input *in)
+{
+	struct pmc_shape shape = { .width = 8 + below(in, 57) };
+	__int128 range = (__int128)1 << shape.width, leg, late;
+	s64 left = positive(in);
+	u64 start, junk = take(in, 8) * range;
+
+	shape.overflow = below(in, 2) ? PMC_ON_WRAP : PMC_ON_TOP_BIT;
+	shape.min_period = below(in, 2) * below(in, 64);
+	shape.max_period = below(in, 2) ? shape.min_period + positive(in) : 0;
+
+	start = pmc_start_value(&shape, left);
+	leg = (shape.overflow == PMC_ON_WRAP ? range : range / 2) - start;
+	CHECK(leg > 0 && leg < range / 2 && leg >= shape.min_period);
+	CHECK(!shape.max_period || leg <= shape.max_period);
+	if (leg > left)
+		CHECK_EQ(leg, shape.min_period);
+	if (leg < left)
+		CHECK(leg == range / 2 - 1 || leg == shape.max_period);
+
+	late = take(in, 8) % (range / 2);
+	CHECK(!pmc_has_overflowed(&shape, start + junk));
+	CHECK(!pmc_has_overflowed(&shape, (start + leg - 1) % range + junk));
+	CHECK(pmc_has_overflowed(&shape, (start + leg) % range + junk));
+	CHECK(pmc_has_overflowed(&shape, (start + leg + late) % range + junk));
+	CHECK_EQ(pmc_elapsed(&shape, start, (start + leg + late) % range + junk), leg + late);
+}
+
+void periods_do_not_drift(struct input *in)
+{
+	s64 period = positive(in), left = period;
+	__int128 total = 0;
+
+	for (int samples = 1; samples <= 8; samples++) {
+		s64 late = take(in, 8) % period;
+
+		total += (__int128)left + late;
+		CHECK(total / period == samples);
+		left = pmc_next_period(-late, period);
+	}
+
+	left = pmc_next_period(-positive(in), period);
+	CHECK(left > 0 && left <= period);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The properties on seeded input, and what they leave out. */
+#include "property.h"
+
+static void holds(void (*property)(struct input *in), int cases, size_t size)
+{
+	u64 words[128];
+
+	for (int n = 0; n < cases; n++) {
+		for (size_t i = 0; i < size / sizeof(*words); i++)
+			words[i] = rig_random();
+		tap_context("case %d", n);
+		property(&(struct input){ (u8 *)words, size });
+	}
+}
+
+static void small_plans(void)	{ holds(plan_agrees_with_brute_force, 3000, 512); }
+static void full_plans(void)	{ holds(plan_finds_a_planted_matching, 2000, 256); }
+static void overflows(void)	{ holds(counter_overflows_when_due, 50000, 64); }
+static void periods(void)	{ holds(periods_do_not_drift, 20000, 128); }
+static void counters(void)	{ holds(nothing_is_lost_on_the_counters, 1500, 1024); }
+
+/* The last request fits only if the first takes its other option, 2^30 tries on. */
+static void search_is_bounded(void)
+{
+	struct pmc_request requests[PMC_MAX_EVENTS] = {};
+	struct pmc_plan plan = { .usable = U64_MAX };
+
+	pmc_add_option(&requests[0], U64_MAX, 0)->exclusive = 1;
+	for (int i = 0; i < PMC_MAX_EVENTS - 1; i++) {
+		while (requests[i].nr_options < 2)
+			pmc_add_option(&requests[i], U64_MAX, 0);
+		CHECK(pmc_plan_add(&plan, &requests[i]));
+	}
+	pmc_add_option(&requests[PMC_MAX_EVENTS - 1], U64_MAX, 0)->exclusive = 1;
+	CHECK(!pmc_plan_add(&plan, &requests[PMC_MAX_EVENTS - 1]));
+	CHECK_EQ(plan.nr_slots, PMC_MAX_EVENTS - 1);
+}
+
+static u64 ticks;
+
+static int any_counter(const struct pmc_pmu *pmu, const struct perf_event *event, u64 code,
+		       struct pmc_request *request)
+{
+	pmc_add_option(request, U64_MAX, code);
+	return 0;
+}
+
+static u64 read_ticks(struct pmc_cpu *cpu, unsigned int counter)
+{
+	return ticks;
+}
+
+static void write_ticks(struct pmc_cpu *cpu, unsigned int counter, u64 value)
+{
+	ticks = value;
+}
+
+static u64 odd_counters(struct pmc_cpu *cpu)
+{
+	return 0xaa;
+}
+
+static struct pmc_class class = { .encode = any_counter, .read = read_ticks };
+static struct pmc_pmu pmu = { .class = &class, .counters = 0xf, .shape = { 16, PMC_NEVER } };
+
+#define OWN(...)	ATTR(.type = rig_pmu->pmu.type, __VA_ARGS__)
+
+static void free_running_counter(void)
+{
+	struct perf_event *early, *late;
+
+	pmu.kind = PMC_FREE_RUNNING;
+	pmc_register(&pmu);
+	CHECK_EQ(GROUP_ERROR(HW(CPU_CYCLES)), ENOENT);
+	CHECK_EQ(GROUP_ERROR(RAW(0)), ENOENT);
+	CHECK_EQ(GROUP_ERROR(OWN(.sample_period = 1)), EOPNOTSUPP);
+
+	ticks = 0xff00;
+	early = rig_run(OWN());
+	ticks = 0x0010;
+	late = rig_run(OWN());
+	ticks = 0x0030;
+	rig_del(early);
+	rig_del(late);
+	CHECK_EQ(local64_read(&early->count), 0x130);
+	CHECK_EQ(local64_read(&late->count), 0x20);
+}
+
+static void package_has_no_task_events(void)
+{
+	pmu.kind = PMC_PACKAGE;
+	pmc_register(&pmu);
+	CHECK_EQ(GROUP_ERROR(OWN()), 0);
+	rig_for_task = true;
+	CHECK_EQ(GROUP_ERROR(OWN()), EINVAL);
+}
+
+static void reserved_counters_are_left_alone(void)
+{
+	class.usable = odd_counters;
+	pmc_register(&pmu);
+	CHECK_EQ(GROUP_ERROR(OWN(), OWN(), OWN()), EINVAL);
+	CHECK_EQ(rig_run(OWN())->hw.idx, 1);
+	CHECK_EQ(rig_run(OWN())->hw.idx, 3);
+	CHECK(!rig_run(OWN()));
+}
+
+static void groups_take_only_software_from_other_pmus(void)
+{
+	struct perf_event leader = { .attr.type = PERF_TYPE_SOFTWARE };
+
+	pmc_register(&pmu);
+	CHECK(rig_open(OWN(), &leader));
+	leader = (struct perf_event){ .attr.type = PERF_TYPE_MAX + 1 };
+	CHECK(!rig_open(OWN(), &leader));
+	CHECK_EQ(rig_error, EINVAL);
+}
+
+static void interrupt_of_a_stopped_counter_is_claimed_once(void)
+{
+	struct perf_event *event;
+
+	class.write = write_ticks;
+	pmu.shape.overflow = PMC_ON_TOP_BIT;
+	pmc_register(&pmu);
+	event = rig_run(OWN(.sample_period = 100));
+	CHECK_EQ(pmc_handle_overflow(&pmu, NULL), 0);
+	ticks += 100;
+	rig_del(event);
+	CHECK_EQ(ticks, 0);
+	CHECK_EQ(pmc_handle_overflow(&pmu, NULL), 1);
+	CHECK_EQ(pmc_handle_overflow(&pmu, NULL), 0);
+}
+
+int main(void)
+{
+	static const struct tap_test tests[] = {
+		TEST(small_plans), TEST(full_plans), TEST(overflows), TEST(periods),
+		TEST(counters), TEST(search_is_bounded), TEST(free_running_counter),
+		TEST(package_has_no_task_events), TEST(reserved_counters_are_left_alone),
+		TEST(groups_take_only_software_from_other_pmus),
+		TEST(interrupt_of_a_stopped_counter_is_claimed_once),
+	};
+
+	return tap_run("core", tests, ARRAY_SIZE(tests));
+}
