@@ -5,12 +5,15 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 # Users' text reaches recipes through the environment, and make expands nothing in it.
 override KSRC := $(value KSRC)
 override ONLY := $(value ONLY)
-export KSRC ONLY KDIR
+DEMO_ARCH = $(or $(value ARCH),amd64)
+export KSRC ONLY KDIR DEMO_ARCH
 
-.PHONY: help module graft ungraft lint check test test-all clean
+.PHONY: help demo module deb graft ungraft lint check test test-all clean
 
 help:
+	@echo 'make demo [ARCH=arch]   profile sqlite3 in a guest, with the stock chains and with ours'
 	@echo 'make module [KDIR=dir]  build truestack.ko for the running kernel, or for those headers'
+	@echo 'make deb                build the DKMS package, into dist/'
 	@echo 'make graft KSRC=dir     add truestack to a Linux source tree'
 	@echo 'make ungraft KSRC=dir   take it out again'
 	@echo 'make lint               run the linters'
@@ -18,8 +21,14 @@ help:
 	@echo 'make test [ONLY=regex]  run the linters, the host tests and the main guests'
 	@echo 'make test-all           the same on every guest'
 
+demo:
+	@tools/python testing.programs.demo -- "$$DEMO_ARCH"
+
 module:
 	+@tools/build-module "$$KDIR" .
+
+deb:
+	@tools/build-deb dist
 
 graft ungraft:
 	@test -n "$$KSRC" || { echo "usage: make $@ KSRC=linux-source-tree" >&2; exit 2; }

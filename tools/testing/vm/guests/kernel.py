@@ -7,13 +7,13 @@ images are kept under a digest of all that went into them.
 import re
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from graft import payload, tree
 
-from . import host
+from . import debian, host
 from .table import VARIANTS, Guest
 
 SERIES = "6.12"
@@ -29,16 +29,31 @@ IMAGES_KEPT = 12
 OUR_OPTION = r"CONFIG_(TRUESTACK|PMC)(_\w+)?\b"
 
 
+def _untar(archive: Path, directory: Path) -> None:
+    directory.mkdir()
+    host.run("tar", "-xf", archive, "-C", directory, "--strip-components=1")
+
+
 def source() -> Path:
     """Return the stock Linux source. Nothing may change it."""
     def unpack(directory: Path) -> None:
         host.install(SOURCE_PACKAGE, "xz-utils")
         host.progress(f"unpacking Linux {SERIES}")
-        directory.mkdir()
-        host.run("tar", "-xf", f"/usr/src/{SOURCE_PACKAGE}.tar.xz", "-C", directory,
-                 "--strip-components=1")
+        _untar(Path(f"/usr/src/{SOURCE_PACKAGE}.tar.xz"), directory)
 
     return host.cached(host.CACHE / "source" / f"linux-{SERIES}", unpack)
+
+
+def newest_source() -> Path:
+    """Return the stock source of the kernel in Debian unstable."""
+    def unpack(directory: Path) -> None:
+        host.progress("fetching the newest Linux source")
+        archive = debian.Archive(debian.host_arch(), (debian.UNSTABLE,))
+        with host.scratch() as files:
+            archive.unpack(files, *archive.dependencies("linux-source", among=r"linux-source-\d"))
+            _untar(next(files.glob("usr/src/linux-source-*.tar.xz")), directory)
+
+    return host.cached(host.CACHE / "source/linux-newest", unpack)
 
 
 def _settings(text: str) -> dict[str, str]:
@@ -50,10 +65,11 @@ class Kernel:
     guest: Guest
     variant: str | None = None
     options: tuple[str, ...] = ()  # "CONFIG_NAME=value"
+    newest: bool = False  # Debian unstable's source, which is compiled but not booted
 
     @property
     def name(self) -> str:
-        return f"{self.guest.name}-{self.variant}" if self.variant else self.guest.name
+        return "-".join(filter(None, (self.guest.name, self.variant, "newest" * self.newest)))
 
     @property
     def directory(self) -> Path:
@@ -61,7 +77,8 @@ class Kernel:
 
     @cached_property
     def payload(self) -> payload.Payload:
-        return payload.load(host.VM / "hooks").kernel_only(self.guest.arch)
+        guest_hooks = [] if self.newest else [host.VM / "hooks"]
+        return payload.load(*guest_hooks).kernel_only(self.guest.arch)
 
     @cached_property
     def _wanted(self) -> dict[str, str]:
@@ -115,7 +132,8 @@ class Kernel:
         host.install(*BUILD_PACKAGES, *self.guest.toolchain)
         src, stamp = self.directory / "src", self.directory / "configured"
         if not src.exists():
-            host.run("cp", "-alTf", source(), src.with_suffix(".partial"))
+            stock = newest_source() if self.newest else source()
+            host.run("cp", "-alTf", stock, src.with_suffix(".partial"))
             src.with_suffix(".partial").rename(src)
         tree.graft(src, self.payload)
         key = self._digest("Kconfig")
@@ -143,7 +161,7 @@ class Kernel:
         try:
             return host.cached(images / self.key, self._build, keep=IMAGES_KEPT) / "image"
         except SourceChanged:
-            return Kernel(self.guest, self.variant, self.options).image()
+            return replace(self).image()
 
 
 class SourceChanged(Exception):

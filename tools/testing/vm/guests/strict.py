@@ -20,12 +20,17 @@ def _copy_sources(kernel: Kernel, work: Path) -> list[str]:
         (work / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, work / path)
     config = (kernel.directory / "obj/.config").read_text().splitlines()
-    options = {f"arch/{kernel.guest.arch}/truestack/": "TRUESTACK",
-               "drivers/perf/truestack/": "TRUESTACK", "drivers/perf/pmc/": "PMC"}
+    options = {"drivers/perf/truestack/": "TRUESTACK", "drivers/perf/pmc/": "PMC"}
     directories = [directory for directory, option in options.items()
                    if f"CONFIG_{option}=y" in config]
     (work / "Kbuild").write_text(f"obj-y += {' '.join(directories)}\n")
     return directories
+
+
+def _hooked_sources(kernel: Kernel) -> set[str]:
+    paths = {insertion.path for hook in kernel.payload.hooks for insertion in hook.alternatives}
+    return {path for path in paths
+            if path.endswith(".c") and (kernel.directory / "src" / path).exists()}
 
 
 def compile_strictly(kernel: Kernel, stamp: Path) -> None:
@@ -40,16 +45,23 @@ def compile_strictly(kernel: Kernel, stamp: Path) -> None:
         directories = _copy_sources(kernel, work)
         if not directories:
             raise host.Failure(f"none of our options is on for {kernel.name}")
-        if output := kernel.make("-k", f"M={work}", "W=1", "C=2", *directories):
+        # Debian 12's sparse cannot parse the newest kernel's headers.
+        sparse = [] if kernel.newest else ["C=2"]
+        if output := kernel.make("-k", f"M={work}", "W=1", *sparse, *directories):
             raise host.Failure(output)
+        if kernel.newest:
+            kernel.make(*(path.removesuffix("c") + "o" for path in _hooked_sources(kernel)))
     stamp.touch()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/testing/vm/compile", description=__doc__)
     add_kernel_options(parser)
+    parser.add_argument("--newest", action="store_true",
+                        help="graft onto the kernel in Debian unstable, and compile the hooked "
+                        "files as well; W=1 only")
     args = parser.parse_args()
-    kernel = Kernel(GUESTS[args.arch], args.variant, tuple(args.config))
+    kernel = Kernel(GUESTS[args.arch], args.variant, tuple(args.config), args.newest)
     writer = tap.Writer()
     try:
         host.cached(host.CACHE / "strict" / kernel.name / kernel.key,
@@ -57,7 +69,7 @@ def main() -> int:
         complaints = ""
     except host.Failure as failure:
         complaints = str(failure).replace(f"{kernel.directory}/strict/", "")
-    writer.check(not complaints, f"W=1 and sparse on {kernel.name}", complaints)
+    writer.check(not complaints, f"no warning on {kernel.name}", complaints)
     return writer.finish()
 
 

@@ -1,0 +1,50 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# usage, in a guest with the module and two CPUs: reload.sh TIMES
+# Loads and unloads the module while every CPU is being sampled. Prints TAP.
+times=$1
+module=/opt/truestack.ko
+number=0
+
+check() {
+	name=$1
+	shift
+	"$@" || printf 'not '
+	echo "ok $((number += 1)) $name"
+}
+
+# Each load must have walked something before it is unloaded, or there was no race to lose.
+reload() {
+	for _ in $(seq "$times"); do
+		insmod $module || return
+		until read -r frames </sys/kernel/truestack/stats/frames && [ "$frames" -gt 0 ]; do
+			[ -e /sys/kernel/truestack/stats/frames ] && kill -0 "$perf" || return
+		done
+		rmmod truestack || return
+	done
+}
+
+sampled_every_cpu() {
+	[ "$(perf script -i /tmp/perf.data -G -F cpu | sort -u | wc -l)" -eq "$(nproc)" ]
+}
+
+refuses_without_ftrace() {
+	echo 0 >/proc/sys/kernel/ftrace_enabled
+	! insmod $module 2>/dev/null && dmesg | grep -q 'truestack: .*ftrace_enabled' &&
+		[ ! -e /sys/kernel/truestack ]
+}
+
+echo 1..4
+rmmod truestack
+for cpu in $(seq 0 $(($(nproc) - 1))); do
+	taskset -c "$cpu" nice perl -e '1 while 1' &
+done
+perf record -q -a -g -e cpu-clock -F 500 -N -B --no-bpf-event -o /tmp/perf.data &
+perf=$!
+check "$times loads and unloads under perf record -a -g" reload
+kill -INT $perf
+wait $perf
+pkill -P $$ perl
+check "every CPU was sampled" sampled_every_cpu
+check "nothing is left in sysfs" [ ! -e /sys/kernel/truestack ]
+check "loading fails, and says why, when ftrace is off" refuses_without_ftrace
