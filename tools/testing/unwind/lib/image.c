@@ -39,7 +39,7 @@ void image_open(struct image *image, const char *path)
 	if (fd < 0)
 		err(2, "%s", path);
 	elf_version(EV_CURRENT);
-	*image = (struct image){ path, elf_begin(fd, ELF_C_READ_MMAP, NULL) };
+	*image = (struct image){ path, elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL) };
 	if (!gelf_getehdr(image->elf, &ehdr))
 		errx(2, "%s: not an ELF file", path);
 	image->space.abi = target_abi(ehdr.e_machine, ehdr.e_ident[EI_CLASS],
@@ -48,6 +48,12 @@ void image_open(struct image *image, const char *path)
 	    (ehdr.e_ident[EI_DATA] == ELFDATA2MSB) != TARGET_BIG_ENDIAN)
 		errx(2, "%s: made for another architecture or ABI", path);
 	load_segments(image);
+
+	/* libdw lacks MIPS. What it assumes of ARM does no harm. */
+	if (ehdr.e_machine == EM_MIPS) {
+		ehdr.e_machine = EM_ARM;
+		gelf_update_ehdr(image->elf, &ehdr);
+	}
 }
 
 /* Find the first program header of a type. */
