@@ -13,7 +13,8 @@ arch-mipsel := mips
 arch-mips := mips
 arch-ppc64el := powerpc
 arch-ppc64 := powerpc
-flags-mips := -DCONFIG_CPU_BIG_ENDIAN=1
+flags-mipsel := -DCONFIG_MIPS=1
+flags-mips := -DCONFIG_MIPS=1 -DCONFIG_CPU_BIG_ENDIAN=1
 flags-ppc64 := -DCONFIG_CPU_BIG_ENDIAN=1
 TARGETS := $(foreach t,amd64 arm64 mipsel mips ppc64el ppc64,\
 	$(if $(wildcard $(TOP)/arch/$(arch-$t)/truestack/frames.c),$t))
@@ -28,9 +29,11 @@ here = $(addprefix tools/testing/unwind/,$1)
 CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
 	-fno-strict-overflow -funsigned-char -fPIC -fvisibility=hidden $(EXTRA_CFLAGS)
 
-PROGRAMS := rule cfi
+PROGRAMS := rule cfi shadow.so
 rule-parts := rule cfi/row lib/image
 cfi-parts := cfi/cfi cfi/compare cfi/facts cfi/listing cfi/row lib/image
+shadow.so-parts = shadow/plugin shadow/shadow shadow/$(arch-$1) lib/score lib/locate
+shadow.so-flags := -shared
 LDLIBS := -ldw -lelf
 
 .PHONY: all clean $(TARGETS)

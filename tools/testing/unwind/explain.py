@@ -15,6 +15,7 @@ HEADINGS = {"forward": "Forward from {:x} to a return",
             "backward": "Backward from {:x} to a prologue",
             "prove": "From a possible start at {:x}",
             "search": "Searching the stack for the caller of {:x}"}
+LINES = 60
 CONTEXT_LINES = 8
 CONTEXT_BYTES = 96
 # Steps closer together than this are disassembled in one go.
@@ -53,9 +54,8 @@ def _path(steps: list[tuple[str, int]], text: dict[int, str], limit: int) -> lis
     return lines
 
 
-def explain(file: Path, pc: int, returned: bool, limit: int = 60) -> str:
-    report = host.run(paths.tool(elf.target_of(file), "rule"), file, f"{pc:x}",
-                      "return" if returned else "interrupted").splitlines()
+def render(file: Path, pc: int, returned: bool, report: list[str], limit: int = LINES) -> str:
+    """Add the disassembly to the report of a scan."""
     steps = [(words[1], int(words[2], 16)) for words in map(str.split, report)
              if words[0] == "step"]
     text = _disassemble(file, {address for what, address in steps if what == "insn"}, pc)
@@ -64,7 +64,8 @@ def explain(file: Path, pc: int, returned: bool, limit: int = 60) -> str:
     context = [f"{'=>' if address == pc else '  '}{address:8x}  {text[address]}"
                for address in addresses[max(here - CONTEXT_LINES, 0):here + CONTEXT_LINES]]
     return "\n".join([f"{file}, {'return address' if returned else 'interrupted at'} {pc:#x}",
-                      *context, *_path(steps, text, limit), "", *report[len(steps):]])
+                      *context, *_path(steps, text, limit), "",
+                      *(line for line in report if not line.startswith("step "))])
 
 
 def hexadecimal(text: str) -> int:
@@ -80,10 +81,12 @@ def main() -> int:
                         help="in hexadecimal, as objdump shows it")
     parser.add_argument("-r", "--return", dest="returned", action="store_true",
                         help="ADDRESS is a return address: a caller's entry in a chain, plus one")
-    parser.add_argument("-l", "--lines", type=int, default=60, metavar="N",
-                        help="instructions to show for each method (default: 60)")
+    parser.add_argument("-l", "--lines", type=int, default=LINES, metavar="N",
+                        help="instructions to show for each method (default: %(default)s)")
     args = parser.parse_args()
-    print(explain(args.file, args.address, args.returned, args.lines))
+    report = host.run(paths.tool(elf.target_of(args.file), "rule"), args.file,
+                      f"{args.address:x}", "return" if args.returned else "interrupted")
+    print(render(args.file, args.address, args.returned, report.splitlines(), args.lines))
     return 0
 
 

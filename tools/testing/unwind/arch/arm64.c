@@ -2,7 +2,7 @@
 /*
  * arm64 for the host tools.
  */
-#include "lib/target.h"
+#include "lib/score.h"
 
 const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 				unsigned int flags)
@@ -13,4 +13,9 @@ const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 unsigned int target_dwarf_number(unsigned int reg)
 {
 	return reg;
+}
+
+void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
+{
+	follow_records(walk, chain);
 }

@@ -2,7 +2,7 @@
 /*
  * MIPS for the host tools.
  */
-#include "lib/target.h"
+#include "lib/score.h"
 
 #define ARCH_32R6	0x90000000
 #define ASE_MICROMIPS	0x02000000
@@ -23,4 +23,9 @@ const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 unsigned int target_dwarf_number(unsigned int reg)
 {
 	return reg;
+}
+
+/* Linux has no user call chains here. */
+void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
+{
 }

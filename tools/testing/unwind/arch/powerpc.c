@@ -2,7 +2,7 @@
 /*
  * powerpc for the host tools.
  */
-#include "lib/target.h"
+#include "lib/score.h"
 
 #define DWARF_LR	65
 
@@ -19,4 +19,22 @@ const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 unsigned int target_dwarf_number(unsigned int reg)
 {
 	return reg < TS_REG_LR ? reg : reg - TS_REG_LR + DWARF_LR;
+}
+
+/*
+ * Linux gives the link register, then the save slots above the first frame.
+ * It is not held against it here when the first two are the same.
+ */
+void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
+{
+	unsigned int slot = walk->abi->word == 8 ? 16 : 4;
+	unsigned long sp = walk->frame.sp, lr = walk->regs[TS_REG_LR], next, ra;
+
+	chain_add(chain, lr, true);
+	while (ts_read_word(walk, sp, &next) && next > sp &&
+	       ts_read_word(walk, next + slot, &ra) && ra) {
+		if (ra != lr || sp != walk->frame.sp)
+			chain_add(chain, ra, true);
+		sp = next;
+	}
 }

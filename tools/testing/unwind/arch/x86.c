@@ -2,7 +2,7 @@
 /*
  * x86-64 for the host tools.
  */
-#include "lib/target.h"
+#include "lib/score.h"
 
 const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 				unsigned int flags)
@@ -18,4 +18,9 @@ unsigned int target_dwarf_number(unsigned int reg)
 	};
 
 	return reg < ARRAY_SIZE(first_eight) ? first_eight[reg] : reg;
+}
+
+void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
+{
+	follow_records(walk, chain);
 }

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Walking a live process, and comparing the chain with the true one.
+ * scores.py reads the report.
+ */
+#include <err.h>
+#include <stdlib.h>
+
+#include "describe.h"
+#include "locate.h"
+#include "score.h"
+#include "tally.h"
+
+#define USER_MASK	GENMASK(46, 0)
+#define FAULT_BITS	14
+/* Faults beyond so many are counted but not described. */
+#define MAX_FAULTS	(1 << (FAULT_BITS - 1))
+
+enum verdict { EXACT, SHORT, WRONG, NR_VERDICTS };
+
+/* The samples in which the entry @at was the last right one. */
+struct fault {
+	u64 at;
+	enum verdict verdict;
+	unsigned long count;
+	char *description;
+};
+
+struct sample {
+	const struct process *process;
+	const struct registers *regs;
+	const struct chain *truth;
+	struct ts_walk walk;
+	struct chain chain;
+	enum ts_end end;
+};
+
+static struct ts_unwinder unwinder, scratch_unwinder;
+static unsigned long ours[NR_VERDICTS], stock[NR_VERDICTS], ends[TS_NR_ENDS];
+static unsigned long nr_frames, nr_records;
+static struct fault faults[1 << FAULT_BITS];
+static unsigned int nr_faults;
+static struct costs costs;
+
+/* Where the steps of a scan go, and what makes their addresses a file's. */
+static FILE *trace;
+static unsigned long trace_bias;
+
+static void start_walk(struct sample *sample, unsigned int depth)
+{
+	struct ts_walk *walk = &sample->walk;
+
+	*walk = (struct ts_walk){
+		.memory = sample->process->memory,
+		.abi = sample->process->abi,
+		.pc_mask = USER_MASK,
+		.peek_mask = USER_MASK,
+		.stack_top = sample->process->stack_top,
+		.out = sample->chain.entries,
+		.out_end = sample->chain.entries + depth,
+	};
+	memcpy(walk->regs, sample->regs->r, sizeof(walk->regs));
+	ts_frame_interrupt(walk, sample->regs->pc, GENMASK_ULL(TS_NR_REGS - 1, 0));
+}
+
+static void run_walk(struct sample *sample, struct ts_unwinder *with, unsigned int depth)
+{
+	start_walk(sample, depth);
+	ts_walk_begin(&sample->walk, with, &(struct ts_space_id){}, sample->process->now);
+	sample->end = ts_walk(&sample->walk);
+	ts_walk_finish(&sample->walk);
+	sample->chain.nr = sample->walk.out - sample->chain.entries;
+}
+
+static unsigned int common_length(const struct chain *a, const struct chain *b)
+{
+	unsigned int i = 0;
+
+	while (i < a->nr && i < b->nr && a->entries[i] == b->entries[i])
+		i++;
+	return i;
+}
+
+static enum verdict judge(const struct chain *chain, const struct chain *truth)
+{
+	if (common_length(chain, truth) < chain->nr)
+		return WRONG;
+	return chain->nr < truth->nr ? SHORT : EXACT;
+}
+
+static void trace_step(const char *what, unsigned long addr)
+{
+	fprintf(trace, "step %s %lx\n", what, addr - trace_bias);
+}
+
+/* Walk again as far as an entry, and scan its address afresh on the live stack. */
+static void describe_scan(struct sample *sample, unsigned int index)
+{
+	struct ts_walk *walk = &sample->walk;
+	struct ts_rule rule;
+
+	/* Looking must not teach the cache anything. */
+	scratch_unwinder.cache = unwinder.cache;
+	run_walk(sample, &scratch_unwinder, index);
+	walk->budget = TS_WALK_BUDGET;
+	if (!ts_lookup(walk, TS_REG_FP, &rule))
+		fprintf(trace, "cached:    %s\n", describe_rule(&rule).s);
+	walk->budget = TS_WALK_BUDGET;
+	ts_tracer = trace_step;
+	ts_scan(walk, TS_REG_FP, &rule);
+	ts_tracer = NULL;
+	fprintf(trace, "truestack: %s\n", describe_rule(&rule).s);
+}
+
+static void describe_entry(const struct sample *sample, const char *label,
+			   const struct chain *chain, unsigned int index)
+{
+	struct location where;
+
+	if (index >= chain->nr) {
+		fprintf(trace, "%-10s the end\n", label);
+		return;
+	}
+	locate(sample->process->pid, chain->entries[index] + sample->process->offset, &where);
+	fprintf(trace, "%-10s %lx %s\n", label, where.addr, where.path);
+}
+
+static char *describe_fault(struct sample *sample, unsigned int index)
+{
+	bool returns = sample->truth->returns[index];
+	u64 entry = sample->truth->entries[index];
+	struct location where;
+	char *text;
+	size_t size;
+
+	trace = open_memstream(&text, &size);
+	if (!trace)
+		err(2, "open_memstream");
+	locate(sample->process->pid, entry + sample->process->offset, &where);
+	trace_bias = entry - where.addr;
+	fprintf(trace, "%s %s %lx %s\n", describe_end(sample->end),
+		returns ? "return" : "interrupted", where.addr + returns, where.path);
+	describe_entry(sample, "caller:", sample->truth, index + 1);
+	describe_entry(sample, "got:", &sample->chain, index + 1);
+	describe_scan(sample, index);
+	fclose(trace);
+	return text;
+}
+
+static void count_fault(struct sample *sample, enum verdict verdict)
+{
+	unsigned int index = max(common_length(&sample->chain, sample->truth), 1U) - 1;
+	u64 at = sample->truth->entries[index];
+	unsigned int slot = hash_64(at, FAULT_BITS);
+
+	while (faults[slot].count && (faults[slot].at != at || faults[slot].verdict != verdict))
+		slot = (slot + 1) % ARRAY_SIZE(faults);
+	if (faults[slot].count) {
+		faults[slot].count++;
+	} else if (nr_faults < MAX_FAULTS) {
+		faults[slot] = (struct fault){ at, verdict, 1, describe_fault(sample, index) };
+		nr_faults++;
+	}
+}
+
+/* Not for two threads at once. */
+void score_sample(const struct process *process, const struct registers *regs,
+		  const struct chain *truth)
+{
+	static struct sample sample;
+	enum verdict verdict;
+
+	sample.process = process;
+	sample.regs = regs;
+	sample.truth = truth;
+
+	start_walk(&sample, 0);
+	sample.chain.nr = 0;
+	chain_add(&sample.chain, regs->pc, false);
+	target_stock_walk(&sample.walk, &sample.chain);
+	stock[judge(&sample.chain, truth)]++;
+
+	run_walk(&sample, &unwinder, MAX_DEPTH);
+	verdict = judge(&sample.chain, truth);
+	ours[verdict]++;
+	ends[sample.end]++;
+	nr_frames += truth->nr;
+	nr_records += sample.walk.nr_records;
+	costs_add(&costs, TS_WALK_BUDGET - sample.walk.budget);
+	if (verdict != EXACT)
+		count_fault(&sample, verdict);
+}
+
+void score_report(FILE *out)
+{
+	const struct fault *fault;
+	enum ts_end end;
+
+	fprintf(out, "ours %lu %lu %lu\n", ours[EXACT], ours[SHORT], ours[WRONG]);
+	fprintf(out, "stock %lu %lu %lu\n", stock[EXACT], stock[SHORT], stock[WRONG]);
+	fprintf(out, "frames %lu %lu\n", nr_frames, nr_records);
+	fprintf(out, "decoded %lu %u\n", costs.sum, costs_percentile(&costs, 99));
+	for (end = TS_END_ROOT; end < TS_NR_ENDS; end++)
+		fprintf(out, "%s %lu\n", describe_end(end), ends[end]);
+	for (fault = faults; fault < faults + ARRAY_SIZE(faults); fault++)
+		if (fault->count)
+			fprintf(out, "\n%lu %s %s", fault->count,
+				fault->verdict == SHORT ? "short" : "wrong", fault->description);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Walking a live process, and comparing the chain with the true one.
+ */
+#ifndef _UNWIND_SCORE_H
+#define _UNWIND_SCORE_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "target.h"
+
+#define MAX_DEPTH	1024
+
+/* A chain in the form that perf gets. @returns marks the return addresses. */
+struct chain {
+	unsigned int nr;
+	u64 entries[MAX_DEPTH];
+	bool returns[MAX_DEPTH];
+};
+
+/**
+ * struct process - the process being measured
+ * @pid: the host process that holds its memory
+ * @offset: what must be added to its addresses there
+ * @memory: reads that memory
+ * @abi: its calling convention
+ * @stack_top: the stack pointer with which it began
+ * @now: its time in milliseconds
+ */
+struct process {
+	pid_t pid;
+	unsigned long offset;
+	const struct ts_memory *memory;
+	const struct ts_abi *abi;
+	unsigned long stack_top;
+	u64 now;
+};
+
+struct registers {
+	unsigned long pc;
+	unsigned long r[TS_NR_REGS];
+};
+
+static inline void chain_add(struct chain *chain, unsigned long pc, bool returns)
+{
+	if (chain->nr == MAX_DEPTH)
+		return;
+	chain->returns[chain->nr] = returns;
+	chain->entries[chain->nr++] = returns ? ts_call_address(pc) : pc;
+}
+
+/* The stock walk of x86-64 and arm64. */
+static inline void follow_records(const struct ts_walk *walk, struct chain *chain)
+{
+	unsigned long fp = walk->frame.fp, next, ra;
+
+	while (chain->nr < MAX_DEPTH && ts_read_word(walk, fp, &next) &&
+	       ts_read_word(walk, fp + walk->abi->word, &ra) && ra) {
+		chain_add(chain, ra & walk->pc_mask, true);
+		if (next <= fp)
+			break;
+		fp = next;
+	}
+}
+
+/* Add the callers that Linux 6.12's own walker would find. Defined in arch/. */
+void target_stock_walk(const struct ts_walk *walk, struct chain *chain);
+
+void score_sample(const struct process *process, const struct registers *regs,
+		  const struct chain *truth);
+void score_report(FILE *out);
+
+#endif /* _UNWIND_SCORE_H */

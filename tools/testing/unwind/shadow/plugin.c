@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The stepping oracle: a plugin for "qemu-ARCH -singlestep" that keeps a shadow
+ * stack at every instruction, and compares our chain with it at some or all.
+ *
+ * Arguments: report=FILE, every=N (the mean distance between samples), seed=N,
+ * and signals=N (the same for SIGUSR1, once the program has any handler).
+ */
+#include <err.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "lib/space.h"
+#include "lib/tally.h"
+#include "qemu.h"
+#include "shadow.h"
+
+#ifndef __x86_64__
+#error The registers are found in a way that needs an x86-64 host.
+#endif
+
+/* What is known of an instruction when it is translated, packed in a pointer. */
+#define INSN_PC			GENMASK(47, 0)
+#define INSN_LEN		GENMASK(55, 48)
+#define INSN_HAS_DELAY_SLOT	BIT(56)
+
+/* The cache of rules ages as on a CPU that runs this many in a millisecond. */
+#define STEPS_PER_MS		1000000
+#define MAX_NESTED_SIGNALS	3
+/* The C library has handlers of its own from here on. */
+#define FIRST_RT_SIGNAL		32
+
+/**
+ * struct thread - one of the program's threads
+ * @steps: instructions run
+ * @next_sample: the value of @steps at the next sample
+ * @next_signal: the same for the next signal
+ * @random: seeds both
+ * @last: the latest instruction
+ * @shadow: the true chain
+ */
+struct thread {
+	u64 steps;
+	u64 next_sample;
+	u64 next_signal;
+	u64 random;
+	unsigned long last;
+	struct shadow shadow;
+};
+
+int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+
+static unsigned long every = 1, signals, seed;
+static bool has_handler, forked;
+static struct process process;
+static const char *report;
+static pthread_mutex_t scoring = PTHREAD_MUTEX_INITIALIZER;
+static __thread struct thread *self;
+
+/* Pages found readable since the latest system call. */
+static unsigned long readable_pages[256];
+
+static const void *readable(unsigned long addr)
+{
+	unsigned long page = round_down(addr + process.offset, SPACE_PAGE);
+	unsigned long *known = &readable_pages[page / SPACE_PAGE % ARRAY_SIZE(readable_pages)];
+	char byte;
+	struct iovec to = { &byte, 1 }, from = { (void *)page, 1 };
+
+	if (!page || (*known != page && process_vm_readv(process.pid, &to, 1, &from, 1, 0) != 1))
+		return NULL;
+	*known = page;
+	return (const void *)(addr + process.offset);
+}
+
+static bool read_stack(const struct ts_walk *walk, unsigned long addr, void *buf,
+		       unsigned int len)
+{
+	const void *bytes = readable(addr);
+
+	if (!bytes || !readable(addr + len - 1))
+		return false;
+	space_copy(process.abi, buf, bytes, len);
+	return true;
+}
+
+static bool read_code(const struct ts_walk *walk, unsigned long addr, void *buf,
+		      unsigned int len)
+{
+	const void *bytes;
+
+	if (len != TS_CODE_LINE)
+		return read_stack(walk, addr, buf, len);
+	bytes = readable(addr);
+	return bytes && memcpy(buf, bytes, len);
+}
+
+static const struct ts_memory memory = { read_code, read_stack };
+
+unsigned long emulated_word(unsigned long addr, unsigned int size)
+{
+	unsigned long word = 0;
+
+	read_stack(NULL, addr, &word, size);
+	return word;
+}
+
+static u64 next_time(unsigned long mean)
+{
+	return self->steps + 1 + next_random(&self->random) % (2 * mean - 1);
+}
+
+static void start_thread(const struct registers *regs)
+{
+	self = calloc(1, sizeof(*self));
+	if (!self)
+		err(2, "calloc");
+	self->random = seed;
+	self->next_signal = signals ? 0 : ULLONG_MAX;
+	self->shadow.next = regs->pc;
+	self->shadow.sp = regs->r[TS_REG_SP];
+	if (!process.stack_top)
+		process.stack_top = regs->r[TS_REG_SP];
+}
+
+static void sample(struct registers *regs)
+{
+	static struct chain truth;
+	unsigned long branch = FIELD_GET(INSN_PC, self->last);
+
+	/* An exception in a delay slot reports the branch, which has already linked. */
+	if (self->last & INSN_HAS_DELAY_SLOT && regs->pc == branch + 4)
+		regs->pc = branch;
+	pthread_mutex_lock(&scoring);
+	process.now = max(process.now, self->steps / STEPS_PER_MS);
+	shadow_chain(&self->shadow, regs->pc, &truth);
+	score_sample(&process, regs, &truth);
+	pthread_mutex_unlock(&scoring);
+}
+
+/*
+ * This version of the interface shows no registers. But translated code calls
+ * this function directly, with the CPU's state in rbp, and at the start of a
+ * block that state is up to date.
+ */
+static void step(unsigned int vcpu, void *data)
+{
+	const void *env = *(const void **)__builtin_frame_address(0);
+	unsigned long insn = (unsigned long)data;
+	struct registers regs;
+
+	if (forked)
+		return;
+	regs.pc = FIELD_GET(INSN_PC, insn);
+	emulated_registers(process.abi, env, &regs);
+	if (!self)
+		start_thread(&regs);
+	shadow_step(&self->shadow, process.abi, &regs, FIELD_GET(INSN_LEN, insn));
+
+	if (++self->steps >= self->next_sample) {
+		sample(&regs);
+		self->next_sample = next_time(every);
+	}
+	if (self->steps >= self->next_signal) {
+		if (has_handler && self->shadow.nr_signals < MAX_NESTED_SIGNALS)
+			raise(SIGUSR1);
+		self->next_signal = next_time(signals);
+	}
+	self->last = insn;
+}
+
+static void translate(uint64_t id, struct qemu_plugin_tb *tb)
+{
+	const struct qemu_plugin_insn *first = qemu_plugin_tb_get_insn(tb, 0);
+	unsigned long pc = qemu_plugin_insn_vaddr(first), insn;
+
+	if (qemu_plugin_tb_n_insns(tb) != 1)
+		errx(2, "the stepping oracle needs -singlestep");
+	process.offset = (unsigned long)qemu_plugin_insn_haddr(first) - pc;
+	insn = pc | FIELD_PREP(INSN_LEN, qemu_plugin_insn_size(first));
+	if (emulated_has_delay_slot(pc))
+		insn |= INSN_HAS_DELAY_SLOT;
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, step, QEMU_PLUGIN_CB_R_REGS, (void *)insn);
+}
+
+static void enter_syscall(uint64_t id, unsigned int vcpu, int64_t nr, uint64_t a1, uint64_t a2)
+{
+	unsigned long handler = emulated_handler(process.abi, nr, a2);
+
+	if (handler > (unsigned long)SIG_IGN) {
+		shadow_add_handler(a1, handler);
+		has_handler |= a1 < FIRST_RT_SIGNAL;
+	}
+}
+
+static void leave_syscall(uint64_t id, unsigned int vcpu, int64_t nr, int64_t result)
+{
+	memset(readable_pages, 0, sizeof(readable_pages));
+}
+
+static void in_child(void)
+{
+	forked = true;
+}
+
+static void finish(uint64_t id, void *data)
+{
+	FILE *out;
+
+	if (forked)
+		return;
+	pthread_mutex_lock(&scoring);
+	out = fopen(report, "w");
+	if (!out)
+		err(2, "%s", report);
+	score_report(out);
+	fclose(out);
+	pthread_mutex_unlock(&scoring);
+}
+
+int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
+{
+	while (argc--) {
+		const char *arg = *argv++;
+
+		if (!strncmp(arg, "report=", strlen("report=")))
+			report = strdup(arg + strlen("report="));
+		else if (sscanf(arg, "every=%lu", &every) != 1 &&
+			 sscanf(arg, "signals=%lu", &signals) != 1 &&
+			 sscanf(arg, "seed=%lu", &seed) != 1)
+			errx(2, "unknown argument %s", arg);
+	}
+	if (!report || !every)
+		errx(2, "report= is required, and every= cannot be 0");
+
+	process = (struct process){
+		.pid = getpid(),
+		.memory = &memory,
+		.abi = emulated_abi(info->target_name),
+	};
+	pthread_atfork(NULL, NULL, in_child);
+	qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
+	qemu_plugin_register_vcpu_syscall_cb(id, enter_syscall);
+	qemu_plugin_register_vcpu_syscall_ret_cb(id, leave_syscall);
+	qemu_plugin_register_atexit_cb(id, finish, NULL);
+	return 0;
+}

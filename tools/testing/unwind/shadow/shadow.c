@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The shadow stack.
+ */
+#include <err.h>
+
+#include "shadow.h"
+
+#define NR_SIGNALS	128
+/* Every signal frame is larger. */
+#define LEAST_SIGFRAME	256
+
+static unsigned long handlers[NR_SIGNALS + 1];
+static unsigned int last_handled;
+
+void shadow_add_handler(unsigned int signal, unsigned long handler)
+{
+	if (signal > NR_SIGNALS)
+		return;
+	handlers[signal] = handler;
+	last_handled = max(last_handled, signal);
+}
+
+static bool is_signal(const struct shadow *shadow, const struct registers *regs)
+{
+	unsigned int signal;
+
+	if (regs->r[TS_REG_SP] - shadow->sp + LEAST_SIGFRAME < 2 * LEAST_SIGFRAME)
+		return false;
+	for (signal = 1; signal <= last_handled; signal++)
+		if (handlers[signal] == regs->pc)
+			return true;
+	return false;
+}
+
+static void push(struct shadow *shadow, struct shadow_frame frame)
+{
+	if (shadow->depth == SHADOW_DEPTH)
+		errx(2, "more than %d frames", SHADOW_DEPTH);
+	shadow->frames[shadow->depth++] = frame;
+	shadow->nr_signals += frame.kind == INTERRUPTED;
+}
+
+static void pop(struct shadow *shadow)
+{
+	shadow->nr_signals -= shadow->frames[--shadow->depth].kind == INTERRUPTED;
+}
+
+static struct shadow_frame top(const struct shadow *shadow)
+{
+	return shadow->depth ? shadow->frames[shadow->depth - 1] :
+			       (struct shadow_frame){ .sp = ULONG_MAX };
+}
+
+/* The frame to which a function just entered would return. */
+static struct shadow_frame caller(const struct ts_abi *abi, const struct registers *regs,
+				  enum shadow_kind kind)
+{
+	unsigned long sp = regs->r[TS_REG_SP];
+
+	if (TS_CALL_PUSHES)
+		return (struct shadow_frame){ emulated_word(sp, abi->word), sp + abi->word, kind };
+	return (struct shadow_frame){ regs->r[TS_REG_LR], sp, kind };
+}
+
+static bool is_call(const struct shadow *shadow, const struct ts_abi *abi,
+		    const struct registers *regs)
+{
+	unsigned long sp = regs->r[TS_REG_SP];
+
+	if (TS_CALL_PUSHES && sp != shadow->sp - abi->word)
+		return false;
+	return caller(abi, regs, CALLER).pc == shadow->next &&
+	       !(sp == top(shadow).sp && emulated_is_lazy_binding(regs, top(shadow).pc));
+}
+
+static bool resumes(const struct shadow *shadow, const struct registers *regs)
+{
+	return regs->pc == top(shadow).pc && regs->r[TS_REG_SP] == top(shadow).sp;
+}
+
+static void follow(struct shadow *shadow, const struct ts_abi *abi,
+		   const struct registers *regs)
+{
+	unsigned long sp = regs->r[TS_REG_SP];
+
+	if (resumes(shadow, regs)) {
+		pop(shadow);
+	} else if (is_call(shadow, abi, regs)) {
+		push(shadow, caller(abi, regs, CALLER));
+	} else if (sp > top(shadow).sp) {
+		/* longjmp() or an exception has abandoned frames. */
+		while (sp >= top(shadow).sp)
+			pop(shadow);
+	}
+}
+
+static void enter_handler(struct shadow *shadow, const struct ts_abi *abi,
+			  const struct registers *regs)
+{
+	struct registers before = {};
+
+	emulated_interrupted(abi, regs, &before);
+	if (before.pc != shadow->next)
+		follow(shadow, abi, &before);
+	push(shadow, (struct shadow_frame){ before.pc, before.r[TS_REG_SP], INTERRUPTED });
+	push(shadow, caller(abi, regs, TRAMPOLINE));
+}
+
+/* Note that an instruction of @len bytes is about to run. */
+void shadow_step(struct shadow *shadow, const struct ts_abi *abi,
+		 const struct registers *regs, unsigned int len)
+{
+	if (is_signal(shadow, regs) && !resumes(shadow, regs))
+		enter_handler(shadow, abi, regs);
+	else if (regs->pc != shadow->next || resumes(shadow, regs))
+		follow(shadow, abi, regs);
+	shadow->next = regs->pc + len;
+	shadow->sp = regs->r[TS_REG_SP];
+}
+
+void shadow_chain(const struct shadow *shadow, unsigned long pc, struct chain *chain)
+{
+	unsigned int i = shadow->depth;
+
+	chain->nr = 0;
+	chain_add(chain, pc, false);
+	while (i-- && chain->nr < MAX_DEPTH)
+		chain_add(chain, shadow->frames[i].pc, shadow->frames[i].kind == CALLER);
+}

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's programs and libraries for an architecture, unpacked on the host."""
+import os
+from pathlib import Path
+
+from testing.vm.guests import debian, host
+
+PACKAGES = ("bash", "coreutils", "gzip", "libstdc++6", "mawk", "openssl", "perl-base",
+            "python3-minimal", "sqlite3", "xz-utils")
+
+
+def sysroot(arch: str) -> Path:
+    def build(root: Path) -> None:
+        host.progress(f"unpacking Debian's programs for {arch}")
+        debian.make_root(root)
+        debian.Archive(arch).unpack(root, *PACKAGES, closure=True)
+        # QEMU would follow an absolute link out of the tree.
+        for link in [path for path in (root / "usr").rglob("*") if path.is_symlink()]:
+            if (target := link.readlink()).is_absolute():
+                link.unlink()
+                link.symlink_to(os.path.relpath(root / target.relative_to("/"), link.parent))
+
+    return host.cached(host.CACHE / "sysroots" / arch / host.digest(PACKAGES), build)
