@@ -26,7 +26,7 @@ class Verdicts:
 
 @dataclass(frozen=True)
 class Fault:
-    """The samples whose chains were right as far as one address, and no further."""
+    """The samples whose chains went astray at one address."""
 
     count: int
     verdict: str

@@ -18,7 +18,7 @@
 
 enum verdict { EXACT, SHORT, WRONG, NR_VERDICTS };
 
-/* The samples in which the entry @at was the last right one. */
+/* The samples that went astray at the entry @at. */
 struct fault {
 	u64 at;
 	enum verdict verdict;
@@ -147,9 +147,29 @@ static char *describe_fault(struct sample *sample, unsigned int index)
 	return text;
 }
 
+/* The last right entry, or an earlier one whose rule has misplaced the stack. */
+static unsigned int find_culprit(const struct sample *sample)
+{
+	unsigned int right = common_length(&sample->chain, sample->truth), i;
+	static struct sample again;
+
+	again.process = sample->process;
+	again.regs = sample->regs;
+	/* These walks only read the cache. */
+	unwinder.busy = true;
+	for (i = 1; i < right; i++) {
+		run_walk(&again, &unwinder, i);
+		if (again.end == TS_END_DEPTH && !again.walk.frame.loose &&
+		    sample->truth->sps[i] && again.walk.frame.sp != sample->truth->sps[i])
+			break;
+	}
+	unwinder.busy = false;
+	return i - 1;
+}
+
 static void count_fault(struct sample *sample, enum verdict verdict)
 {
-	unsigned int index = max(common_length(&sample->chain, sample->truth), 1U) - 1;
+	unsigned int index = find_culprit(sample);
 	u64 at = sample->truth->entries[index];
 	unsigned int slot = hash_64(at, FAULT_BITS);
 

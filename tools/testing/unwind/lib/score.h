@@ -12,11 +12,18 @@
 
 #define MAX_DEPTH	1024
 
-/* A chain in the form that perf gets. @returns marks the return addresses. */
+/**
+ * struct chain - a call chain
+ * @nr: its length
+ * @entries: in the form that perf gets
+ * @returns: which of them are return addresses
+ * @sps: each frame's stack pointer, or 0 where that is not known
+ */
 struct chain {
 	unsigned int nr;
 	u64 entries[MAX_DEPTH];
 	bool returns[MAX_DEPTH];
+	unsigned long sps[MAX_DEPTH];
 };
 
 /**

@@ -125,6 +125,8 @@ void shadow_chain(const struct shadow *shadow, unsigned long pc, struct chain *c
 
 	chain->nr = 0;
 	chain_add(chain, pc, false);
-	while (i-- && chain->nr < MAX_DEPTH)
+	while (i-- && chain->nr < MAX_DEPTH) {
+		chain->sps[chain->nr] = shadow->frames[i].sp;
 		chain_add(chain, shadow->frames[i].pc, shadow->frames[i].kind == CALLER);
+	}
 }
