@@ -38,4 +38,14 @@
 
 #include "arch.h"
 
+/* Each frame starts with its caller's stack pointer. */
+#ifndef TS_HAS_BACK_CHAIN
+#define TS_HAS_BACK_CHAIN	false
+#endif
+
+/* Instructions from the clone system call to its return or its child's code. */
+#ifndef TS_CLONE_REACH
+#define TS_CLONE_REACH		8
+#endif
+
 #endif /* _TRUESTACK_ENV_H */

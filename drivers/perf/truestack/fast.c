@@ -42,6 +42,8 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 
 		cfa = entry->rule.sp.base == TS_REG_SP ? sp : fp;
 		cfa += entry->rule.sp.offset;
+		if (TS_HAS_BACK_CHAIN && entry->rule.sp.loaded)
+			peek_word(walk, cfa, cfa & word_mask, done);
 		if (unlikely(cfa <= sp || cfa & ~word_mask))
 			break;
 		peek_word(walk, ra, (cfa + entry->rule.ra.offset) & word_mask, done);
@@ -58,6 +60,8 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 			peek_word(walk, saved,
 				  (cfa + entry->rule.fp.offset) & word_mask, done);
 			fp = saved;
+		} else if (TS_HAS_BACK_CHAIN && entry->rule.fp.base != TS_REG_FP) {
+			fp = 0;
 		}
 		*out++ = ts_call_address(pc);
 		pc = ra & pc_mask;

@@ -13,8 +13,8 @@
 #define FORWARD_LIMIT	(TS_SCAN_BUDGET * 5 / 8)
 /* How much longer to look for a sure path once there is a doubtful one. */
 #define DOUBT_LIMIT	192
-/* Instructions from the clone system call to its return or its child's code. */
-#define CLONE_REACH	8
+/* How much longer to look for a return once the back chain gives a rule. */
+#define CHAIN_LIMIT	256
 /* The least distance from a function's cold part to the rest of it. */
 #define COLD_DISTANCE	256
 
@@ -191,6 +191,22 @@ static void jump(struct ts_scan *scan)
 	}
 }
 
+static void shorten(struct ts_explorer *ex, int limit)
+{
+	ex->floor = max(ex->floor, ex->budget - limit);
+}
+
+/* With a back chain, the first call shows nearly as much as a return. */
+static void call(struct ts_scan *scan, struct ts_path *path)
+{
+	if (TS_HAS_BACK_CHAIN && !scan->chained && !(path->flags & TS_PATH_CALLED)) {
+		scan->chained = ts_arch_rule_at_call(&scan->ex, path, &scan->chain);
+		if (scan->chained)
+			shorten(&scan->ex, CHAIN_LIMIT);
+	}
+	ts_path_call(&scan->ex.machine, path);
+}
+
 static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 {
 	struct ts_explorer *ex = &scan->ex;
@@ -210,7 +226,7 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 		jump(scan);
 		break;
 	case TS_FLOW_CALL:
-		ts_path_call(&ex->machine, path);
+		call(scan, path);
 		ts_explore_resume(ex, path->pc, ts_explore_at_gap(ex, path->pc) ?
 				  TS_RANK_UNLIKELY : TS_RANK_ORDINARY);
 		break;
@@ -229,8 +245,9 @@ static void start(struct ts_scan *scan)
 	struct ts_path *path = ts_explore_start(ex, scan->pc, FORWARD_LIMIT);
 	long gap = walk->frame.fp - walk->frame.sp;
 
+	scan->chained = false;
 	if (!scan->interrupted) {
-		ts_path_call(&ex->machine, path);
+		call(scan, path);
 		if (walk->rule.flags & TS_RULE_NORETURN)
 			path->flags |= TS_PATH_DOUBTFUL;
 	} else if (walk->frame.sp && gap >= 0 && gap < BIT(TS_OFFSET_BITS - 2)) {
@@ -238,15 +255,10 @@ static void start(struct ts_scan *scan)
 	}
 }
 
-static void shorten(struct ts_explorer *ex, int limit)
-{
-	ex->floor = max(ex->floor, ex->budget - limit);
-}
-
 /* Whether a path still waiting leads straight into a new thread's first frame. */
 static bool has_child(struct ts_explorer *ex)
 {
-	shorten(ex, CLONE_REACH);
+	shorten(ex, TS_CLONE_REACH);
 	while (ts_explore_block(ex))
 		if (ex->insn.flags & TS_INSN_OUTERMOST)
 			return true;
@@ -276,7 +288,7 @@ enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 	scan->uses_fp = ex->machine.uses_fp;
 
 	if (best == TS_SURE && scan->interrupted &&
-	    budget - ex->budget <= CLONE_REACH && (child || has_child(ex)))
+	    budget - ex->budget <= TS_CLONE_REACH && (child || has_child(ex)))
 		rule->flags |= TS_RULE_CLONE;
 	return best;
 }

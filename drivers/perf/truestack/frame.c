@@ -119,8 +119,9 @@ enum ts_end ts_frame_caller(const struct ts_walk *walk,
 	end = find_cfa(walk, rule, &caller->sp);
 	if (end)
 		return end;
-	/* Only code that has called nothing can do without a frame. */
-	if (caller->sp < frame->sp + !frame->interrupted)
+	/* Code that calls has a frame, but for powerpc's calls into the vDSO. */
+	caller->flat = caller->sp == frame->sp && !frame->interrupted;
+	if (caller->sp < frame->sp || (caller->flat && (!TS_HAS_BACK_CHAIN || frame->flat)))
 		return TS_END_NO_PROGRESS;
 
 	end = evaluate(walk, rule->ra, caller->sp, &caller->pc);

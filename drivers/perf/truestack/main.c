@@ -32,6 +32,7 @@ void ts_sample_begin(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 {
 	memset(walk, 0, offsetof(struct ts_walk, regs));
 	walk->pc_mask = ULONG_MAX;
+	walk->marked = ctx->contexts;
 	walk->out = ctx->entry->ip + ctx->entry->nr;
 	walk->out_end = walk->out;
 	if (!ctx->contexts_maxed && ctx->nr < ctx->max_stack)

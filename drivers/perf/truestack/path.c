@@ -138,7 +138,7 @@ static struct ts_value load(const struct ts_machine *machine,
 /*
  * Only what might come back as a return address, stack pointer or saved
  * register is listed: a value that a register held where the path began, or
- * a return address on its way from one slot to another.
+ * a return address or back chain on its way from one slot to another.
  */
 static void store(struct ts_machine *machine, struct ts_path *path,
 		  struct ts_value addr, struct ts_value value)
@@ -150,8 +150,10 @@ static void store(struct ts_machine *machine, struct ts_path *path,
 	if (addr.base != ts_path_sp(path).base && addr.base != TS_REG_SP &&
 	    addr.base != TS_REG_FP)
 		return;
-	if (addr.loaded || value.base >= TS_NR_REGS ||
-	    (value.loaded && !(path->flags & TS_PATH_POPPED)))
+	if (addr.loaded || value.base >= TS_NR_REGS)
+		return;
+	if (value.loaded && !(path->flags & TS_PATH_POPPED) &&
+	    !(TS_HAS_BACK_CHAIN && ts_same(addr, ts_path_sp(path))))
 		return;
 	if (path->nr_stores == TS_MAX_PATH_STORES ||
 	    machine->nr_stores == TS_MAX_STORES)

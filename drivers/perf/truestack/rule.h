@@ -50,8 +50,9 @@ static inline bool ts_same(struct ts_value a, struct ts_value b)
 /**
  * enum ts_rule_kind - what is known about an address
  * @TS_RULE_PLAIN: a frame of the common shape, which the fast loop handles:
- *	the CFA is a sum on the stack or frame pointer, the return address is
- *	loaded from the CFA, and so is the frame pointer unless it is unchanged
+ *	the CFA is a sum on the stack or frame pointer or is the back chain, the
+ *	return address is loaded from the CFA, and so is the frame pointer unless
+ *	it is unchanged or, with a back chain, lost
  * @TS_RULE_FRAME: any other frame
  * @TS_RULE_RECORD: analysis failed, but the code keeps a frame record
  * @TS_RULE_SIGNAL: a signal trampoline
@@ -61,6 +62,8 @@ static inline bool ts_same(struct ts_value a, struct ts_value b)
  *	to look like one: the bottom of a coroutine
  * @TS_RULE_NOT_RETURN: not a return address
  * @TS_RULE_UNSUPPORTED: code of an instruction set that has no decoder
+ * @TS_RULE_HELPER: a routine whose call the decoder takes for one instruction
+ *	of the caller, and which can be run again from its start
  */
 enum ts_rule_kind {
 	TS_RULE_PLAIN,
@@ -72,6 +75,7 @@ enum ts_rule_kind {
 	TS_RULE_PLANTED,
 	TS_RULE_NOT_RETURN,
 	TS_RULE_UNSUPPORTED,
+	TS_RULE_HELPER,
 };
 
 /* No return is in reach, so what follows the call to this code proves little. */

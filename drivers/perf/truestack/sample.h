@@ -74,6 +74,13 @@ const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs);
  */
 void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs);
 
+/* With TS_PADS_CHAINS: adapt the finished user chain in @ctx to perf's habits. */
+#ifdef TS_PADS_CHAINS
+void ts_arch_user_end(struct perf_callchain_entry_ctx *ctx);
+#else
+static inline void ts_arch_user_end(struct perf_callchain_entry_ctx *ctx) { }
+#endif
+
 /**
  * ts_arch_kernel_chain() - write a kernel chain
  * @walk: a walk of kernel memory, with no ABI or frame yet

@@ -153,6 +153,32 @@ static bool same_frame(const struct ts_rule *a, const struct ts_rule *b)
 	       ts_same(a->ra, b->ra);
 }
 
+/*
+ * The way to a return shows the frame pointer too, and any code that has its
+ * own conventions. Otherwise the back chain is the better guide: it needs no
+ * other register, and a path that has strayed into another function fails it.
+ */
+static void weigh_chain(struct ts_scan *scan, enum ts_confidence returns,
+			struct ts_rule *rule)
+{
+	const struct ts_walk *walk = scan->ex.code.walk;
+	struct ts_frame by_chain = {}, by_return = {};
+
+	if (returns == TS_SURE && (!ts_same(rule->ra, scan->chain.ra) ||
+				   ts_same(rule->sp, ts_sum(TS_REG_SP, 0))))
+		return;
+	if (returns == TS_SURE && is_live(scan)) {
+		ts_frame_caller(walk, &scan->chain, &by_chain);
+		ts_frame_caller(walk, rule, &by_return);
+	}
+	if (returns == TS_SURE && by_return.sp == by_chain.sp) {
+		if (rule->sp.base == TS_REG_SP)
+			return;
+		scan->chain.fp = rule->fp;
+	}
+	*rule = scan->chain;
+}
+
 /* Return: false if no method has found a rule to trust. */
 static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
 {
@@ -166,6 +192,10 @@ static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
 	if (returns != TS_SURE && ts_run_has(&scan->ex, scan->pc, is_outermost)) {
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 		return true;
+	}
+	if (TS_HAS_BACK_CHAIN && scan->chained) {
+		weigh_chain(scan, returns, &ahead.rule);
+		returns = TS_SURE;
 	}
 	*rule = ahead.rule;
 	forward = judge(scan, &ahead, returns);
@@ -189,11 +219,16 @@ static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
 
 static bool is_plain(const struct ts_rule *rule)
 {
-	return rule->kind == TS_RULE_FRAME && !rule->sp.loaded &&
-	       (rule->sp.base == TS_REG_SP || rule->sp.base == TS_REG_FP) &&
-	       rule->ra.loaded && rule->ra.base == TS_BASE_CFA &&
-	       (rule->fp.loaded ? rule->fp.base == TS_BASE_CFA :
-				  ts_same(rule->fp, ts_sum(TS_REG_FP, 0)));
+	bool chain = TS_HAS_BACK_CHAIN && !rule->bias;
+
+	if (rule->kind != TS_RULE_FRAME || (rule->sp.loaded && !chain) ||
+	    (rule->sp.base != TS_REG_SP && rule->sp.base != TS_REG_FP) ||
+	    !rule->ra.loaded || rule->ra.base != TS_BASE_CFA)
+		return false;
+	if (rule->fp.loaded)
+		return rule->fp.base == TS_BASE_CFA;
+	return ts_same(rule->fp, ts_sum(TS_REG_FP, 0)) ||
+	       (chain && ts_same(rule->fp, TS_UNKNOWN));
 }
 
 /* Code that cannot be read gives no evidence, so the ABI and the callee must. */

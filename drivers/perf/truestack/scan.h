@@ -35,6 +35,8 @@ struct ts_guess {
  * @interrupted: @pc is about to run; otherwise it is a return address
  * @kept: the register whose saved value the rule gives
  * @uses_fp: the code after @pc treats the frame pointer as a frame's base
+ * @chained: @chain holds
+ * @chain: the rule by the back chain
  * @body: in a proof, the state in the function's body, if its pc is not 0
  * @nr_sweeps: entries in @sweeps
  * @sweeps: in a proof, code that follows the end of a path
@@ -45,6 +47,8 @@ struct ts_scan {
 	bool interrupted;
 	u8 kept;
 	bool uses_fp;
+	bool chained;
+	struct ts_rule chain;
 	struct ts_path body;
 	unsigned int nr_sweeps;
 	unsigned long sweeps[TS_MAX_SWEEPS];

@@ -134,6 +134,7 @@ void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
 	see_through_uprobes(&walk);
 	ts_count(TS_STAT_USER_WALKS, 1);
 	ts_sample_end(&walk, ctx, ts_walk(&walk));
+	ts_arch_user_end(ctx);
 }
 
 #ifndef MODULE

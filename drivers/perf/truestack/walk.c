@@ -57,6 +57,19 @@ static bool is_new_thread(const struct ts_walk *walk, const struct ts_rule *rule
 	       ts_frame_reg(walk, TS_REG_RESULT, &result) && !result;
 }
 
+/* Go back to the call, with the registers as they are. */
+static enum ts_end leave_helper(struct ts_walk *walk)
+{
+	unsigned long ra;
+
+	if (!ts_frame_reg(walk, TS_REG_LR, &ra))
+		return TS_END_NO_REGISTER;
+	ts_frame_interrupt(walk, ra - TS_INSN_ALIGN,
+			   walk->valid & ~BIT_ULL(TS_REG_LR));
+	walk->frame.calling = true;
+	return TS_END_NONE;
+}
+
 static enum ts_end leave(struct ts_walk *walk, const struct ts_rule *rule)
 {
 	struct ts_frame caller;
@@ -71,6 +84,8 @@ static enum ts_end leave(struct ts_walk *walk, const struct ts_rule *rule)
 		return TS_END_BAD_RETURN;
 	case TS_RULE_UNSUPPORTED:
 		return TS_END_UNSUPPORTED;
+	case TS_RULE_HELPER:
+		return leave_helper(walk);
 	case TS_RULE_SIGNAL:
 	case TS_RULE_NONE:
 		return TS_END_NO_RULE;
@@ -154,7 +169,7 @@ static enum ts_end next_frame(struct ts_walk *walk, struct leg *leg)
 	if (walk->out == walk->out_end)
 		return TS_END_DEPTH;
 	if (frame->interrupted)
-		*walk->out++ = frame->pc;
+		*walk->out++ = frame->pc + (frame->calling ? TS_INSN_ALIGN - 1 : 0);
 	end = ts_lookup(walk, TS_REG_FP, &rule);
 	if (end)
 		return end;

@@ -39,6 +39,8 @@ enum ts_end {
  * @interrupted: @pc is about to run, and the walk's registers are this frame's.
  *	Otherwise @pc is a return address.
  * @loose: @sp is only a lower bound
+ * @flat: the function that it called made a call without a frame of its own
+ * @calling: though interrupted, it is within the call to a helper at @pc
  */
 struct ts_frame {
 	unsigned long pc;
@@ -47,6 +49,8 @@ struct ts_frame {
 	unsigned long extra;
 	bool interrupted;
 	bool loose;
+	bool flat;
+	bool calling;
 };
 
 /**
@@ -96,6 +100,7 @@ struct ts_unwinder {
  * @stack_top: the stack pointer with which the process began, or 0
  * @sigtramp: for the architecture: where signal trampolines are, or 0
  * @probe: the breakpoint being handled, if any
+ * @marked: the chain may hold context markers
  * @out: where the next entry of the chain goes
  * @out_end: where the room for them ends
  * @unwinder: this CPU's
@@ -120,6 +125,7 @@ struct ts_walk {
 	unsigned long stack_top;
 	unsigned long sigtramp;
 	struct ts_probe probe;
+	bool marked;
 	u64 *out;
 	u64 *out_end;
 
@@ -190,6 +196,17 @@ bool ts_arch_special(struct ts_code *code, unsigned long pc,
  */
 bool ts_arch_record(const struct ts_walk *walk, enum ts_evidence evidence,
 		    struct ts_rule *rule);
+
+/**
+ * ts_arch_rule_at_call() - with %TS_HAS_BACK_CHAIN, find a rule from a call
+ * @ex: the explorer
+ * @path: a path from the pc to its first call, where the ABI demands a frame
+ * @rule: gets a %TS_RULE_FRAME
+ *
+ * Return: false if the code or the live stack does not follow the ABI.
+ */
+bool ts_arch_rule_at_call(struct ts_explorer *ex, struct ts_path *path,
+			  struct ts_rule *rule);
 
 /**
  * ts_arch_cross_signal() - load the registers that a signal frame holds

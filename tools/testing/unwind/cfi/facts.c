@@ -131,7 +131,19 @@ static bool holds(const struct facts *facts, struct ts_value value,
 	       same_fact(evaluate(facts, value), (struct fact){ content });
 }
 
-/* A rule that has lost the frame pointer may cut a chain short, so it is none. */
+/* Tables never mention a back chain, but it is there wherever a frame is. */
+static bool holds_cfa(const struct facts *facts, struct ts_value value,
+		      struct ts_value expected)
+{
+	if (TS_HAS_BACK_CHAIN && ts_same(value, ts_word_at(TS_REG_SP, 0)))
+		return !ts_same(expected, ts_sum(TS_REG_SP, 0));
+	return holds(facts, value, expected, CFA_PLUS);
+}
+
+/*
+ * A rule that has lost the frame pointer may cut a chain short, so it is none,
+ * unless a back chain takes that pointer's place.
+ */
 enum verdict facts_judge(const struct facts *facts, const struct ts_rule *expected,
 			 const struct ts_rule *rule)
 {
@@ -140,11 +152,11 @@ enum verdict facts_judge(const struct facts *facts, const struct ts_rule *expect
 	if (rule->kind > TS_RULE_SIGNAL)
 		return NONE;
 	if (rule->kind == TS_RULE_SIGNAL || expected->kind != TS_RULE_FRAME ||
-	    !holds(facts, rule->sp, expected->sp, CFA_PLUS) ||
+	    !holds_cfa(facts, rule->sp, expected->sp) ||
 	    rule->bias != (rule->sp.loaded ? expected->bias : 0) ||
 	    !holds(facts, rule->ra, expected->ra, RETURN_ADDRESS))
 		return WRONG;
 	if (rule->fp.base == TS_BASE_UNKNOWN)
-		return NONE;
+		return TS_HAS_BACK_CHAIN ? RIGHT : NONE;
 	return holds(facts, rule->fp, expected->fp, CALLER_FP) ? RIGHT : WRONG;
 }
