@@ -19,10 +19,16 @@ static void move_sp(struct ts_insn *insn, s32 bytes)
 	ts_emit(insn, TS_OP_ADD, X86_RSP, X86_RSP, bytes);
 }
 
+static void push_unknown(struct ts_insn *insn)
+{
+	move_sp(insn, -8);
+	insn->flags |= TS_INSN_PUSH;
+}
+
 static void push(struct ts_insn *insn, unsigned int reg)
 {
 	ts_emit(insn, TS_OP_STORE, reg, X86_RSP, -8);
-	move_sp(insn, -8);
+	push_unknown(insn);
 }
 
 static void pop(struct ts_insn *insn, unsigned int reg)
@@ -155,7 +161,7 @@ static void group_ff(struct ts_code *code, unsigned long pc,
 		break;
 	case GROUP_PUSH:
 		if (x->memory)
-			move_sp(insn, -8);
+			push_unknown(insn);
 		else
 			push(insn, x->rm);
 		break;
@@ -247,7 +253,7 @@ static bool stack(const struct x86_insn *x, struct ts_insn *insn)
 	case 0x9c:						/* pushf */
 	case X86_0F(0xa0):					/* push %fs */
 	case X86_0F(0xa8):
-		move_sp(insn, -8);
+		push_unknown(insn);
 		return true;
 	case 0x8f:						/* pop */
 	case 0x9d:

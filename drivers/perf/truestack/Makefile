@@ -5,7 +5,7 @@
 ts-arch := ../../../arch/$(SRCARCH)/truestack
 ts-here := $(dir $(lastword $(MAKEFILE_LIST)))
 
-ts-objs := code.o path.o explore.o site.o forward.o prove.o backward.o scan.o
+ts-objs := code.o path.o explore.o site.o sweep.o forward.o prove.o backward.o scan.o
 ts-objs += cache.o lookup.o frame.o fast.o walk.o
 ts-objs += main.o stats.o user.o
 ts-objs += $(patsubst %.c,$(ts-arch)/%.o,$(notdir $(wildcard $(ts-here)$(ts-arch)/decode*.c)))

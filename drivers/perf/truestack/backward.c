@@ -3,35 +3,21 @@
  * The backward method, for code from which no return can be reached: look for
  * the start of the function before the pc, and prove each candidate.
  *
- * A run is straight-line code between jumps, returns and calls. A candidate
- * is the start of a run that builds a frame. It need not be the function's
- * first instruction, since what comes before a prologue leaves the stack alone.
+ * A candidate is the start of a run that builds a frame. It need not be the
+ * function's first instruction, since what comes before a prologue leaves the
+ * stack alone.
  */
 #include "scan.h"
 
 #define BACKWARD_LIMIT	(TS_SCAN_BUDGET / 2)
 #define PROOF_LIMIT	(TS_SCAN_BUDGET / 4)
 #define BARE_LIMIT	64
-/* Bytes searched at a time, and how far before them decoding falls into step. */
+/* Bytes searched at a time. */
 #define CHUNK		128
-#define LEAD_IN		(TS_INSN_ALIGN < 4 ? 32 : 8)
 /* How far into a run a prologue can begin. */
 #define PROLOGUE_REACH	128
-#define MAX_RUNS	12
 #define MAX_PROLOGUES	4
 #define MAX_BARE	6
-
-struct run {
-	unsigned long start;
-	bool after_call;
-	bool prologue;
-};
-
-/* The last runs that start in a chunk; run n is at n % MAX_RUNS. */
-struct runs {
-	struct run run[MAX_RUNS];
-	unsigned int count;
-};
 
 static bool builds_frame(const struct ts_insn *insn)
 {
@@ -50,43 +36,44 @@ static bool builds_frame(const struct ts_insn *insn)
 }
 
 /* List the runs that start in the chunk that ends at @end. */
-static void list_runs(struct ts_scan *scan, unsigned long end, struct runs *runs)
+static void list_runs(struct ts_scan *scan, unsigned long end)
 {
-	unsigned long first = end - CHUNK, at = first - LEAD_IN;
+	unsigned long first = end - CHUNK, at = first - TS_LEAD_IN;
 	bool between = false, after_call = false;
-	struct run *run = NULL;
-	struct ts_insn insn;
+	struct ts_run *run = NULL;
+	const struct ts_insn *insn;
 
-	runs->count = 0;
+	scan->nr_runs = 0;
 	while (at < end || (run && !run->prologue && at <= scan->pc &&
 			    at - run->start < PROLOGUE_REACH)) {
-		if (!ts_explore_decode(&scan->ex, at, &insn)) {
+		insn = ts_explore_look(&scan->ex, at);
+		if (!insn) {
 			at = round_up(at + 1, TS_CODE_LINE) | (end & TS_PC_MODE);
 			between = true;
 			after_call = false;
 			run = NULL;
 			continue;
 		}
-		if (between && insn.flags & TS_INSN_PADDING) {
+		if (between && insn->flags & TS_INSN_PADDING) {
 			after_call = false;
 		} else if (between) {
 			between = false;
 			if (at >= first) {
-				run = &runs->run[runs->count++ % MAX_RUNS];
-				*run = (struct run){ at, after_call, false };
+				run = &scan->runs[scan->nr_runs++ % TS_MAX_RUNS];
+				*run = (struct ts_run){ at, after_call, false };
 			}
 		}
-		if (run && builds_frame(&insn))
+		if (run && builds_frame(insn))
 			run->prologue = true;
-		if (insn.flow > TS_FLOW_BRANCH && !(insn.flags & TS_INSN_OPTIONAL)) {
+		if (insn->flow > TS_FLOW_BRANCH && !(insn->flags & TS_INSN_OPTIONAL)) {
 			/* Most runs after a call are of no interest. */
 			if (run && run->after_call && !run->prologue)
-				runs->count--;
+				scan->nr_runs--;
 			between = true;
-			after_call = insn.flow == TS_FLOW_CALL;
+			after_call = insn->flow == TS_FLOW_CALL;
 			run = NULL;
 		}
-		at += insn.len;
+		at += insn->len;
 	}
 }
 
@@ -122,7 +109,7 @@ static enum ts_confidence try_entry(struct ts_scan *scan, unsigned long entry,
  * the middle of a function. It counts only if no prologue leads to the pc.
  */
 static void try_run(struct ts_scan *scan, struct search *search,
-		    const struct run *run)
+		    const struct ts_run *run)
 {
 	enum ts_confidence found;
 
@@ -155,17 +142,17 @@ enum ts_confidence ts_scan_backward(struct ts_scan *scan, struct ts_guess *guess
 	unsigned long end = scan->pc + (scan->interrupted ? TS_INSN_ALIGN : 0);
 	struct search search = { .guess = guess };
 	unsigned int i, faults;
-	struct runs runs;
 
 	ts_trace("backward", scan->pc);
 	while (!is_over(&search) && ex->budget > floor && end > 2 * CHUNK) {
 		faults = ex->code.faults;
-		list_runs(scan, end, &runs);
+		list_runs(scan, end);
 		if (ex->code.faults != faults)
 			floor = INT_MAX;
-		for (i = 1; i <= min(runs.count, MAX_RUNS - 1U) &&
+		for (i = 1; i <= min(scan->nr_runs, TS_MAX_RUNS - 1U) &&
 		     !is_over(&search); i++)
-			try_run(scan, &search, &runs.run[(runs.count - i) % MAX_RUNS]);
+			try_run(scan, &search,
+				&scan->runs[(scan->nr_runs - i) % TS_MAX_RUNS]);
 		end -= CHUNK;
 	}
 	if (!search.found && search.nearest)

@@ -9,8 +9,8 @@
 #define FAULT_COST	48
 
 /* Decode an instruction and charge it to the budget. */
-bool ts_explore_decode(struct ts_explorer *ex, unsigned long pc,
-		       struct ts_insn *insn)
+static __always_inline bool decode(struct ts_explorer *ex, unsigned long pc,
+				   struct ts_insn *insn)
 {
 	unsigned int faults = ex->code.faults;
 	bool ok = ts_decode(&ex->code, pc, insn);
@@ -19,13 +19,10 @@ bool ts_explore_decode(struct ts_explorer *ex, unsigned long pc,
 	return ok;
 }
 
-/* Whether @pc is more likely between functions than within one. */
-bool ts_explore_at_gap(struct ts_explorer *ex, unsigned long pc)
+/* Return: the instruction at @pc, until the next look, or NULL if unreadable. */
+const struct ts_insn *ts_explore_look(struct ts_explorer *ex, unsigned long pc)
 {
-	struct ts_insn insn;
-
-	return ts_explore_decode(ex, pc, &insn) &&
-	       insn.flags & (TS_INSN_PADDING | TS_INSN_ENTRY);
+	return decode(ex, pc, &ex->other) ? &ex->other : NULL;
 }
 
 static u32 chunk_of(unsigned long pc)
@@ -146,11 +143,15 @@ void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
 	ex->path = NULL;
 }
 
-/* Let the path that just ran go on at @pc before any other. */
+/* Let the path that just ran go on at @pc before any other, if it is likely. */
 void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc)
 {
 	struct ts_path *path = ex->path;
 
+	if (path->flags & TS_PATH_UNPOPPED) {
+		ts_explore_resume(ex, pc, TS_RANK_UNLIKELY);
+		return;
+	}
 	path->pc = pc;
 	path->next = ex->head[TS_RANK_DIRECT];
 	ex->head[TS_RANK_DIRECT] = path - ex->paths;
@@ -175,12 +176,22 @@ void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
 	enqueue(ex, path, max_t(u8, rank, from->rank));
 }
 
-/* Return: false if the path ends within the block. */
+/* A call that is followed by a gap between functions hardly returns. */
+static bool falls_into_gap(struct ts_path *path, const struct ts_insn *insn)
+{
+	bool returned = path->flags & TS_PATH_RETURNED;
+
+	path->flags &= ~TS_PATH_RETURNED;
+	return returned && insn->flags & (TS_INSN_PADDING | TS_INSN_ENTRY);
+}
+
+/* Return: false if the path ends, or must wait, within the block. */
 static bool run(struct ts_explorer *ex, struct ts_path *path)
 {
 	struct ts_insn *insn = &ex->insn;
 
 	ts_trace("block", path->pc);
+	path->flags &= ~TS_PATH_POPPED;
 	do {
 		if (path->pc == ex->goal && ex->goal) {
 			insn->flow = TS_FLOW_NEXT;
@@ -189,7 +200,7 @@ static bool run(struct ts_explorer *ex, struct ts_path *path)
 		}
 		ex->at = path->pc;
 		if (ts_explore_spent(ex) || !visit(ex, path->pc) ||
-		    !ts_explore_decode(ex, path->pc, insn))
+		    !decode(ex, path->pc, insn))
 			return false;
 		ts_trace("insn", path->pc);
 		if (insn->flags & TS_INSN_OPTIONAL)
@@ -198,8 +209,19 @@ static bool run(struct ts_explorer *ex, struct ts_path *path)
 		ts_path_execute(&ex->machine, path, insn);
 		if (path->flags & TS_PATH_IMPOSSIBLE)
 			return false;
+		if (falls_into_gap(path, insn) && insn->flow == TS_FLOW_NEXT) {
+			ts_explore_resume(ex, path->pc, TS_RANK_UNLIKELY);
+			return false;
+		}
 	} while (insn->flow == TS_FLOW_NEXT &&
 		 !(insn->flags & TS_INSN_OUTERMOST));
+
+	/* Compilers pop the arguments of a call that returns before they branch. */
+	if (path->flags & TS_PATH_OWES_POP && insn->flow != TS_FLOW_CALL) {
+		path->flags &= ~(TS_PATH_PUSHED | TS_PATH_OWES_POP);
+		path->flags |= TS_PATH_UNPOPPED;
+		path->rank = TS_RANK_UNLIKELY;
+	}
 	return true;
 }
 
@@ -219,6 +241,8 @@ bool ts_explore_block(struct ts_explorer *ex)
 		if (ex->path)
 			free_path(ex, ex->path);
 		ex->path = ts_explore_spent(ex) ? NULL : dequeue(ex);
-	} while (ex->path && !run(ex, ex->path));
-	return ex->path;
+		if (!ex->path)
+			return false;
+	} while (!run(ex, ex->path));
+	return true;
 }

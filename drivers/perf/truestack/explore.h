@@ -36,6 +36,7 @@ struct ts_seen {
  * @goal: an address at which a block ends early, or 0
  * @at: where @insn stands
  * @insn: the instruction that ended the block
+ * @other: an instruction that is being looked at, and not run
  * @path: the path that ran it, until it is queued again
  * @epoch: counts explorations, so that @seen needs no clearing
  * @nr_paths: entries of @paths that have been used
@@ -53,6 +54,7 @@ struct ts_explorer {
 	unsigned long goal;
 	unsigned long at;
 	struct ts_insn insn;
+	struct ts_insn other;
 	struct ts_path *path;
 	u32 epoch;
 	u8 nr_paths;
@@ -63,8 +65,7 @@ struct ts_explorer {
 	struct ts_path paths[TS_MAX_PATHS];
 };
 
-bool ts_explore_decode(struct ts_explorer *ex, unsigned long pc,
-		       struct ts_insn *insn);
+const struct ts_insn *ts_explore_look(struct ts_explorer *ex, unsigned long pc);
 struct ts_path *ts_explore_start(struct ts_explorer *ex, unsigned long pc,
 				 int limit);
 bool ts_explore_block(struct ts_explorer *ex);
@@ -74,7 +75,6 @@ void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
 void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc);
 void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
 		     unsigned long pc, enum ts_rank rank);
-bool ts_explore_at_gap(struct ts_explorer *ex, unsigned long pc);
 
 static inline bool ts_explore_spent(const struct ts_explorer *ex)
 {

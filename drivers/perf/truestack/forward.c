@@ -10,9 +10,10 @@
 #include "scan.h"
 #include "walk.h"
 
-#define FORWARD_LIMIT	(TS_SCAN_BUDGET * 5 / 8)
+#define FORWARD_LIMIT	(TS_SCAN_BUDGET * 3 / 4)
 /* How much longer to look for a sure path once there is a doubtful one. */
 #define DOUBT_LIMIT	192
+#define TABLE_LIMIT	1024
 /* How much longer to look for a return once the back chain gives a rule. */
 #define CHAIN_LIMIT	256
 /* The least distance from a function's cold part to the rest of it. */
@@ -68,11 +69,54 @@ static bool called_without_frame(const struct ts_scan *scan,
 	       cfa.offset - path->call_sp.offset <= scan->ex.code.abi->word;
 }
 
+/* So does one that runs from a table jump into it. */
+static bool tabled_without_frame(const struct ts_scan *scan,
+				 const struct ts_path *path, const struct ts_rule *rule)
+{
+	return path->flags & TS_PATH_TABLED &&
+	       ts_same(rule->sp, ts_sum(TS_REG_SP, TS_CALL_PUSHES ?
+						   scan->ex.code.abi->word : 0));
+}
+
+static enum ts_confidence rate(const struct ts_scan *scan,
+			       const struct ts_rule *rule, struct ts_value cfa)
+{
+	const struct ts_explorer *ex = &scan->ex;
+	const struct ts_path *path = ex->path;
+
+	if (path->flags & (TS_PATH_DOUBTFUL | TS_PATH_UNPOPPED) ||
+	    called_without_frame(scan, path, cfa) ||
+	    tabled_without_frame(scan, path, rule) ||
+	    !(rule->fp.loaded || ts_same(rule->fp, ts_sum(ex->machine.kept, 0))))
+		return TS_DOUBTFUL;
+	/* A stack pointer from a scratch register may be that of longjmp(). */
+	if (path->flags & (TS_PATH_LEAPT | TS_PATH_SWEPT) ||
+	    !(ex->code.abi->preserved & BIT_ULL(rule->sp.base)))
+		return TS_LIKELY;
+	return TS_SURE;
+}
+
+/*
+ * Some assembly subroutines use the register as scratch. Their callers cannot
+ * depend on it, so it may as well be left alone.
+ */
+static struct ts_value kept_value(const struct ts_explorer *ex)
+{
+	const struct ts_path *path = ex->path;
+	unsigned int kept = ex->machine.kept;
+	struct ts_value value = ts_path_reg(path, kept);
+
+	if (!(path->flags & TS_PATH_CALLED) &&
+	    (!(path->known & BIT_ULL(kept)) || (value.base == kept && !value.loaded)))
+		return ts_sum(kept, 0);
+	return value;
+}
+
 static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 				    struct ts_rule *rule)
 {
 	const struct ts_path *path = scan->ex.path;
-	struct ts_value fp = ts_path_reg(path, scan->kept);
+	struct ts_value fp = kept_value(&scan->ex);
 	struct ts_value ra = ts_path_reg(path, ra_reg);
 	struct ts_value cfa = ts_path_sp(path);
 	int word = scan->ex.code.abi->word;
@@ -81,6 +125,9 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 	if (TS_CALL_PUSHES && cfa.base == TS_BASE_OPAQUE &&
 	    ts_same(ra, ts_word_at(TS_REG_FP, word)))
 		cfa = ts_sum(TS_REG_FP, 2 * word);
+	if (cfa.base == TS_BASE_OPAQUE && !scan->interrupted &&
+	    path->flags & TS_PATH_UNWOUND)
+		scan->relocates = true;
 	if (!is_possible_return(cfa, ra))
 		return TS_NOTHING;
 
@@ -98,10 +145,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 	}
 	ts_set_anchor(scan, rule, path->anchor ?: scan->ex.at);
 
-	if (path->flags & TS_PATH_DOUBTFUL || !is_stack(rule->sp) ||
-	    called_without_frame(scan, path, cfa) || !is_usable(fp))
-		return TS_DOUBTFUL;
-	return TS_SURE;
+	return rate(scan, rule, cfa);
 }
 
 /* The function jumped to will return as this one would have. */
@@ -156,8 +200,7 @@ static bool is_after_epilogue(struct ts_scan *scan)
 
 /*
  * What follows a table jump is nearly always one of its cases. What follows
- * a tail call from a function with no frame has no frame either. The tail
- * call remains as a last resort.
+ * a tail call from a function with no frame has no frame either.
  */
 static enum ts_confidence indirect_jump(struct ts_scan *scan,
 					struct ts_rule *rule)
@@ -167,7 +210,10 @@ static enum ts_confidence indirect_jump(struct ts_scan *scan,
 
 	if (ex->insn.flags & TS_INSN_TAIL || is_after_epilogue(scan))
 		return tail_call(scan, rule);
-	ts_explore_fork(ex, path, path->pc, TS_RANK_ORDINARY);
+	path->flags |= TS_PATH_TABLED;
+	if (!scan->sweep.body.pc)
+		ts_sweep_set_body(&scan->sweep, ex);
+	ts_explore_resume(ex, path->pc, TS_RANK_ORDINARY);
 	return TS_NOTHING;
 }
 
@@ -182,13 +228,12 @@ static void jump(struct ts_scan *scan)
 	struct ts_path *path = ex->path;
 	long distance = ex->insn.target - ex->at;
 
-	if ((path->flags & (TS_PATH_CALLED | TS_PATH_POPPED)) == TS_PATH_CALLED &&
-	    distance > COLD_DISTANCE && ex->at - scan->pc < COLD_DISTANCE) {
-		path->flags |= TS_PATH_DOUBTFUL;
-		ts_explore_resume(ex, ex->insn.target, TS_RANK_ORDINARY);
-	} else {
-		ts_explore_resume(ex, ex->insn.target, TS_RANK_DIRECT);
-	}
+	if (path->rank != TS_RANK_DIRECT && !(path->flags & TS_PATH_POPPED) &&
+	    distance > COLD_DISTANCE && ex->at - scan->pc < COLD_DISTANCE)
+		path->flags |= TS_PATH_LEAPT;
+	if (!(path->flags & TS_PATH_UNWOUND))
+		ts_sweep_note_gap(&scan->sweep, ex);
+	ts_explore_resume(ex, ex->insn.target, TS_RANK_DIRECT);
 }
 
 static void shorten(struct ts_explorer *ex, int limit)
@@ -227,8 +272,8 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 		break;
 	case TS_FLOW_CALL:
 		call(scan, path);
-		ts_explore_resume(ex, path->pc, ts_explore_at_gap(ex, path->pc) ?
-				  TS_RANK_UNLIKELY : TS_RANK_ORDINARY);
+		path->flags |= TS_PATH_RETURNED;
+		ts_explore_resume(ex, path->pc, TS_RANK_ORDINARY);
 		break;
 	case TS_FLOW_INDIRECT:
 		return indirect_jump(scan, rule);
@@ -246,6 +291,7 @@ static void start(struct ts_scan *scan)
 	long gap = walk->frame.fp - walk->frame.sp;
 
 	scan->chained = false;
+	ts_sweep_init(&scan->sweep);
 	if (!scan->interrupted) {
 		call(scan, path);
 		if (walk->rule.flags & TS_RULE_NORETURN)
@@ -265,6 +311,14 @@ static bool has_child(struct ts_explorer *ex)
 	return false;
 }
 
+static bool next_block(struct ts_scan *scan)
+{
+	while (!ts_explore_block(&scan->ex))
+		if (!ts_sweep_next(&scan->sweep, &scan->ex, scan->sweep.body.pc))
+			return false;
+	return true;
+}
+
 enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 {
 	enum ts_confidence best = TS_NOTHING, found;
@@ -275,14 +329,15 @@ enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 
 	ts_trace("forward", scan->pc);
 	start(scan);
-	while (best != TS_SURE && ts_explore_block(ex)) {
+	while (best != TS_SURE && next_block(scan)) {
 		found = end_block(scan, &next);
 		if (found && next.kind == TS_RULE_ROOT)
 			child = true;
 		if (found > best) {
 			best = found;
 			*rule = next;
-			shorten(ex, DOUBT_LIMIT);
+			shorten(ex, best == TS_DOUBTFUL && scan->sweep.body.pc ?
+				TABLE_LIMIT : DOUBT_LIMIT);
 		}
 	}
 	scan->uses_fp = ex->machine.uses_fp;

@@ -75,6 +75,8 @@ enum ts_flow {
 #define TS_INSN_ENTRY		BIT(6)
 /* It stands only in the first frame of a process or thread. */
 #define TS_INSN_OUTERMOST	BIT(7)
+/* It pushes one word, which may be an argument. A register's store comes first. */
+#define TS_INSN_PUSH		BIT(8)
 
 #define TS_MAX_OPS	6
 
@@ -82,9 +84,9 @@ enum ts_flow {
  * struct ts_insn - a decoded instruction
  * @target: see &enum ts_flow and the flags
  * @clobbers: registers whose values are lost, after the effects in @ops
+ * @flags: TS_INSN_*
  * @len: bytes to the next instruction. A branch includes its delay slot.
  * @flow: an &enum ts_flow
- * @flags: TS_INSN_*
  * @reg: see %TS_FLOW_RETURN and %TS_INSN_VIA_REG
  * @nr_ops: entries in @ops
  * @ops: effects, in order. What a callee does to registers is not among them.
@@ -92,9 +94,9 @@ enum ts_flow {
 struct ts_insn {
 	unsigned long target;
 	u64 clobbers;
+	u16 flags;
 	u8 len;
 	u8 flow;
-	u8 flags;
 	u8 reg;
 	u8 nr_ops;
 	struct ts_op ops[TS_MAX_OPS];

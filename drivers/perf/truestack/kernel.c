@@ -80,14 +80,14 @@ bool truestack_callchain_kernel(struct perf_callchain_entry_ctx *ctx,
 {
 	/* No process has this identity. */
 	static const struct ts_space_id space = { { U64_MAX, U64_MAX } };
-	struct ts_walk walk;
+	struct ts_walk *walk;
 
 	if (!ts_enabled())
 		return false;
-	ts_sample_begin(&walk, ctx, &space);
-	walk.memory = &kernel_memory;
-	see_through_kprobe(&walk);
+	walk = ts_sample_begin(ctx, &space);
+	walk->memory = &kernel_memory;
+	see_through_kprobe(walk);
 	ts_count(TS_STAT_KERNEL_WALKS, 1);
-	ts_sample_end(&walk, ctx, ts_arch_kernel_chain(&walk, regs));
+	ts_sample_end(walk, ctx, ts_arch_kernel_chain(walk, regs));
 	return true;
 }

@@ -34,6 +34,7 @@ static enum ts_end scan(struct ts_walk *walk, unsigned int kept,
 			struct ts_entry *set, struct ts_rule *rule)
 {
 	bool whole = walk->budget >= TS_SCAN_BUDGET;
+	enum ts_outcome outcome;
 	struct ts_entry new;
 
 	if (!walk->owner)
@@ -42,12 +43,14 @@ static enum ts_end scan(struct ts_walk *walk, unsigned int kept,
 		return TS_END_BUDGET;
 
 	walk->nr_scans++;
-	if (!ts_scan(walk, kept, rule))
-		return rule->kind == TS_RULE_NONE ? TS_END_CODE_UNREADABLE :
-						    TS_END_NONE;
+	outcome = ts_scan(walk, kept, rule);
+	if (outcome == TS_OUTCOME_UNREADABLE && rule->kind == TS_RULE_NONE)
+		return TS_END_CODE_UNREADABLE;
 	/* A later walk will get here with more to spend. */
 	if (walk->budget <= 0 && !whole)
 		return TS_END_BUDGET;
+	if (outcome != TS_OUTCOME_LASTING)
+		return TS_END_NONE;
 
 	new = (struct ts_entry){
 		walk->frame.pc, walk->tag + (kept ^ TS_REG_FP),

@@ -9,8 +9,17 @@
 
 #include "sample.h"
 
-static_assert(sizeof(struct ts_unwinder) <=
-	      (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_64K - SZ_4K : SZ_256K - SZ_4K));
+/*
+ * Walks are too large for the stack. perf lets each context ask for one chain
+ * at a time, and a walk cannot be preempted, so one for each context will do.
+ */
+struct ts_cpu {
+	struct ts_unwinder unwinder;
+	struct ts_walk walks[PERF_NR_CONTEXTS];
+};
+
+static_assert(sizeof(struct ts_cpu) + sizeof(struct ts_stats) <
+	      (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_64K - SZ_4K : SZ_256K));
 
 static bool enable __read_mostly = true;
 module_param(enable, bool, 0644);
@@ -18,7 +27,7 @@ MODULE_PARM_DESC(enable, "Use truestack's call chains, not the stock ones (defau
 
 static bool ready __read_mostly;
 static enum cpuhp_state hotplug_state;
-static DEFINE_PER_CPU_READ_MOSTLY(struct ts_unwinder *, unwinders);
+static DEFINE_PER_CPU(struct ts_cpu *, cpus);
 
 bool ts_enabled(void)
 {
@@ -27,9 +36,18 @@ bool ts_enabled(void)
 }
 
 /* Start a walk of @space that writes to the free part of @ctx. */
-void ts_sample_begin(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
-		     const struct ts_space_id *space)
+struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx,
+				const struct ts_space_id *space)
 {
+	struct ts_walk *walk;
+	struct ts_cpu *cpu;
+
+	/* BPF programs can ask for a chain with preemption on. */
+	preempt_disable_notrace();
+	pagefault_disable();
+	cpu = __this_cpu_read(cpus);
+	walk = &cpu->walks[interrupt_context_level()];
+
 	memset(walk, 0, offsetof(struct ts_walk, regs));
 	walk->pc_mask = ULONG_MAX;
 	walk->marked = ctx->contexts;
@@ -38,11 +56,9 @@ void ts_sample_begin(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 	if (!ctx->contexts_maxed && ctx->nr < ctx->max_stack)
 		walk->out_end += ctx->max_stack - ctx->nr;
 
-	/* BPF programs can ask for a chain with preemption on. */
-	preempt_disable_notrace();
-	pagefault_disable();
-	ts_walk_begin(walk, __this_cpu_read(unwinders), space,
+	ts_walk_begin(walk, &cpu->unwinder, space,
 		      (u64)jiffies * DIV_ROUND_UP(MSEC_PER_SEC, HZ));
+	return walk;
 }
 
 void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
@@ -69,10 +85,9 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 /* Runs before the CPU does. An offline CPU keeps its unwinder. */
 static int prepare_cpu(unsigned int cpu)
 {
-	if (!per_cpu(unwinders, cpu))
-		per_cpu(unwinders, cpu) = vzalloc_node(sizeof(struct ts_unwinder),
-						       cpu_to_node(cpu));
-	return per_cpu(unwinders, cpu) ? 0 : -ENOMEM;
+	if (!per_cpu(cpus, cpu))
+		per_cpu(cpus, cpu) = vzalloc_node(sizeof(struct ts_cpu), cpu_to_node(cpu));
+	return per_cpu(cpus, cpu) ? 0 : -ENOMEM;
 }
 
 static void free_unwinders(void)
@@ -80,7 +95,7 @@ static void free_unwinders(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		vfree(per_cpu(unwinders, cpu));
+		vfree(per_cpu(cpus, cpu));
 }
 
 static int __init ts_init(void)

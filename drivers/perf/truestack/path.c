@@ -22,23 +22,15 @@ static bool is_constant(struct ts_value value)
 }
 
 /* A path has one base of each kind, so taking it again ends its last use. */
-static void retire_base(const struct ts_machine *machine, struct ts_path *path,
-			unsigned int base)
+static void retire_base(struct ts_path *path, unsigned int base)
 {
-	const struct ts_store *store;
 	unsigned int reg;
 
 	for (reg = 0; reg < TS_NR_REGS; reg++)
-		if (path->regs[reg].base == base)
+		if (path->regs[reg].base == base && reg != TS_REG_SP)
 			path->regs[reg] = TS_UNKNOWN;
 	if (path->call_sp.base == base)
 		path->call_sp = TS_UNKNOWN;
-	if (path->loaded.base == base)
-		path->loaded = TS_UNKNOWN;
-	/* Mistaking an old store for a new one needs the same offset. */
-	ts_for_each_store(store, machine, path)
-		if (store->value.base == base)
-			path->flags |= TS_PATH_DOUBTFUL;
 }
 
 static bool is_frame_base(const struct ts_machine *machine, unsigned int base)
@@ -54,7 +46,7 @@ static struct ts_value rebase(const struct ts_machine *machine,
 		return TS_UNKNOWN;
 	if (!ts_same(value, path->loaded)) {
 		if (path->loaded.loaded)
-			retire_base(machine, path, TS_BASE_LOADED);
+			retire_base(path, TS_BASE_LOADED);
 		path->loaded = value;
 	}
 	return ts_sum(TS_BASE_LOADED, 0);
@@ -68,11 +60,14 @@ static void set_sp(const struct ts_machine *machine, struct ts_path *path,
 	if (sp.loaded)
 		sp = rebase(machine, path, sp);
 	if (sp.base >= TS_BASE_STALE || is_constant(sp)) {
-		retire_base(machine, path, TS_BASE_OPAQUE);
+		retire_base(path, TS_BASE_OPAQUE);
 		sp = ts_sum(TS_BASE_OPAQUE, 0);
 		path->flags &= ~TS_PATH_POPPED;
 	} else if (sp.base != old.base || sp.offset > old.offset) {
-		path->flags |= TS_PATH_POPPED;
+		path->flags |= TS_PATH_POPPED | TS_PATH_UNWOUND;
+		path->flags &= ~(TS_PATH_PUSHED | TS_PATH_OWES_POP);
+		if (sp.base != old.base)
+			path->flags &= ~TS_PATH_UNPOPPED;
 	} else if (sp.offset < old.offset) {
 		path->flags &= ~TS_PATH_POPPED;
 	}
@@ -137,12 +132,14 @@ static struct ts_value load(const struct ts_machine *machine,
 
 /*
  * Only what might come back as a return address, stack pointer or saved
- * register is listed: a value that a register held where the path began, or
- * a return address or back chain on its way from one slot to another.
+ * register is listed. A long path may fill the list with copies of locals, so
+ * half of it is kept for the prologue of a function reached by a tail call.
  */
 static void store(struct ts_machine *machine, struct ts_path *path,
 		  struct ts_value addr, struct ts_value value)
 {
+	unsigned int share = path->flags & TS_PATH_UNWOUND ? 1 : 2;
+
 	/* That is a prologue: the path has run into the next function. */
 	if (value.base == TS_BASE_STALE)
 		path->flags |= TS_PATH_IMPOSSIBLE;
@@ -152,11 +149,8 @@ static void store(struct ts_machine *machine, struct ts_path *path,
 		return;
 	if (addr.loaded || value.base >= TS_NR_REGS)
 		return;
-	if (value.loaded && !(path->flags & TS_PATH_POPPED) &&
-	    !(TS_HAS_BACK_CHAIN && ts_same(addr, ts_path_sp(path))))
-		return;
-	if (path->nr_stores == TS_MAX_PATH_STORES ||
-	    machine->nr_stores == TS_MAX_STORES)
+	if (path->nr_stores >= TS_MAX_PATH_STORES / share ||
+	    machine->nr_stores >= TS_MAX_STORES / share)
 		return;
 
 	machine->stores[machine->nr_stores] = (struct ts_store){
@@ -202,8 +196,11 @@ void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
 		value = combine(base, ts_path_reg(path, op->imm), -1);
 		break;
 	case TS_OP_LOAD:
-		if (base.loaded && ts_same(base, path->loaded))
-			base = ts_sum(TS_BASE_LOADED, 0);
+		/* An epilogue may restore registers through the old stack pointer. */
+		if (base.loaded && (ts_same(base, path->loaded) ||
+				    (op->reg == machine->kept &&
+				     ts_path_sp(path).base != TS_BASE_LOADED)))
+			base = rebase(machine, path, base);
 		value = base.loaded ? TS_UNKNOWN :
 				      load(machine, path, plus(base, op->imm));
 		break;
@@ -215,12 +212,30 @@ void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
 	set_reg(machine, path, op->reg, value);
 }
 
+/* A prologue pushes only what registers held before it, and before any call. */
+static bool pushes_argument(const struct ts_path *path, const struct ts_insn *insn)
+{
+	const struct ts_op *op = insn->ops;
+
+	if (!TS_CALL_PUSHES || !(insn->flags & TS_INSN_PUSH))
+		return false;
+	if (op->kind != TS_OP_STORE)
+		return true;
+	/* This may be the prologue of a function reached by a tail call. */
+	if (path->flags & TS_PATH_UNWOUND)
+		return false;
+	return path->flags & TS_PATH_CALLED ||
+	       !ts_same(ts_path_reg(path, op->reg), ts_sum(op->reg, 0));
+}
+
 /* Apply the effects of @insn, which stands at the path's pc, and move past it. */
 void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 		     const struct ts_insn *insn)
 {
 	unsigned int i;
 
+	if (pushes_argument(path, insn))
+		path->flags |= TS_PATH_PUSHED;
 	for (i = 0; i < insn->nr_ops; i++)
 		ts_path_apply(machine, path, &insn->ops[i]);
 	if (insn->clobbers & BIT_ULL(TS_REG_SP))
@@ -236,10 +251,13 @@ void ts_path_call(const struct ts_machine *machine, struct ts_path *path)
 
 	if (sp.base != path->call_sp.base || sp.offset > path->call_sp.offset)
 		path->call_sp = sp;
+	if (path->flags & TS_PATH_PUSHED)
+		path->flags |= TS_PATH_OWES_POP;
 	path->known &= machine->abi->preserved;
 	if (!TS_CALL_PUSHES)
 		set_reg(machine, path, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));
-	path->flags = (path->flags | TS_PATH_CALLED) & ~TS_PATH_POPPED;
+	path->flags = (path->flags | TS_PATH_CALLED) &
+		      ~(TS_PATH_POPPED | TS_PATH_UNWOUND);
 }
 
 void ts_path_init(struct ts_path *path, unsigned long pc)

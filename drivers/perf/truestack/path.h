@@ -9,7 +9,7 @@
 #include "rule.h"
 
 #define TS_MAX_STORES		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 192 : 512)
-#define TS_MAX_PATH_STORES	40
+#define TS_MAX_PATH_STORES	48
 
 /* A store, linked to the one before it on its path. Paths share these lists. */
 struct ts_store {
@@ -23,6 +23,7 @@ struct ts_store {
  * @abi: the calling convention
  * @fp_gap: the live frame pointer less the live stack pointer, or unknown. It
  *	shows when a store through one meets a load through the other.
+ * @kept: the register whose saved value is wanted
  * @uses_fp: the code treats the frame pointer as the base of its frame
  * @nr_stores: entries in @stores, of which the first is unused
  * @stores: the stores of all paths
@@ -30,16 +31,24 @@ struct ts_store {
 struct ts_machine {
 	const struct ts_abi *abi;
 	struct ts_value fp_gap;
+	u8 kept;
 	bool uses_fp;
 	u16 nr_stores;
 	struct ts_store stores[TS_MAX_STORES];
 };
 
 #define TS_PATH_CALLED		BIT(0)	/* has stepped over a call */
-#define TS_PATH_POPPED		BIT(1)	/* has raised the stack pointer since */
+#define TS_PATH_POPPED		BIT(1)	/* its last move of sp in this block was up */
 #define TS_PATH_DOUBTFUL	BIT(2)	/* may have left the function */
 #define TS_PATH_SWEPT		BIT(3)	/* began where no known branch leads */
 #define TS_PATH_IMPOSSIBLE	BIT(4)	/* has left the function */
+#define TS_PATH_UNWOUND		BIT(5)	/* has moved it up since the last call */
+#define TS_PATH_RETURNED	BIT(6)	/* is just back from a call */
+#define TS_PATH_PUSHED		BIT(7)	/* has pushed an argument */
+#define TS_PATH_OWES_POP	BIT(8)	/* has made the call, and not yet popped it */
+#define TS_PATH_UNPOPPED	BIT(9)	/* went on like that, as if it did not return */
+#define TS_PATH_LEAPT		BIT(10)	/* has jumped far after a call */
+#define TS_PATH_TABLED		BIT(11)	/* has taken an indirect jump for a table's */
 
 /**
  * struct ts_path - the state at the end of one path
@@ -49,8 +58,8 @@ struct ts_machine {
  * @loaded: what %TS_BASE_LOADED stands for
  * @call_sp: the highest stack pointer at a call
  * @last_store: head of this path's list of stores, or 0
- * @nr_stores: length of that list
  * @flags: TS_PATH_*
+ * @nr_stores: length of the list
  * @rank: the queue that it waits in
  * @next: the path behind it there
  * @regs: register values
@@ -62,8 +71,8 @@ struct ts_path {
 	struct ts_value loaded;
 	struct ts_value call_sp;
 	u16 last_store;
+	u16 flags;
 	u8 nr_stores;
-	u8 flags;
 	u8 rank;
 	u8 next;
 	struct ts_value regs[TS_NR_REGS];

@@ -122,8 +122,10 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct ts_rule *rule)
 				    find_saved(ex, TS_REG_LR);
 	if (rule->ra.base == TS_BASE_UNKNOWN)
 		return TS_NOTHING;
-	rule->fp = find_saved(ex, scan->kept);
+	rule->fp = find_saved(ex, ex->machine.kept);
 	ts_set_anchor(scan, rule, ex->path->anchor);
+	if (ex->path->flags & TS_PATH_UNPOPPED && rule->sp.base == TS_REG_SP)
+		return TS_DOUBTFUL;
 	return ex->path->flags & (TS_PATH_DOUBTFUL | TS_PATH_SWEPT) ?
 	       TS_DOUBTFUL : TS_SURE;
 }
@@ -132,42 +134,20 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct ts_rule *rule)
 static void note_body(struct ts_scan *scan)
 {
 	const struct ts_path *path = scan->ex.path;
-	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(&scan->body);
+	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(&scan->sweep.body);
 
-	if (path->flags & TS_PATH_SWEPT || ts_same(sp, ts_sum(TS_REG_SP, 0)))
+	if (path->flags & (TS_PATH_SWEPT | TS_PATH_PUSHED) ||
+	    ts_same(sp, ts_sum(TS_REG_SP, 0)))
 		return;
-	if (scan->body.pc && (sp.base != old.base || sp.offset <= old.offset))
+	if (scan->sweep.body.pc && (sp.base != old.base || sp.offset <= old.offset))
 		return;
-	scan->body = *path;
-	scan->body.flags |= TS_PATH_SWEPT;
-	ts_path_call(&scan->ex.machine, &scan->body);
+	ts_sweep_set_body(&scan->sweep, &scan->ex);
 }
 
-/* Code after the end of a path may be a case of a table, or a landing pad. */
 static void note_end(struct ts_scan *scan)
 {
-	unsigned long next = scan->ex.path->pc;
-
-	if (scan->nr_sweeps < TS_MAX_SWEEPS && next <= scan->pc &&
-	    !ts_explore_seen(&scan->ex, next))
-		scan->sweeps[scan->nr_sweeps++] = next;
-}
-
-/* Enter the nearest such code in the state of the function's body. */
-static bool sweep_next(struct ts_scan *scan)
-{
-	struct ts_explorer *ex = &scan->ex;
-	unsigned int i, nearest = 0;
-
-	if (!scan->body.pc || !scan->nr_sweeps || ts_explore_spent(ex))
-		return false;
-	for (i = 1; i < scan->nr_sweeps; i++)
-		if (scan->sweeps[i] > scan->sweeps[nearest])
-			nearest = i;
-	ex->budget -= scan->nr_sweeps / 16;
-	ts_explore_fork(ex, &scan->body, scan->sweeps[nearest], TS_RANK_DIRECT);
-	scan->sweeps[nearest] = scan->sweeps[--scan->nr_sweeps];
-	return true;
+	if (scan->ex.path->pc <= scan->pc)
+		ts_sweep_note_gap(&scan->sweep, &scan->ex);
 }
 
 static bool is_aligned_call(const struct ts_explorer *ex)
@@ -193,10 +173,8 @@ static bool call(struct ts_scan *scan)
 	if (path->pc == scan->pc && !scan->interrupted)
 		return true;
 	note_body(scan);
-	if (ts_explore_at_gap(ex, path->pc))
-		ts_explore_resume(ex, path->pc, TS_RANK_UNLIKELY);
-	else
-		ts_explore_hurry(ex, path->pc);
+	path->flags |= TS_PATH_RETURNED;
+	ts_explore_hurry(ex, path->pc);
 	return false;
 }
 
@@ -278,14 +256,13 @@ enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
 	ts_explore_start(ex, entry, limit);
 	if (scan->interrupted)
 		ex->goal = scan->pc;
-	scan->body.pc = 0;
-	scan->nr_sweeps = 0;
+	ts_sweep_init(&scan->sweep);
 	do {
 		while (ts_explore_block(ex)) {
 			found = end_block(scan) ? make_rule(scan, rule) : TS_NOTHING;
 			if (found)
 				return found;
 		}
-	} while (sweep && sweep_next(scan));
+	} while (sweep && ts_sweep_next(&scan->sweep, ex, scan->pc));
 	return TS_NOTHING;
 }

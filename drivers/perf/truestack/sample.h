@@ -26,7 +26,7 @@ struct ts_stats {
 	unsigned long count[TS_NR_STATS];
 };
 
-DECLARE_PER_CPU_ALIGNED(struct ts_stats, ts_stats);
+DECLARE_PER_CPU(struct ts_stats, ts_stats);
 
 static inline void ts_count(unsigned int stat, unsigned long n)
 {
@@ -45,8 +45,8 @@ static inline void ts_detach(void) { }
 #endif
 
 bool ts_enabled(void);
-void ts_sample_begin(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
-		     const struct ts_space_id *space);
+struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx,
+				const struct ts_space_id *space);
 void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		   enum ts_end end);
 

@@ -20,6 +20,7 @@
 
 enum verdict {
 	REFUTED,
+	UNREACHED,	/* the call before its return address leads elsewhere */
 	PLAUSIBLE,
 	PROVED,
 };
@@ -54,51 +55,50 @@ static bool prove_caller(struct ts_scan *scan, unsigned long entry,
 
 /* A proof replaces the rule, which may be wrong about the rest of the frame. */
 static enum verdict confirm(struct ts_scan *scan, struct ts_guess *guess,
-			    unsigned long ra, const struct ts_insn *call)
+			    unsigned long ra)
 {
-	unsigned long entry = ts_destination(&scan->ex, call);
+	unsigned long entry = ts_destination(&scan->ex, &scan->ex.other);
 
 	if (!entry)
 		return PLAUSIBLE;
 	if (entry == guess->entry ||
 	    prove_caller(scan, entry, ra, CONFIRM_LIMIT, &guess->rule))
 		return PROVED;
-	return PLAUSIBLE;
+	return ts_explore_spent(&scan->ex) ? PLAUSIBLE : UNREACHED;
 }
 
+/* A sure rule stands unless the stack speaks against it. Others need support. */
 static enum verdict judge(struct ts_scan *scan, struct ts_guess *guess,
 			  enum ts_confidence confidence)
 {
-	enum verdict unchecked = confidence == TS_SURE ? PROVED : REFUTED;
+	enum verdict unchecked = confidence == TS_SURE ? PROVED :
+				 confidence == TS_LIKELY ? UNREACHED : REFUTED;
 	struct ts_explorer *ex = &scan->ex;
 	struct ts_frame caller;
-	struct ts_insn call;
 	struct ts_rule special;
-	enum ts_end end;
+	enum ts_site site;
 
 	if (!confidence)
 		return REFUTED;
 	if (guess->rule.kind == TS_RULE_ROOT)
 		return PROVED;
 	if (!is_live(scan))
-		return confidence == TS_SURE ? PROVED : PLAUSIBLE;
-
-	end = ts_frame_caller(ex->code.walk, &guess->rule, &caller);
-	if (end)
-		return end == TS_END_NO_REGISTER && !unchecked ? PLAUSIBLE : unchecked;
-	switch (ts_call_site(ex, caller.pc, &call)) {
-	case TS_SITE_CALL:
-		return unchecked ?: confirm(scan, guess, caller.pc, &call);
-	case TS_SITE_UNREADABLE:
-	case TS_SITE_PADDING:
-		if (unchecked)
-			return unchecked;
-		fallthrough;
+		return max_t(int, unchecked, PLAUSIBLE);
+	switch (ts_frame_caller(ex->code.walk, &guess->rule, &caller)) {
+	case TS_END_NONE:
+		break;
+	case TS_END_NO_REGISTER:
+		return max_t(int, unchecked, PLAUSIBLE);
 	default:
-		if (!ts_arch_special(&ex->code, caller.pc, &special))
-			return REFUTED;
-		return unchecked ?: PLAUSIBLE;
+		return unchecked;
 	}
+
+	site = ts_call_site(ex, caller.pc);
+	if (site == TS_SITE_CALL)
+		return confidence == TS_SURE ? PROVED : confirm(scan, guess, caller.pc);
+	if (ts_arch_special(&ex->code, caller.pc, &special))
+		return max_t(int, unchecked, PLAUSIBLE);
+	return site == TS_SITE_NONE ? REFUTED : unchecked;
 }
 
 static bool try_return_address(struct ts_scan *scan, unsigned long word,
@@ -107,15 +107,15 @@ static bool try_return_address(struct ts_scan *scan, unsigned long word,
 	struct ts_explorer *ex = &scan->ex;
 	struct ts_walk *walk = ex->code.walk;
 	unsigned long ra = word & walk->pc_mask, entry;
-	struct ts_insn call;
+	const struct ts_insn *call = &ex->other;
 
 	if (ra < LOWEST_CODE || ra - walk->frame.sp + STACK_REACH < 2 * STACK_REACH ||
-	    ts_call_site(ex, ra, &call) != TS_SITE_CALL)
+	    ts_call_site(ex, ra) != TS_SITE_CALL)
 		return false;
-	entry = ts_destination(ex, &call);
+	entry = ts_destination(ex, call);
 	/* A call through a register has only just been made. */
-	if (call.flags & TS_INSN_VIA_REG && scan->interrupted &&
-	    walk->regs[call.reg] == scan->pc)
+	if (call->flags & TS_INSN_VIA_REG && scan->interrupted &&
+	    walk->regs[call->reg] == scan->pc)
 		entry = scan->pc;
 	return prove_caller(scan, entry, ra, SEARCH_LIMIT, rule);
 }
@@ -179,41 +179,71 @@ static void weigh_chain(struct ts_scan *scan, enum ts_confidence returns,
 	*rule = scan->chain;
 }
 
+/* Whether a guess is good enough to look no further. */
+static bool settles(enum verdict verdict, enum ts_confidence confidence)
+{
+	return verdict == PROVED || (verdict == PLAUSIBLE && confidence >= TS_LIKELY);
+}
+
+/* Return: the rule to trust, given what the forward method has found, or NULL. */
+static const struct ts_rule *choose(struct ts_scan *scan, enum ts_confidence returns)
+{
+	struct ts_guess *ahead = &scan->ahead, *behind = &scan->behind;
+	enum ts_confidence entered;
+	enum verdict forward, backward;
+
+	forward = judge(scan, ahead, returns);
+	if (settles(forward, returns))
+		return &ahead->rule;
+
+	/* What looks like the function's start may be an earlier function's. */
+	entered = min_t(int, ts_scan_backward(scan, behind), TS_LIKELY);
+	backward = judge(scan, behind, entered);
+	/*
+	 * The exception unwinder returns into another frame, and first copies
+	 * that one's return address over its own. Only a proof shows which is there.
+	 */
+	if (scan->relocates && is_live(scan))
+		return backward == PROVED ? &behind->rule : NULL;
+	if (backward != PROVED && backward && forward &&
+	    same_frame(&ahead->rule, &behind->rule))
+		return &ahead->rule;
+	if (settles(backward, entered) || search_stack(scan, &behind->rule))
+		return &behind->rule;
+
+	if (backward > forward || (backward && backward == forward && entered > returns))
+		return &behind->rule;
+	return forward ? &ahead->rule : NULL;
+}
+
 /* Return: false if no method has found a rule to trust. */
 static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
 {
-	struct ts_guess ahead = {}, behind = {};
-	enum verdict forward, backward;
+	const struct ts_rule *chosen;
 	enum ts_confidence returns;
 	bool endless;
 
-	returns = ts_scan_forward(scan, &ahead.rule);
+	returns = ts_scan_forward(scan, rule);
 	endless = !ts_explore_spent(&scan->ex);
 	if (returns != TS_SURE && ts_run_has(&scan->ex, scan->pc, is_outermost)) {
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 		return true;
 	}
 	if (TS_HAS_BACK_CHAIN && scan->chained) {
-		weigh_chain(scan, returns, &ahead.rule);
+		weigh_chain(scan, returns, rule);
 		returns = TS_SURE;
 	}
-	*rule = ahead.rule;
-	forward = judge(scan, &ahead, returns);
-	if (forward != PROVED) {
-		backward = judge(scan, &behind, ts_scan_backward(scan, &behind));
-		if (backward == PROVED ||
-		    (backward && forward && same_frame(&ahead.rule, &behind.rule)))
-			ahead.rule = behind.rule;
-		else if (search_stack(scan, &ahead.rule))
-			;
-		else if (!forward && backward)
-			ahead.rule = behind.rule;
-		else if (!forward)
-			return false;
-	}
-	if (endless && !(returns && same_frame(rule, &ahead.rule)))
-		ahead.rule.flags |= TS_RULE_NORETURN;
-	*rule = ahead.rule;
+	scan->relocates &= !returns;
+	scan->ahead = (struct ts_guess){ .rule = *rule };
+	chosen = choose(scan, returns);
+	if (!chosen)
+		return false;
+
+	if (returns)
+		endless = !same_frame(rule, chosen);
+	*rule = *chosen;
+	if (endless)
+		rule->flags |= TS_RULE_NORETURN;
 	return true;
 }
 
@@ -251,14 +281,13 @@ static bool find_rule(struct ts_scan *scan, struct ts_rule *rule)
 {
 	struct ts_explorer *ex = &scan->ex;
 	enum ts_site site = TS_SITE_CALL;
-	struct ts_insn insn;
 
 	*rule = (struct ts_rule){ .kind = TS_RULE_NOT_RETURN };
 	if (ts_arch_special(&ex->code, scan->pc, rule))
 		return true;
 	if (!scan->interrupted)
-		site = ts_call_site(ex, scan->pc, &insn);
-	else if (!ts_explore_decode(ex, scan->pc, &insn))
+		site = ts_call_site(ex, scan->pc);
+	else if (!ts_explore_look(ex, scan->pc))
 		site = TS_SITE_UNREADABLE;
 
 	if (site == TS_SITE_UNREADABLE) {
@@ -281,9 +310,10 @@ static bool find_rule(struct ts_scan *scan, struct ts_rule *rule)
  * @kept: the register to recover, normally the frame pointer
  * @rule: the result
  *
- * Return: false if the code at the pc cannot be read.
+ * Return: whether @rule may be cached.
  */
-bool ts_scan(struct ts_walk *walk, unsigned int kept, struct ts_rule *rule)
+enum ts_outcome ts_scan(struct ts_walk *walk, unsigned int kept,
+			struct ts_rule *rule)
 {
 	struct ts_scan *scan = &walk->unwinder->scan;
 	int budget = min(walk->budget, TS_SCAN_BUDGET);
@@ -291,12 +321,15 @@ bool ts_scan(struct ts_walk *walk, unsigned int kept, struct ts_rule *rule)
 
 	scan->pc = walk->frame.pc;
 	scan->interrupted = walk->frame.interrupted;
-	scan->kept = kept;
+	scan->ex.machine.kept = kept;
 	scan->uses_fp = false;
+	scan->relocates = false;
 	scan->ex.budget = budget;
 	ts_code_init(&scan->ex.code, walk);
 
 	readable = find_rule(scan, rule);
 	walk->budget -= budget - scan->ex.budget;
-	return readable;
+	if (!readable)
+		return TS_OUTCOME_UNREADABLE;
+	return scan->relocates ? TS_OUTCOME_THIS_SAMPLE : TS_OUTCOME_LASTING;
 }

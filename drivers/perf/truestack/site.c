@@ -8,9 +8,8 @@
 /* Bytes in which a run is examined: enough for an epilogue. */
 #define RUN_REACH	64
 
-/* Find what ends at @ra. If it is a call, it is left in @call. */
-enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra,
-			  struct ts_insn *call)
+/* Find what ends at @ra. If it is a call, it is left in @ex->other. */
+enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra)
 {
 	static const u8 lengths[] = { TS_SITE_LENGTHS };
 	enum ts_site site = TS_SITE_NONE;
@@ -19,7 +18,9 @@ enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra,
 	if ((ra & ~TS_PC_MODE) % TS_INSN_ALIGN)
 		return TS_SITE_NONE;
 	for (i = 0; i < ARRAY_SIZE(lengths); i++) {
-		if (!ts_explore_decode(ex, ra - lengths[i], call)) {
+		const struct ts_insn *call = ts_explore_look(ex, ra - lengths[i]);
+
+		if (!call) {
 			if (!i)
 				return TS_SITE_UNREADABLE;
 		} else if (call->len == lengths[i]) {
@@ -49,27 +50,27 @@ unsigned long ts_destination(struct ts_explorer *ex, const struct ts_insn *insn)
 
 /*
  * Whether an instruction that satisfies @match comes shortly before @pc, with
- * no jump or return in between. Code of varying length is decoded from an
- * arbitrary byte, and falls into step after a few instructions.
+ * no jump or return in between.
  */
 bool ts_run_has(struct ts_explorer *ex, unsigned long pc,
 		bool (*match)(const struct ts_insn *insn))
 {
-	unsigned long at = pc - RUN_REACH;
-	struct ts_insn insn;
+	unsigned long at = pc - RUN_REACH - TS_LEAD_IN;
 	bool found = false;
 
-	while (pc - at - 1 < RUN_REACH) {
-		if (!ts_explore_decode(ex, at, &insn)) {
+	while (pc - at - 1 < RUN_REACH + TS_LEAD_IN) {
+		const struct ts_insn *insn = ts_explore_look(ex, at);
+
+		if (!insn) {
 			at = round_up(at + 1, TS_CODE_LINE) | (pc & TS_PC_MODE);
 			continue;
 		}
-		if (insn.flow == TS_FLOW_NEXT)
-			found |= match(&insn);
-		else if (insn.flow != TS_FLOW_BRANCH &&
-			 (insn.flow != TS_FLOW_CALL || !match(&insn)))
+		if (insn->flow == TS_FLOW_NEXT)
+			found |= pc - at <= RUN_REACH && match(insn);
+		else if (insn->flow != TS_FLOW_BRANCH &&
+			 (insn->flow != TS_FLOW_CALL || !match(insn)))
 			found = false;
-		at += insn.len;
+		at += insn->len;
 	}
 	return found && at == pc;
 }

@@ -7,7 +7,7 @@
 
 #include "sample.h"
 
-DEFINE_PER_CPU_ALIGNED(struct ts_stats, ts_stats);
+DEFINE_PER_CPU(struct ts_stats, ts_stats);
 
 /* A reset moves @zero, so that only a CPU itself ever writes its counts. */
 struct counter {

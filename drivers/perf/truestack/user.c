@@ -119,21 +119,21 @@ void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
 		(u64)current->self_exec_id << 32 | current->tgid,
 	} };
 	const struct ts_abi *abi = ts_arch_user_abi(regs);
-	struct ts_walk walk;
+	struct ts_walk *walk;
 
 	if (!abi)
 		return;
-	ts_sample_begin(&walk, ctx, &space);
-	walk.memory = &user_memory;
-	walk.abi = abi;
+	walk = ts_sample_begin(ctx, &space);
+	walk->memory = &user_memory;
+	walk->abi = abi;
 	if (can_read_user()) {
-		walk.peek_mask = GENMASK(__fls(TASK_SIZE_MAX - 1), 0);
-		walk.stack_top = current->mm->start_stack;
+		walk->peek_mask = GENMASK(__fls(TASK_SIZE_MAX - 1), 0);
+		walk->stack_top = current->mm->start_stack;
 	}
-	ts_arch_user_start(&walk, regs);
-	see_through_uprobes(&walk);
+	ts_arch_user_start(walk, regs);
+	see_through_uprobes(walk);
 	ts_count(TS_STAT_USER_WALKS, 1);
-	ts_sample_end(&walk, ctx, ts_walk(&walk));
+	ts_sample_end(walk, ctx, ts_walk(walk));
 	ts_arch_user_end(ctx);
 }
 

@@ -20,7 +20,7 @@ TARGETS := $(foreach t,amd64 arm64 mipsel mips ppc64el ppc64,\
 	$(if $(wildcard $(TOP)/arch/$(arch-$t)/truestack/frames.c),$t))
 
 PORTABLE := $(addprefix drivers/perf/truestack/,\
-	code path explore site forward prove backward scan cache lookup frame fast walk)
+	code path explore site sweep forward prove backward scan cache lookup frame fast walk)
 port = $(patsubst $(TOP)/%.c,%,\
 	$(wildcard $(foreach f,decode* idioms frames,$(TOP)/arch/$1/truestack/$f.c)))
 here = $(addprefix tools/testing/unwind/,$1)
