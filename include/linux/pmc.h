@@ -17,4 +17,10 @@ bool pmc_power_in_use(void);
 static inline bool pmc_power_in_use(void) { return false; }
 #endif
 
+#ifdef CONFIG_PMC_X86
+bool pmc_uncore_in_use(void);
+#else
+static inline bool pmc_uncore_in_use(void) { return false; }
+#endif
+
 #endif

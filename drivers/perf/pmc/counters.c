@@ -44,7 +44,7 @@ static void act_on_running(struct pmc_cpu *cpu,
 	}
 }
 
-static void halt(struct pmc_cpu *cpu)
+static void halt_counters(struct pmc_cpu *cpu)
 {
 	const struct pmc_class *class = cpu->pmu->class;
 
@@ -59,7 +59,7 @@ static void halt(struct pmc_cpu *cpu)
 void pmc_freeze(struct pmc_cpu *cpu)
 {
 	if (!cpu->frozen++ && cpu->plan.usable)
-		halt(cpu);
+		halt_counters(cpu);
 }
 
 void pmc_thaw(struct pmc_cpu *cpu)
@@ -317,7 +317,7 @@ int pmc_handle_overflow(struct pmc_pmu *pmu, struct pt_regs *regs)
 
 	/* An NMI can land in a freeze that has been counted but not carried out. */
 	cpu->frozen++;
-	halt(cpu);
+	halt_counters(cpu);
 
 	set = find_overflows(cpu);
 	handled = hweight64(set) ?: cpu->interrupt_due;

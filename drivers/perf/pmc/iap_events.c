@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The events and counter constraints of Intel's cores, from the Core 2 to Skylake. */
+#include <asm/cpu_device_id.h>
+
+#include "iap.h"
+
+#define EVENT(event, counters)		{ event, 0x00ff, counters }
+#define UNIT(event, umask, counters)	{ X86_CODE(event, umask), 0xffff, counters }
+#define FIRST_TWO	GENMASK(1, 0)
+#define FIRST_FOUR	GENMASK(3, 0)
+#define NEEDS_PEBS	0
+
+/* A Nehalem off-core response register: which requests, and who answered them. */
+#define READS		BIT(0)
+#define WRITES		(BIT(1) | BIT(3))
+#define PREFETCHES	(BIT(4) | BIT(5))
+#define BY_L3		GENMASK(10, 8)
+#define BY_REMOTE_CACHE	BIT(12)
+#define BY_REMOTE_DRAM	BIT(13)
+#define BY_LOCAL_DRAM	BIT(14)
+#define BY_DEVICE	BIT(15)
+#define BY_ANY_NODE	(BY_REMOTE_CACHE | BY_REMOTE_DRAM | BY_LOCAL_DRAM)
+#define PAST_L3		(BY_ANY_NODE | BY_DEVICE)
+
+#define OFFCORE(response)	(IAP_OFFCORE | (u64)(response) << 32)
+
+static const struct pmc_event architectural[] = {
+	PMC_GENERIC(CPU_CYCLES,			IAP_CYCLES),
+	PMC_GENERIC(INSTRUCTIONS,		IAP_INSTRUCTIONS),
+	PMC_GENERIC(CACHE_REFERENCES,		IAP_LLC_REFERENCES),
+	PMC_GENERIC(CACHE_MISSES,		IAP_LLC_MISSES),
+	PMC_GENERIC(BRANCH_INSTRUCTIONS,	IAP_BRANCHES),
+	PMC_GENERIC(BRANCH_MISSES,		IAP_BRANCH_MISSES),
+	PMC_GENERIC(BUS_CYCLES,			IAP_BUS_CYCLES),
+	PMC_GENERIC(REF_CPU_CYCLES,		IAF_REFERENCE_CYCLES),
+	PMC_CACHE(BPU, READ, ACCESS,		IAP_BRANCHES),
+	PMC_CACHE(BPU, READ, MISS,		IAP_BRANCH_MISSES),
+	{}
+};
+
+/* The Core 2 and the first Atoms have the same L2 cache events. */
+static const struct pmc_event l2_events[] = {
+	PMC_CACHE(LL, READ, ACCESS,		X86_CODE(0x29, 0x4f)),
+	PMC_CACHE(LL, READ, MISS,		X86_CODE(0x29, 0x41)),
+	PMC_CACHE(LL, WRITE, ACCESS,		X86_CODE(0x2a, 0x4f)),
+	PMC_CACHE(LL, WRITE, MISS,		X86_CODE(0x2a, 0x41)),
+	PMC_CACHE(ITLB, READ, ACCESS,		IAP_INSTRUCTIONS),
+	{}
+};
+
+static const struct pmc_event core2_events[] = {
+	PMC_CACHE(L1D, READ, ACCESS,		X86_CODE(0x40, 0x0f)),
+	PMC_CACHE(L1D, READ, MISS,		X86_CODE(0x40, 0x01)),
+	PMC_CACHE(L1D, WRITE, ACCESS,		X86_CODE(0x41, 0x0f)),
+	PMC_CACHE(L1D, WRITE, MISS,		X86_CODE(0x41, 0x01)),
+	PMC_CACHE(L1D, PREFETCH, ACCESS,	X86_CODE(0x4e, 0x10)),
+	PMC_CACHE(L1I, READ, ACCESS,		X86_CODE(0x80, 0x00)),
+	PMC_CACHE(L1I, READ, MISS,		X86_CODE(0x81, 0x00)),
+	PMC_CACHE(DTLB, READ, ACCESS,		X86_CODE(0x40, 0x0f)),
+	PMC_CACHE(DTLB, READ, MISS,		X86_CODE(0x08, 0x02)),
+	PMC_CACHE(DTLB, WRITE, ACCESS,		X86_CODE(0x41, 0x0f)),
+	PMC_CACHE(DTLB, WRITE, MISS,		X86_CODE(0x08, 0x08)),
+	PMC_CACHE(ITLB, READ, MISS,		X86_CODE(0x82, 0x12)),
+	{}
+};
+
+static const struct iap_constraint core2_constraints[] = {
+	EVENT(0x10, BIT(0)), EVENT(0x14, BIT(0)), EVENT(0x18, BIT(0)),
+	EVENT(0xa1, BIT(0)), EVENT(0xc9, BIT(0)), EVENT(0xcb, BIT(0)),
+	EVENT(0x11, BIT(1)), EVENT(0x12, BIT(1)), EVENT(0x13, BIT(1)), EVENT(0x19, BIT(1)),
+	{}
+};
+
+static const struct iap_model core2 = {
+	.name		= "core2",
+	.events		= { core2_events, l2_events, architectural },
+	.constraints	= core2_constraints,
+};
+
+static const struct pmc_event bonnell_events[] = {
+	PMC_CACHE(L1D, READ, ACCESS,		X86_CODE(0x40, 0x21)),
+	PMC_CACHE(L1D, WRITE, ACCESS,		X86_CODE(0x40, 0x22)),
+	PMC_CACHE(L1I, READ, ACCESS,		X86_CODE(0x80, 0x03)),
+	PMC_CACHE(L1I, READ, MISS,		X86_CODE(0x80, 0x02)),
+	PMC_CACHE(DTLB, READ, ACCESS,		X86_CODE(0x40, 0x21)),
+	PMC_CACHE(DTLB, READ, MISS,		X86_CODE(0x08, 0x05)),
+	PMC_CACHE(DTLB, WRITE, ACCESS,		X86_CODE(0x40, 0x22)),
+	PMC_CACHE(DTLB, WRITE, MISS,		X86_CODE(0x08, 0x06)),
+	PMC_CACHE(ITLB, READ, MISS,		X86_CODE(0x82, 0x02)),
+	{}
+};
+
+static const struct iap_model bonnell = {
+	.name		= "bonnell",
+	.events		= { bonnell_events, l2_events, architectural },
+};
+
+static const struct pmc_event nehalem_family_events[] = {
+	PMC_GENERIC(STALLED_CYCLES_FRONTEND,	X86_STALLS(X86_CODE(0x0e, 0x01))),
+	PMC_GENERIC(STALLED_CYCLES_BACKEND,	X86_STALLS(X86_CODE(0xb1, 0x3f))),
+	PMC_CACHE(L1D, READ, ACCESS,		X86_CODE(0x0b, 0x01)),
+	PMC_CACHE(L1D, READ, MISS,		X86_CODE(0x51, 0x01)),
+	PMC_CACHE(L1D, WRITE, ACCESS,		X86_CODE(0x0b, 0x02)),
+	PMC_CACHE(L1D, WRITE, MISS,		X86_CODE(0x51, 0x02)),
+	PMC_CACHE(L1D, PREFETCH, ACCESS,	X86_CODE(0x4e, 0x01)),
+	PMC_CACHE(L1D, PREFETCH, MISS,		X86_CODE(0x4e, 0x02)),
+	PMC_CACHE(L1I, READ, ACCESS,		X86_CODE(0x80, 0x03)),
+	PMC_CACHE(L1I, READ, MISS,		X86_CODE(0x80, 0x02)),
+	PMC_CACHE(DTLB, READ, MISS,		X86_CODE(0x08, 0x01)),
+	PMC_CACHE(DTLB, WRITE, MISS,		X86_CODE(0x0c, 0x01)),
+	PMC_CACHE(ITLB, READ, ACCESS,		X86_CODE(0xc0, 0x01)),
+	PMC_CACHE(BPU, READ, MISS,		X86_CODE(0xe8, 0x03)),
+	PMC_CACHE(LL, READ, ACCESS,		OFFCORE(READS | BY_L3 | PAST_L3)),
+	PMC_CACHE(LL, READ, MISS,		OFFCORE(READS | PAST_L3)),
+	PMC_CACHE(LL, WRITE, ACCESS,		OFFCORE(WRITES | BY_L3 | PAST_L3)),
+	PMC_CACHE(LL, WRITE, MISS,		OFFCORE(WRITES | PAST_L3)),
+	PMC_CACHE(LL, PREFETCH, ACCESS,		OFFCORE(PREFETCHES | BY_L3 | PAST_L3)),
+	PMC_CACHE(LL, PREFETCH, MISS,		OFFCORE(PREFETCHES | PAST_L3)),
+	PMC_CACHE(NODE, READ, ACCESS,		OFFCORE(READS | BY_ANY_NODE)),
+	PMC_CACHE(NODE, READ, MISS,		OFFCORE(READS | BY_REMOTE_DRAM)),
+	PMC_CACHE(NODE, WRITE, ACCESS,		OFFCORE(WRITES | BY_ANY_NODE)),
+	PMC_CACHE(NODE, WRITE, MISS,		OFFCORE(WRITES | BY_REMOTE_DRAM)),
+	PMC_CACHE(NODE, PREFETCH, ACCESS,	OFFCORE(PREFETCHES | BY_ANY_NODE)),
+	PMC_CACHE(NODE, PREFETCH, MISS,		OFFCORE(PREFETCHES | BY_REMOTE_DRAM)),
+	{}
+};
+
+static const struct pmc_event nehalem_events[] = {
+	/* In force where CPUID withdraws the architectural event (erratum AAJ80). */
+	PMC_GENERIC(BRANCH_MISSES,		X86_CODE(0x89, 0x7f)),
+	PMC_CACHE(DTLB, READ, ACCESS,		X86_CODE(0x40, 0x0f)),
+	PMC_CACHE(DTLB, WRITE, ACCESS,		X86_CODE(0x41, 0x0f)),
+	PMC_CACHE(ITLB, READ, MISS,		X86_CODE(0xc8, 0x20)),
+	{}
+};
+
+static const struct iap_constraint nehalem_constraints[] = {
+	EVENT(0x40, FIRST_TWO), EVENT(0x41, FIRST_TWO), EVENT(0x42, FIRST_TWO),
+	EVENT(0x43, FIRST_TWO), EVENT(0x48, FIRST_TWO), EVENT(0x4e, FIRST_TWO),
+	EVENT(0x51, FIRST_TWO), EVENT(0x63, FIRST_TWO), UNIT(0x0b, 0x10, NEEDS_PEBS),
+	{}
+};
+
+static const struct iap_model nehalem = {
+	.name		= "nehalem",
+	.events		= { nehalem_family_events, architectural, nehalem_events },
+	.constraints	= nehalem_constraints,
+	.offcore	= { IAP_OFFCORE },
+	.response_bits	= GENMASK(15, 0),
+	.min_period	= 32,
+	.quirks		= IAP_STALE_EVENTS | IAP_SHARED_OFFCORE,
+};
+
+static const struct pmc_event westmere_events[] = {
+	PMC_CACHE(DTLB, READ, ACCESS,		X86_CODE(0x0b, 0x01)),
+	PMC_CACHE(DTLB, WRITE, ACCESS,		X86_CODE(0x0b, 0x02)),
+	PMC_CACHE(ITLB, READ, MISS,		X86_CODE(0x85, 0x01)),
+	{}
+};
+
+static const struct iap_constraint westmere_constraints[] = {
+	EVENT(0x51, FIRST_TWO), EVENT(0x63, FIRST_TWO), EVENT(0x60, BIT(0)), EVENT(0xb3, BIT(0)),
+	UNIT(0x0b, 0x10, NEEDS_PEBS),
+	{}
+};
+
+static const struct iap_model westmere = {
+	.name		= "westmere",
+	.events		= { nehalem_family_events, architectural, westmere_events },
+	.constraints	= westmere_constraints,
+	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) },
+	.response_bits	= GENMASK(15, 0),
+	.quirks		= IAP_STALE_EVENTS | IAP_SHARED_OFFCORE,
+};
+
+/*
+ * From Sandy Bridge to Skylake one table of constraints serves: where the cores
+ * differ, it has the counters that suit them all.
+ */
+static const struct iap_constraint bridge_to_lake_constraints[] = {
+	EVENT(0x48, BIT(2)), UNIT(0xc0, 0x01, BIT(1)), EVENT(0xcd, NEEDS_PEBS),
+	{ X86_CODE(0xa3, 0x08), X86_CODE(0xff, 0x08), BIT(2) },
+	UNIT(0xa3, 0x02, BIT(2)), UNIT(0xa3, 0x06, BIT(2)), EVENT(0xa3, FIRST_FOUR),
+	UNIT(0x79, 0x02, FIRST_FOUR), UNIT(0x9c, 0x01, FIRST_FOUR), EVENT(0xc6, NEEDS_PEBS),
+	EVENT(0xd0, FIRST_FOUR), EVENT(0xd1, FIRST_FOUR), EVENT(0xd2, FIRST_FOUR),
+	EVENT(0xd3, FIRST_FOUR),
+	{}
+};
+
+static const struct pmc_event bridge_to_lake_events[] = {
+	PMC_CACHE(L1D, READ, ACCESS,		X86_CODE(0xd0, 0x81)),
+	PMC_CACHE(L1D, READ, MISS,		X86_CODE(0x51, 0x01)),
+	PMC_CACHE(L1D, WRITE, ACCESS,		X86_CODE(0xd0, 0x82)),
+	PMC_CACHE(DTLB, READ, ACCESS,		X86_CODE(0xd0, 0x81)),
+	PMC_CACHE(DTLB, WRITE, ACCESS,		X86_CODE(0xd0, 0x82)),
+	{}
+};
+
+#define BRIDGE_TO_LAKE(_name)							\
+	.name		= _name,						\
+	.events		= { bridge_to_lake_events, architectural },		\
+	.constraints	= bridge_to_lake_constraints,				\
+	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) }
+
+#define BRIDGE_RESPONSES	(GENMASK_ULL(37, 31) | GENMASK(22, 15) | GENMASK(11, 0))
+#define HASWELL_RESPONSES	(GENMASK_ULL(37, 15) | GENMASK(11, 0))
+
+static const struct iap_model sandybridge = {
+	BRIDGE_TO_LAKE("sandybridge"),
+	.response_bits	= BRIDGE_RESPONSES,
+	.quirks		= IAP_SIBLING_LEAK,
+};
+
+static const struct iap_model ivybridge = {
+	BRIDGE_TO_LAKE("ivybridge"),
+	.response_bits	= BRIDGE_RESPONSES,
+	.quirks		= IAP_SIBLING_LEAK,
+};
+
+static const struct iap_model haswell = {
+	BRIDGE_TO_LAKE("haswell"),
+	.response_bits	= HASWELL_RESPONSES,
+	.min_period	= 128,
+	.quirks		= IAP_SIBLING_LEAK,
+};
+
+static const struct iap_model broadwell = {
+	BRIDGE_TO_LAKE("broadwell"),
+	.response_bits	= HASWELL_RESPONSES,
+	.min_period	= 128,
+};
+
+static const struct iap_model skylake = {
+	BRIDGE_TO_LAKE("skylake"),
+	.response_bits	= HASWELL_RESPONSES,
+};
+
+static const struct pmc_event silvermont_events[] = {
+	PMC_CACHE(L1D, READ, MISS,		X86_CODE(0x04, 0x01)),
+	PMC_CACHE(L1I, READ, ACCESS,		X86_CODE(0x80, 0x03)),
+	PMC_CACHE(L1I, READ, MISS,		X86_CODE(0x80, 0x02)),
+	PMC_CACHE(DTLB, READ, MISS,		X86_CODE(0x04, 0x08)),
+	PMC_CACHE(ITLB, READ, ACCESS,		IAP_INSTRUCTIONS),
+	PMC_CACHE(ITLB, READ, MISS,		X86_CODE(0x05, 0x02) | ARCH_PERFMON_EVENTSEL_EDGE),
+	{}
+};
+
+/* Its off-core response registers are not driven. */
+static const struct iap_constraint silvermont_constraints[] = { EVENT(0xb7, 0), {} };
+
+static const struct iap_model silvermont = {
+	.name		= "silvermont",
+	.events		= { silvermont_events, architectural },
+	.constraints	= silvermont_constraints,
+};
+
+static const struct x86_cpu_id iap_cpus[] __initconst = {
+	X86_MATCH_VFM(INTEL_CORE2_MEROM,		&core2),
+	X86_MATCH_VFM(INTEL_CORE2_MEROM_L,		&core2),
+	X86_MATCH_VFM(INTEL_CORE2_PENRYN,		&core2),
+	X86_MATCH_VFM(INTEL_CORE2_DUNNINGTON,		&core2),
+	X86_MATCH_VFM(INTEL_ATOM_BONNELL,		&bonnell),
+	X86_MATCH_VFM(INTEL_ATOM_BONNELL_MID,		&bonnell),
+	X86_MATCH_VFM(INTEL_ATOM_SALTWELL,		&bonnell),
+	X86_MATCH_VFM(INTEL_ATOM_SALTWELL_MID,		&bonnell),
+	X86_MATCH_VFM(INTEL_ATOM_SALTWELL_TABLET,	&bonnell),
+	X86_MATCH_VFM(INTEL_ATOM_SILVERMONT,		&silvermont),
+	X86_MATCH_VFM(INTEL_ATOM_SILVERMONT_D,		&silvermont),
+	X86_MATCH_VFM(INTEL_ATOM_AIRMONT,		&silvermont),
+	X86_MATCH_VFM(INTEL_NEHALEM,			&nehalem),
+	X86_MATCH_VFM(INTEL_NEHALEM_EP,			&nehalem),
+	X86_MATCH_VFM(INTEL_NEHALEM_EX,			&nehalem),
+	X86_MATCH_VFM(INTEL_WESTMERE,			&westmere),
+	X86_MATCH_VFM(INTEL_WESTMERE_EP,		&westmere),
+	X86_MATCH_VFM(INTEL_WESTMERE_EX,		&westmere),
+	X86_MATCH_VFM(INTEL_SANDYBRIDGE,		&sandybridge),
+	X86_MATCH_VFM(INTEL_SANDYBRIDGE_X,		&sandybridge),
+	X86_MATCH_VFM(INTEL_IVYBRIDGE,			&ivybridge),
+	X86_MATCH_VFM(INTEL_IVYBRIDGE_X,		&ivybridge),
+	X86_MATCH_VFM(INTEL_HASWELL,			&haswell),
+	X86_MATCH_VFM(INTEL_HASWELL_L,			&haswell),
+	X86_MATCH_VFM(INTEL_HASWELL_G,			&haswell),
+	X86_MATCH_VFM(INTEL_HASWELL_X,			&haswell),
+	X86_MATCH_VFM(INTEL_BROADWELL,			&broadwell),
+	X86_MATCH_VFM(INTEL_BROADWELL_D,		&broadwell),
+	X86_MATCH_VFM(INTEL_BROADWELL_G,		&broadwell),
+	X86_MATCH_VFM(INTEL_BROADWELL_X,		&broadwell),
+	X86_MATCH_VFM(INTEL_SKYLAKE,			&skylake),
+	X86_MATCH_VFM(INTEL_SKYLAKE_L,			&skylake),
+	X86_MATCH_VFM(INTEL_SKYLAKE_X,			&skylake),
+	X86_MATCH_VFM(INTEL_KABYLAKE,			&skylake),
+	X86_MATCH_VFM(INTEL_KABYLAKE_L,			&skylake),
+	X86_MATCH_VFM(INTEL_COMETLAKE,			&skylake),
+	X86_MATCH_VFM(INTEL_COMETLAKE_L,		&skylake),
+	{}
+};
+
+/* Returns NULL for a CPU that we do not know. */
+const struct iap_model *__init iap_find_model(void)
+{
+	const struct x86_cpu_id *id = x86_match_cpu(iap_cpus);
+
+	return id ? (const struct iap_model *)id->driver_data : NULL;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the x86 classes share. */
+#ifndef PMC_X86_H
+#define PMC_X86_H
+
+#include <asm/apic.h>
+#include <asm/msr.h>
+#include <asm/perf_event.h>
+
+#include "pmc.h"
+
+/* A raw code of the event select registers that AMD and Intel have in common. */
+#define X86_CODE(event, umask)	((event) | (umask) << 8)
+#define X86_CMASK(threshold)	((u64)(threshold) << 24)
+
+/* The cycles in which an event does not happen at all. */
+#define X86_STALLS(code)	((code) | X86_CMASK(1) | ARCH_PERFMON_EVENTSEL_INV)
+
+/* The terms of such a code, other than the event. */
+#define X86_QUALIFIER_FORMATS				\
+	{ "umask", ARCH_PERFMON_EVENTSEL_UMASK },	\
+	{ "edge", ARCH_PERFMON_EVENTSEL_EDGE },		\
+	{ "inv", ARCH_PERFMON_EVENTSEL_INV },		\
+	{ "cmask", ARCH_PERFMON_EVENTSEL_CMASK }
+
+static inline u64 x86_read_msr(u32 msr)
+{
+	u64 value;
+
+	rdmsrl(msr, value);
+	return value;
+}
+
+/* Intel's processors mask the counters' interrupt each time that they raise it. */
+static inline void x86_unmask_interrupt(void)
+{
+	apic_write(APIC_LVTPC, APIC_DM_NMI);
+}
+
+u64 x86_evtsel_bits(const struct perf_event_attr *attr);
+int x86_check_guest_filter(const struct perf_event_attr *attr);
+int x86_check_sibling_access(void);
+bool x86_firmware_owns(u32 control_msr, u64 enable);
+bool x86_counter_exists(u32 control_msr, u64 enable, u32 counter_msr);
+void x86_online(struct pmc_cpu *cpu);
+void x86_offline(struct pmc_cpu *cpu);
+int x86_register_core(struct pmc_pmu *pmu, int (*handler)(struct pmc_pmu *, struct pt_regs *));
+
+/* Each of these returns -ENODEV for hardware that its class does not know. */
+int iap_probe(void);
+int k8_probe(void);
+int p4_probe(void);
+int tsc_probe(void);
+int ucp_probe(void);
+
+#endif
