@@ -8,9 +8,11 @@
 #define MISC_ENABLE_NO_BTS	BIT(11)
 #define MISC_ENABLE_NO_PEBS	BIT(12)
 
-#define FAMILY_P6	6
-#define FAMILY_P4	15
-#define LEAF_PERFMON	0xa
+#define FAMILY_P6		0x06
+#define FAMILY_P4		0x0f
+#define FAMILY_BULLDOZER	0x15
+#define FAMILY_ZEN		0x17
+#define LEAF_PERFMON		0xa
 
 unsigned int x86_mode(CPUState *cs)
 {
@@ -33,13 +35,18 @@ static struct x86_pmu *group_leader(CPUState *cs, unsigned int size)
 static struct x86_pmu *choose_model(CPUState *cs)
 {
 	CPUX86State *env = cs->env_ptr;
-	unsigned int family = extract32(env->cpuid_version, 8, 4);
+	unsigned int family = extract32(env->cpuid_version, 8, 4) +
+			      extract32(env->cpuid_version, 20, 8);
 	unsigned int model = extract32(env->cpuid_version, 4, 4) |
 			     extract32(env->cpuid_version, 16, 4) << 4;
 	struct x86_pmu *pmu, *leader;
 
-	if (IS_AMD_CPU(env))
+	if (IS_AMD_CPU(env)) {
+		/* QEMU leaves the flag out of some CPUs that have it. */
+		if (family == FAMILY_BULLDOZER || family >= FAMILY_ZEN)
+			env->features[FEAT_8000_0001_ECX] |= CPUID_EXT3_PERFCORE;
 		return amd_pmu_new(env->features[FEAT_8000_0001_ECX] & CPUID_EXT3_PERFCORE);
+	}
 	if (!IS_INTEL_CPU(env))
 		return NULL;
 	if (family == FAMILY_P4)
