@@ -10,7 +10,7 @@ FUZZ_SECONDS ?= 600
 DRIVER := ../../../drivers/perf/pmc
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
-CPPFLAGS := -D_GNU_SOURCE -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
+CPPFLAGS := -D_GNU_SOURCE -D__initconst= -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
 
 CORE := counters.c event.c period.c plan.c rig.c
 PROPERTIES := property_plan.c property_period.c property_counters.c
@@ -22,6 +22,7 @@ REFEREED := $(filter $(basename $(notdir $(wildcard referee/*.c))),$(CLASSES))
 armv8-sources := armv8.c armv8_events.c
 mips-sources := mips.c mips_events.c
 power-sources := power.c power_encode.c power_events.c
+x86-sources := x86.c iap.c iap_encode.c iap_events.c k8.c k8_events.c p4.c p4_events.c tsc.c ucp.c
 
 .PHONY: check referee fuzz FORCE
 .DELETE_ON_ERROR:
@@ -35,6 +36,10 @@ check: $(O)/test_core $(CLASSES:%=$(O)/test_%)
 
 referee: $(REFEREED:%=$(O)/referee_%)
 	@$(run)
+
+# The x86 classes take their register names from Linux's headers, so all their tests need KSRC.
+referee: $(O)/test_x86 $(O)/referee_x86
+$(O)/test_x86 $(O)/referee_x86: $(O)/stock_x86_headers.inc
 
 fuzz: $(O)/fuzz
 	@mkdir -p $(O)/corpus

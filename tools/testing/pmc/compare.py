@@ -52,6 +52,8 @@ def _check_figures(writer: tap.Writer, stock: Facts, ours: Facts) -> None:
     _close(writer, "instructions", 0.1, true=MILLIONS * 10**6, **both("instructions"))
     _close(writer, "cycles", 0.1, **both("cycles"))
     _close(writer, "samples", 3, due=MILLIONS * 10**6 // PERIOD, **both("samples"))
+    for name in sorted(name for name in stock if name.startswith("uncore_")):
+        _close(writer, name, 0.1, **both(name))
 
 
 def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) -> None:

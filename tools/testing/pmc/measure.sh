@@ -41,3 +41,9 @@ perf list --raw-dump hw pmu | fact listed
 if [ "$(uname -m | cut -c1-3)" = ppc ]; then
 	record -g -e cycles:k -c 20011 ./spin 50 | grep -c ' timer_interrupt' | fact in_interrupts
 fi
+
+# Each is a count for a millisecond of running time.
+if [ -d /sys/bus/event_source/devices/uncore ]; then
+	perf stat -a -x, -e uncore/clockticks/,uncore/event=1,umask=1/ ./spin 50 2>&1 |
+		awk -F, '{ printf "%s %d\n", NR == 1 ? "uncore_clock" : "uncore_event", $1 * 1e6 / $(NF - 3) }'
+fi

@@ -22,12 +22,11 @@ static inline struct perf_event_attr event_of(const char *pmu, uint64_t config)
 	return attr;
 }
 
-#define NEED_PMU(pmu) do {					\
-	if (read_number(PMUS pmu "/type") < 0)			\
-		SKIP(return, "no PMU named %s", pmu);		\
-	if (geteuid())						\
-		SKIP(return, "needs root");			\
-	ASSERT_TRUE(move_to(0));				\
-} while (0)
+static inline bool need_pmu(struct __test_metadata *_metadata, const char *pmu)
+{
+	if ((int)event_of(pmu, 0).type < 0)
+		SKIP(return false, "no PMU named %s", pmu);
+	return need_counters(_metadata);
+}
 
 #endif

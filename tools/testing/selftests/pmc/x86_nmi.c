@@ -2,6 +2,7 @@
 /* The counters' interrupt as an NMI: where it reaches, whom it reaches, and the watchdog. */
 #include <asm/perf_regs.h>
 #include <asm/processor-flags.h>
+#include <time.h>
 
 #include "ring.h"
 
@@ -10,7 +11,13 @@
 #define WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
 #define THRESHOLD	"/proc/sys/kernel/watchdog_thresh"
 
-COUNTER_FIXTURE(nmi)
+FIXTURE(nmi) {};
+FIXTURE_TEARDOWN(nmi) {}
+
+FIXTURE_SETUP(nmi)
+{
+	need_counters(_metadata);
+}
 
 TEST_F(nmi, samples_where_interrupts_are_off)
 {
@@ -66,7 +73,8 @@ FIXTURE(watchdog) {
 FIXTURE_SETUP(watchdog)
 {
 	self->was_on = -1;
-	NEED_COUNTERS();
+	if (!need_counters(_metadata))
+		return;
 	self->was_on = read_number(WATCHDOG);
 	self->threshold = read_number(THRESHOLD);
 	if (self->was_on < 0)
@@ -80,7 +88,7 @@ FIXTURE_TEARDOWN(watchdog)
 }
 
 /* The counter interrupts that CPU 0 has served. */
-static long interrupts(void)
+static long nmis_served(void)
 {
 	FILE *file = fopen("/proc/interrupts", "r");
 	char line[4096];
@@ -107,9 +115,9 @@ TEST_F_TIMEOUT(watchdog, barks_beside_a_counting_event, LONG_TIMEOUT)
 
 	ASSERT_TRUE(write_number(THRESHOLD, 1));
 	ASSERT_TRUE(write_number(WATCHDOG, 1));
-	before = interrupts();
+	before = nmis_served();
 	stay_busy(3);
-	EXPECT_GE(interrupts() - before, 2);
+	EXPECT_GE(nmis_served() - before, 2);
 
 	spin_with(fd, LENGTH);
 	EXPECT_WITHIN(LENGTH, count_of(fd), 0.1);

@@ -13,7 +13,7 @@ FIXTURE_TEARDOWN(tsc) {}
 
 FIXTURE_SETUP(tsc)
 {
-	NEED_PMU("tsc");
+	need_pmu(_metadata, "tsc");
 }
 
 static struct perf_event_attr ticks(void)

@@ -15,7 +15,7 @@ FIXTURE_TEARDOWN(uncore) {}
 
 FIXTURE_SETUP(uncore)
 {
-	NEED_PMU("uncore");
+	need_pmu(_metadata, "uncore");
 }
 
 static int open_uncore(uint64_t config, int cpu, int leader)
@@ -92,7 +92,8 @@ FIXTURE_SETUP(package)
 {
 	char cpus[32];
 
-	NEED_PMU("uncore");
+	if (!need_pmu(_metadata, "uncore"))
+		return;
 	self->usable = read_line(CPU(2, "topology/package_cpus_list"), cpus, sizeof(cpus)) &&
 		       !strcmp(cpus, "2-3");
 	if (!self->usable)

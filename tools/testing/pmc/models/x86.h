@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An x86 CPU's identity, its MSRs as plain storage, and its NMI. */
+#ifndef MODEL_X86_H
+#define MODEL_X86_H
+
+#define VFM_MAKE(vendor, family, model)	((vendor) << 16 | (family) << 8 | (model))
+#define _BITUL(n)			BIT(n)
+
+#include "stock_x86_headers.inc"
+
+enum { X86_VENDOR_INTEL, X86_VENDOR_AMD, X86_VENDOR_CENTAUR };
+
+enum {
+	X86_FEATURE_APIC = BIT(0),
+	X86_FEATURE_ARCH_PERFMON = BIT(1),
+	X86_FEATURE_HYPERVISOR = BIT(2),
+	X86_FEATURE_PERFCTR_CORE = BIT(3),
+	X86_FEATURE_PERFMON_V2 = BIT(4),
+	X86_FEATURE_SVM = BIT(5),
+	X86_FEATURE_TSC = BIT(6),
+	X86_FEATURE_TSX_FORCE_ABORT = BIT(7),
+	X86_FEATURE_VMX = BIT(8),
+	X86_FEATURE_ZEN1 = BIT(9),
+};
+
+#define NR_MSRS	0x1000
+
+struct x86_hardware {
+	int x86_vendor, x86, model;
+	u32 features;
+	u32 leaf_a[4];
+	bool no_counters;		/* every MSR reads as zero */
+	bool threads, on_thread1;
+	bool kvm, kdump, privileged;
+	u64 jiffies, tsc;
+	u32 lvt;
+	u64 msr[NR_MSRS];		/* see MSR() */
+	unsigned int writes[NR_MSRS];
+	int (*nmi)(unsigned int type, struct pt_regs *regs);
+};
+
+extern struct x86_hardware hw;
+
+/* AMD's MSRs go in the upper half. */
+#define MSR_SLOT(number)	((number) % (NR_MSRS / 2) + ((number) >> 31) * (NR_MSRS / 2))
+#define MSR(number)		hw.msr[MSR_SLOT((u32)(number))]
+#define NR_WRITES(number)	hw.writes[MSR_SLOT((u32)(number))]
+
+/*
+ * Describe a CPU, which a test can then alter before it calls pmc_arch_probe(). It has
+ * no TSC and runs under a hypervisor, so that its core PMU is the last to be registered.
+ */
+void intel(u32 vfm, int version, int counters, int width);
+void amd(int family, u32 features);
+void pentium4(bool threads, bool on_thread1);
+
+u64 read_msr(u32 number);
+void write_msr(u32 number, u64 value);
+
+#define rdmsrl(number, value)		((value) = read_msr(number))
+#define wrmsrl(number, value)		write_msr(number, value)
+#define rdmsr_safe(number, low, high)	(*(low) = read_msr(number), *(high) = 0, 0)
+#define wrmsr_safe(number, low, high)	(write_msr(number, (u64)(high) << 32 | (low)), 0)
+#define rdtsc_ordered()			hw.tsc
+#define cpuid(leaf, a, b, c, d) \
+	((void)(leaf), *(a) = hw.leaf_a[0], *(b) = hw.leaf_a[1], \
+	 *(c) = hw.leaf_a[2], *(d) = hw.leaf_a[3])
+
+#define boot_cpu_data			hw
+#define boot_cpu_has(feature)		(!!(hw.features & (feature)))
+#define cpu_feature_enabled(feature)	boot_cpu_has(feature)
+#define cpu_smt_possible()		hw.threads
+#define topology_is_primary_thread(...)	(!hw.on_thread1)
+#define is_kdump_kernel()		hw.kdump
+#define IS_ENABLED(CONFIG_OPTION)	(CONFIG_OPTION)
+#define CONFIG_KVM			hw.kvm
+#define perfmon_capable()		hw.privileged
+#define sysctl_perf_event_paranoid	2
+
+struct x86_cpu_id {
+	u32 vfm;
+	const void *driver_data;
+};
+
+#define X86_MATCH_VFM(vfm, data)	{ vfm, data }
+const struct x86_cpu_id *x86_match_cpu(const struct x86_cpu_id *ids);
+
+#define APIC_DM_NMI			0x400
+#define APIC_LVT_MASKED			BIT(16)
+#define APIC_LVTPC			hw.lvt
+#define apic_write(reg, value)		((reg) = (value))
+#define register_nmi_handler(type, handler, ...) (hw.nmi = (handler), 0)
+#define unregister_nmi_handler(...)	(hw.nmi = NULL)
+#define inc_irq_stat(...)		((void)0)
+
+#define get_jiffies_64()		hw.jiffies
+#define msecs_to_jiffies(ms)		(ms)
+#define time_before64(a, b)		((a) < (b))
+#define MSEC_PER_SEC			1000
+#define S32_MAX				INT32_MAX
+#define hweight8(byte)			hweight64((u8)(byte))
+
+#define DEFINE_PER_CPU(type, name)	type name
+#define this_cpu_read(name)		(name)
+#define this_cpu_write(name, value)	((name) = (value))
+#define EXPORT_SYMBOL_GPL(...)
+#define NOKPROBE_SYMBOL(...)
+#define pr_warn(...)			abort()
+
+#endif
