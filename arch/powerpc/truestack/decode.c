@@ -425,6 +425,27 @@ static void immediate(struct ts_code *code, unsigned long pc, u32 w,
 	}
 }
 
+/*
+ * A path runs from a table jump on into gcc's table, and so each entry can
+ * branch to its case. A traceback table, after a function, starts with a zero.
+ */
+static void table_entry(struct ts_code *code, unsigned long pc, u32 w,
+			struct ts_insn *insn)
+{
+	unsigned long table = ppc_jump_table(code, pc, w);
+
+	if (table) {
+		insn->flow = TS_FLOW_BRANCH;
+		insn->target = table + (s32)w;
+		insn->flags |= TS_INSN_PADDING;
+	} else if (OPCD(w) == OPCD_NONE) {
+		if (w && IS_ALIGNED(w, 4))
+			insn->flags |= TS_INSN_PADDING;
+		else
+			insn->flow = TS_FLOW_STOP;
+	}
+}
+
 bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
 {
 	const u8 *bytes = ts_code_at(code, pc, 4);
@@ -436,12 +457,9 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	insn->len = 4;
 
 	switch (OPCD(w)) {
-	case 0:
-		/* A jump table's cases follow it. A traceback table starts with 0. */
-		if (w && IS_ALIGNED(w, 4))
-			insn->flags |= TS_INSN_PADDING;
-		else
-			insn->flow = TS_FLOW_STOP;
+	case OPCD_NONE:
+	case OPCD_FLOAT:
+		table_entry(code, pc, w, insn);
 		break;
 	case OPCD_PREFIX:
 		insn->len = 8;

@@ -9,6 +9,10 @@
 /* The registers that a function may have to save: r14 to r31. */
 #define NR_SAVED	18
 
+/* How many cases of a jump table are followed, and how far they may be. */
+#define TABLE_ENTRIES	32
+#define TABLE_REACH	(1U << 18)
+
 #define XO_LVX		103
 #define XO_STVX		231
 
@@ -83,6 +87,28 @@ unsigned long ppc_helper_end(struct ts_code *code, unsigned long pc)
 	if (is_helper_offset(before))
 		before = isa_fetch(code, pc - 8);
 	return is_helper_step(before, 30) ? pc : 0;
+}
+
+static bool is_table_entry(u32 w)
+{
+	return w && IS_ALIGNED(w, 4) && w + TABLE_REACH < 2 * TABLE_REACH;
+}
+
+/*
+ * 64-bit gcc puts a table of offsets straight after the jump through it.
+ *
+ * Return: the table if @w, at @pc, is among its first entries, or 0.
+ */
+unsigned long ppc_jump_table(struct ts_code *code, unsigned long pc, u32 w)
+{
+	unsigned int back;
+
+	for (back = 4; back <= 4 * TABLE_ENTRIES && is_table_entry(w); back += 4) {
+		w = isa_fetch(code, pc - back);
+		if (w == I_BCTR)
+			return pc - back + 4;
+	}
+	return 0;
 }
 
 /* Whether @w is what the 64-bit ABIs put after a call, to restore the TOC. */

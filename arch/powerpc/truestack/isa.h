@@ -19,7 +19,7 @@ enum { ISA_LITTLE_ENDIAN, ISA_BIG_ENDIAN };
 #define SI(w)		((s16)(w))
 
 enum isa_opcode {
-	OPCD_PREFIX = 1, OPCD_TDI, OPCD_TWI, OPCD_VECTOR,
+	OPCD_NONE, OPCD_PREFIX, OPCD_TDI, OPCD_TWI, OPCD_VECTOR,
 	OPCD_MULLI = 7, OPCD_SUBFIC,
 	OPCD_ADDIC = 12, OPCD_ADDIC_DOT, OPCD_ADDI, OPCD_ADDIS,
 	OPCD_BC, OPCD_SC, OPCD_B, OPCD_XL,
@@ -30,7 +30,7 @@ enum isa_opcode {
 	OPCD_LWZ, OPCD_LBZ = 34, OPCD_STW = 36, OPCD_STB = 38,
 	OPCD_LHZ = 40, OPCD_PLWA, OPCD_LHA, OPCD_STH = 44, OPCD_LMW = 46, OPCD_STMW,
 	OPCD_LFS, OPCD_LFD = 50, OPCD_STFD = 54, OPCD_STFDU,
-	OPCD_LQ, OPCD_PLD, OPCD_LD, OPCD_PSTD = 61, OPCD_STD,
+	OPCD_LQ, OPCD_PLD, OPCD_LD, OPCD_PSTD = 61, OPCD_STD, OPCD_FLOAT,
 };
 
 #define D_FORM(opcd, rt, ra, d) \
@@ -53,6 +53,7 @@ enum isa_opcode {
 #define I_SC			D_FORM(OPCD_SC, 0, 0, 2)
 #define I_BLR			0x4e800020
 #define I_BLRL			0x4e800021
+#define I_BCTR			0x4e800420
 #define I_BCTRL			0x4e800421
 
 #define ISA_NR_EXIT		1
@@ -82,6 +83,7 @@ static inline int isa_lr_slot(const struct ts_abi *abi)
 
 /* decode_idioms.c */
 unsigned long ppc_helper_end(struct ts_code *code, unsigned long pc);
+unsigned long ppc_jump_table(struct ts_code *code, unsigned long pc, u32 w);
 bool ppc_is_padding(struct ts_code *code, unsigned long pc, u32 w);
 bool ppc_is_entry(struct ts_code *code, u32 w);
 bool ppc_is_outermost(struct ts_code *code, unsigned long pc, u32 w);

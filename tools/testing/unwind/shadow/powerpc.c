@@ -7,6 +7,7 @@
 #define NR_RT_SIGACTION	173
 /* In words. The upper halves that SPE has lie in between. */
 #define ENV_LR		64
+#define UC_REGS_POINTER	224
 #define UC_GP_REGS	232
 
 enum { R5 = 5, GREG_NIP = 32, GREG_LR = 36 };
@@ -33,11 +34,16 @@ unsigned long emulated_handler(const struct ts_abi *abi, long nr, unsigned long 
 	return nr == NR_RT_SIGACTION ? emulated_word(action, abi->word) : 0;
 }
 
+/*
+ * QEMU's signal frame lies higher than Linux's and lacks the pointer to the
+ * registers. Where Linux has that pointer, QEMU has padding, so it is put there.
+ */
 void emulated_interrupted(const struct ts_abi *abi, const struct registers *handler,
 			  struct registers *regs)
 {
 	unsigned long saved = handler->r[R5] + UC_GP_REGS;
 
+	*(u64 *)(handler->r[TS_REG_SP] + UC_REGS_POINTER) = saved;
 	regs->pc = emulated_word(saved + 8 * GREG_NIP, 8);
 	regs->r[TS_REG_SP] = emulated_word(saved + 8 * TS_REG_SP, 8);
 	regs->r[TS_REG_LR] = emulated_word(saved + 8 * GREG_LR, 8);
