@@ -17,7 +17,8 @@ EMULATORS = {"amd64": ("qemu-x86_64", "-cpu", "Nehalem"),
              "arm64": ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"),
              "mips64el": ("qemu-mips64el",), "mipsel": ("qemu-mipsel",),
              "ppc64el": ("qemu-ppc64le",),
-             "mips": ("qemu-mips",), "mips64": ("qemu-mips64",), "powerpc": ("qemu-ppc",)}
+             "mips": ("qemu-mips",), "mips64": ("qemu-mips64",), "powerpc": ("qemu-ppc",),
+             "ppc64": ("qemu-ppc64",)}
 DEBIAN = ("amd64", "arm64", "mips64el", "mipsel", "ppc64el")
 TIMEOUT = 900
 # Fixed, so that a run is the same each time.
