@@ -11,7 +11,6 @@
 enum { GROUP_ADD = 0, GROUP_SUB = 5 };
 enum { GROUP_CALL = 2, GROUP_CALL_FAR, GROUP_JMP, GROUP_JMP_FAR, GROUP_PUSH };
 
-#define OPCODE_POP	0x58
 #define OPCODE_JNE	0x75
 
 static void move_sp(struct ts_insn *insn, s32 bytes)
@@ -121,18 +120,6 @@ static bool jumps_to_resolver(struct ts_code *code, unsigned long pc,
 	       pc + (s32)get_unaligned_le32(bytes + 2) + 8 == slot;
 }
 
-/* "pop %reg; jmp *%reg". For rax, the byte is more likely a displacement. */
-static bool jumps_to_popped(struct ts_code *code, unsigned long pc,
-			    const struct x86_insn *x)
-{
-	const u8 *before;
-
-	if (x->memory || x->rm == X86_RAX || x->rm > X86_RDI)
-		return false;
-	before = ts_code_at(code, pc - 1, 1);
-	return before && *before == OPCODE_POP + x->rm;
-}
-
 static void indirect(struct ts_code *code, unsigned long pc,
 		     const struct x86_insn *x, struct ts_insn *insn)
 {
@@ -140,8 +127,6 @@ static void indirect(struct ts_code *code, unsigned long pc,
 	if (!x->memory) {
 		insn->flags |= TS_INSN_VIA_REG;
 		insn->reg = x->rm;
-		if (insn->flow == TS_FLOW_INDIRECT && jumps_to_popped(code, pc, x))
-			insn->flow = TS_FLOW_RETURN;
 	} else if (x->rm == X86_BASE_RIP) {
 		insn->flags |= TS_INSN_VIA_SLOT | TS_INSN_TAIL;
 		insn->target = pc + x->len + x->disp;

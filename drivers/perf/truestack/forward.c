@@ -125,8 +125,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 	if (TS_CALL_PUSHES && cfa.base == TS_BASE_OPAQUE &&
 	    ts_same(ra, ts_word_at(TS_REG_FP, word)))
 		cfa = ts_sum(TS_REG_FP, 2 * word);
-	if (cfa.base == TS_BASE_OPAQUE && !scan->interrupted &&
-	    path->flags & TS_PATH_UNWOUND)
+	if (cfa.base == TS_BASE_OPAQUE && path->flags & TS_PATH_UNWOUND)
 		scan->relocates = true;
 	if (!is_possible_return(cfa, ra))
 		return TS_NOTHING;

@@ -204,7 +204,8 @@ static const struct ts_rule *choose(struct ts_scan *scan, enum ts_confidence ret
 	 * that one's return address over its own. Only a proof shows which is there.
 	 */
 	if (scan->relocates && is_live(scan))
-		return backward == PROVED ? &behind->rule : NULL;
+		return backward >= (scan->interrupted ? PLAUSIBLE : PROVED) ?
+		       &behind->rule : NULL;
 	if (backward != PROVED && backward && forward &&
 	    same_frame(&ahead->rule, &behind->rule))
 		return &ahead->rule;
@@ -271,7 +272,7 @@ static void give_up(struct ts_scan *scan, bool readable, struct ts_rule *rule)
 		evidence = TS_EVIDENCE_UNREADABLE;
 	else if (scan->uses_fp)
 		evidence = TS_EVIDENCE_USES_FP;
-	if (!ts_arch_record(walk, evidence, rule))
+	if (scan->relocates || !ts_arch_record(walk, evidence, rule))
 		*rule = (struct ts_rule){ .kind = TS_RULE_NONE };
 	rule->flags |= TS_RULE_PROVISIONAL;
 }
