@@ -10,7 +10,8 @@ FUZZ_SECONDS ?= 600
 DRIVER := ../../../drivers/perf/pmc
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
-CPPFLAGS := -D_GNU_SOURCE -D__initconst= -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
+CPPFLAGS := -D_GNU_SOURCE -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
+CPPFLAGS += -D__initconst= '-DEXPORT_SYMBOL_GPL(symbol)='
 
 CORE := counters.c event.c period.c plan.c rig.c
 PROPERTIES := property_plan.c property_period.c property_counters.c

@@ -103,7 +103,6 @@ const struct x86_cpu_id *x86_match_cpu(const struct x86_cpu_id *ids);
 #define DEFINE_PER_CPU(type, name)	type name
 #define this_cpu_read(name)		(name)
 #define this_cpu_write(name, value)	((name) = (value))
-#define EXPORT_SYMBOL_GPL(...)
 #define NOKPROBE_SYMBOL(...)
 #define pr_warn(...)			abort()
 
