@@ -4,8 +4,6 @@
  */
 #include "mips.h"
 
-/* The least rs of a coprocessor instruction that is no move from it. */
-#define COP_MT		4
 #define COP0_MFTR	0x08
 #define COP0_MFMC0	0x0b
 #define COP0_ERET	0x42000018

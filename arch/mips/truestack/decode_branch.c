@@ -74,6 +74,23 @@ static bool is_tail_call(struct ts_code *code, unsigned long pc, unsigned int re
 	return !mips_is_sum(before) || RD(before) != R_T9 || !RT(before);
 }
 
+/*
+ * MIPS16e code calls a function with a floating-point result through a stub,
+ * which keeps ra in s2 and moves the result to v0 and v1.
+ */
+static bool ends_float_stub(struct ts_code *code, unsigned long pc, unsigned int reg)
+{
+	u32 move;
+
+	if (reg != R_S2)
+		return false;
+	move = mips_fetch(code, pc - 4);
+	if (OPCODE(move) != OP_COP1)
+		move = mips_fetch(code, pc + 4);
+	return OPCODE(move) == OP_COP1 && RS(move) < COP_MT &&
+	       (RT(move) == R_V0 || RT(move) == R_V1);
+}
+
 static void to_register(struct ts_code *code, unsigned long pc, unsigned int reg,
 			bool links, struct ts_insn *insn)
 {
@@ -85,7 +102,7 @@ static void to_register(struct ts_code *code, unsigned long pc, unsigned int reg
 	} else if (links) {
 		insn->flow = TS_FLOW_CALL;
 		insn->flags |= TS_INSN_VIA_REG;
-	} else if (reg == R_RA) {
+	} else if (reg == R_RA || ends_float_stub(code, pc, reg)) {
 		insn->flow = TS_FLOW_RETURN;
 	} else {
 		insn->flow = TS_FLOW_INDIRECT;

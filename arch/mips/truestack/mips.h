@@ -61,6 +61,9 @@ enum mips_function {
 	FN_TGE, FN_TGEU, FN_TLT, FN_TLTU, FN_TEQ, FN_SELEQZ, FN_TNE,
 };
 
+/* The least rs of a coprocessor instruction that is no move from it. */
+#define COP_MT		4
+
 #define I_TYPE(op, rs, rt, imm)	((u32)(op) << 26 | (rs) << 21 | (rt) << 16 | (u16)(imm))
 #define LI_V0(nr)		I_TYPE(OP_ADDIU, R_ZERO, R_V0, nr)
 #define SYSCALL			FN_SYSCALL

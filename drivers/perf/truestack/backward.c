@@ -19,16 +19,19 @@
 #define MAX_PROLOGUES	4
 #define MAX_BARE	6
 
-static bool builds_frame(const struct ts_insn *insn)
+/* @constants: registers that hold one. Any other amount is that of alloca(). */
+static bool builds_frame(const struct ts_insn *insn, u64 *constants)
 {
 	unsigned int i;
 
 	for (i = 0; i < insn->nr_ops; i++) {
 		const struct ts_op *op = &insn->ops[i];
 
+		if (op->kind == TS_OP_ADD && op->base == TS_REG_ZERO)
+			*constants |= BIT_ULL(op->reg);
 		if (op->reg != TS_REG_SP || op->base != TS_REG_SP)
 			continue;
-		if (op->kind == TS_OP_SUB_REG ||
+		if ((op->kind == TS_OP_SUB_REG && *constants & BIT_ULL(op->imm)) ||
 		    (op->kind == TS_OP_ADD && op->imm < 0))
 			return true;
 	}
@@ -42,6 +45,7 @@ static void list_runs(struct ts_scan *scan, unsigned long end)
 	bool between = false, after_call = false;
 	struct ts_run *run = NULL;
 	const struct ts_insn *insn;
+	u64 constants = 0;
 
 	scan->nr_runs = 0;
 	while (at < end || (run && !run->prologue && at <= scan->pc &&
@@ -58,12 +62,13 @@ static void list_runs(struct ts_scan *scan, unsigned long end)
 			after_call = false;
 		} else if (between) {
 			between = false;
+			constants = 0;
 			if (at >= first) {
 				run = &scan->runs[scan->nr_runs++ % TS_MAX_RUNS];
 				*run = (struct ts_run){ at, after_call, false };
 			}
 		}
-		if (run && builds_frame(insn))
+		if (run && builds_frame(insn, &constants))
 			run->prologue = true;
 		if (insn->flow > TS_FLOW_BRANCH && !(insn->flags & TS_INSN_OPTIONAL)) {
 			/* Most runs after a call are of no interest. */
@@ -120,7 +125,7 @@ static void try_run(struct ts_scan *scan, struct search *search,
 		found = try_entry(scan, run->start, PROOF_LIMIT, false,
 				  search->guess);
 		search->found = found ?: search->found;
-	} else if (scan->interrupted && !run->after_call && !search->found &&
+	} else if (!scan->framed && !run->after_call && !search->found &&
 		   !search->nr_prologues && search->nr_bare++ < MAX_BARE) {
 		if (try_entry(scan, run->start, BARE_LIMIT, false,
 			      search->guess) == TS_SURE)

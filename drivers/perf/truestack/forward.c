@@ -248,6 +248,8 @@ static void call(struct ts_scan *scan, struct ts_path *path)
 		if (scan->chained)
 			shorten(&scan->ex, CHAIN_LIMIT);
 	}
+	if (!path->anchor)
+		scan->framed = true;
 	ts_path_call(&scan->ex.machine, path);
 }
 
@@ -290,6 +292,7 @@ static void start(struct ts_scan *scan)
 	long gap = walk->frame.fp - walk->frame.sp;
 
 	scan->chained = false;
+	scan->framed = false;
 	ts_sweep_init(&scan->sweep);
 	if (!scan->interrupted) {
 		call(scan, path);

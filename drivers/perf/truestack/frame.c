@@ -119,9 +119,10 @@ enum ts_end ts_frame_caller(const struct ts_walk *walk,
 	end = find_cfa(walk, rule, &caller->sp);
 	if (end)
 		return end;
-	/* Code that calls has a frame, but for powerpc's calls into the vDSO. */
+	/* Code that calls has a frame, but for stubs and powerpc's calls into the vDSO. */
 	caller->flat = caller->sp == frame->sp && !frame->interrupted;
-	if (caller->sp < frame->sp || (caller->flat && (!TS_HAS_BACK_CHAIN || frame->flat)))
+	if (caller->sp < frame->sp ||
+	    (caller->flat && (frame->flat || (rule->ra.loaded && !TS_HAS_BACK_CHAIN))))
 		return TS_END_NO_PROGRESS;
 
 	end = evaluate(walk, rule->ra, caller->sp, &caller->pc);

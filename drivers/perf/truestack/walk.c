@@ -140,15 +140,17 @@ static enum ts_end cross_signal(struct ts_walk *walk, struct leg *leg, int kind)
 
 /*
  * A few functions, such as the lazy resolver, base their frame on a register
- * other than the frame pointer. Following that one too doubles the cost, so
- * it is done only on need, by going over the leg again.
+ * other than the frame pointer, or keep their return address in one. Following
+ * that too doubles the cost, so it is done only on need, by going over the leg
+ * again.
  */
 static bool retry_with_extra(struct ts_walk *walk, const struct leg *leg,
 			     const struct ts_rule *rule)
 {
-	unsigned int reg = rule->sp.base;
+	unsigned int reg = rule->ra.loaded ? rule->sp.base : rule->ra.base;
 
 	if (rule->kind != TS_RULE_FRAME || walk->frame.interrupted ||
+	    !(walk->abi->preserved & BIT_ULL(reg)) ||
 	    reg == TS_REG_SP || reg == TS_REG_FP || walk->extra != TS_REG_FP)
 		return false;
 	walk->extra = reg;
