@@ -126,5 +126,6 @@ def in_unstable() -> list[str | Path]:
 
     host.install("bubblewrap")
     root = host.cached(host.CACHE / "unstable" / host.digest(UNSTABLE_TOOLS), build)
-    return ["bwrap", "--bind", root, "/", "--dev", "/dev", "--tmpfs", "/tmp",
-            "--unsetenv", "TMPDIR", "--bind", host.CACHE, host.CACHE, "--ro-bind", PROJECT, PROJECT]
+    return ["bwrap", "--bind", root, "/", "--dev", "/dev", "--ro-bind", "/proc", "/proc",
+            "--tmpfs", "/tmp", "--unsetenv", "TMPDIR",
+            "--bind", host.CACHE, host.CACHE, "--ro-bind", PROJECT, PROJECT]
