@@ -130,18 +130,25 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct ts_rule *rule)
 	       TS_DOUBTFUL : TS_SURE;
 }
 
+/* Code elsewhere may be that of another function, reached by a tail call. */
+static bool is_on_the_way(const struct ts_scan *scan, const struct ts_path *path)
+{
+	return path->pc - scan->entry <= scan->pc - scan->entry;
+}
+
 /* Remember the path if it shows the function's own frame better than any yet. */
 static void note_body(struct ts_scan *scan)
 {
-	const struct ts_path *path = scan->ex.path;
-	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(&scan->sweep.body);
+	const struct ts_path *path = scan->ex.path, *body = &scan->sweep.body;
+	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(body);
+	int closer = is_on_the_way(scan, path) - is_on_the_way(scan, body);
 
 	if (path->flags & (TS_PATH_SWEPT | TS_PATH_PUSHED) ||
 	    ts_same(sp, ts_sum(TS_REG_SP, 0)))
 		return;
-	if (scan->sweep.body.pc && (sp.base != old.base || sp.offset <= old.offset))
-		return;
-	ts_sweep_set_body(&scan->sweep, &scan->ex);
+	if (!body->pc || closer > 0 ||
+	    (!closer && sp.base == old.base && sp.offset > old.offset))
+		ts_sweep_set_body(&scan->sweep, &scan->ex);
 }
 
 static void note_end(struct ts_scan *scan)
@@ -256,6 +263,7 @@ enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
 	ts_explore_start(ex, entry, limit);
 	if (scan->interrupted)
 		ex->goal = scan->pc;
+	scan->entry = entry;
 	ts_sweep_init(&scan->sweep);
 	do {
 		while (ts_explore_block(ex)) {

@@ -56,6 +56,7 @@ struct ts_sweep {
 /**
  * struct ts_scan - the space for one scan, far too large for a kernel stack
  * @pc: the address whose rule is wanted
+ * @entry: where the current proof began
  * @interrupted: @pc is about to run; otherwise it is a return address
  * @framed: a call comes before any move of the stack pointer, so a frame exists
  * @uses_fp: the code after @pc treats the frame pointer as a frame's base
@@ -71,6 +72,7 @@ struct ts_sweep {
  */
 struct ts_scan {
 	unsigned long pc;
+	unsigned long entry;
 	bool interrupted;
 	bool framed;
 	bool uses_fp;
