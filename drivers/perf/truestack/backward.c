@@ -120,7 +120,8 @@ static void try_run(struct ts_scan *scan, struct search *search,
 
 	if (run->prologue) {
 		search->nr_prologues++;
-		if (!search->nearest && !run->after_call)
+		/* After a call, it may only be making room for pushed arguments. */
+		if (!search->nearest && !(TS_CALL_PUSHES && run->after_call))
 			search->nearest = run->start;
 		found = try_entry(scan, run->start, PROOF_LIMIT, false,
 				  search->guess);
