@@ -4,8 +4,7 @@
  */
 #include "isa.h"
 
-#define LK		BIT(0)	/* the branch sets the link register */
-#define AA		BIT(1)	/* its target is absolute */
+#define AA		BIT(1)	/* a branch's target is absolute */
 #define BO_ALWAYS	0x14
 #define BO_KEEPS_CTR	0x04
 #define TO_ALWAYS	31
@@ -330,7 +329,7 @@ static bool is_conditional(u32 w)
 static void branch(struct ts_code *code, unsigned long pc, u32 w,
 		   struct ts_insn *insn)
 {
-	s32 offset = sign_extend32(w & ~3, OPCD(w) == OPCD_B ? 25 : 15);
+	s32 offset = OPCD(w) == OPCD_B ? LI(w) : SI(w) & ~3;
 
 	insn->target = (w & AA ? 0 : pc) + offset;
 	insn->flags |= TS_INSN_DIRECT;

@@ -13,6 +13,9 @@
 #define TABLE_ENTRIES	32
 #define TABLE_REACH	(1U << 18)
 
+/* Instructions in an epilogue that restores every register. */
+#define LONGEST_EPILOGUE 128
+
 #define XO_LVX		103
 #define XO_STVX		231
 
@@ -126,7 +129,7 @@ bool ppc_is_padding(struct ts_code *code, unsigned long pc, u32 w)
 	if (w != I_NOP)
 		return w == I_GROUP_NOP || w == I_GO_NOP;
 	before = isa_fetch(code, pc - 4);
-	return !ppc_is_after_call(code, w) || OPCD(before) != OPCD_B || !(before & 1);
+	return !ppc_is_after_call(code, w) || OPCD(before) != OPCD_B || !(before & LK);
 }
 
 /* An ELFv2 function's global entry point sets up the TOC pointer. */
@@ -150,6 +153,26 @@ bool ppc_is_outermost(struct ts_code *code, unsigned long pc, u32 w)
 	if (ppc_is_after_call(code, isa_fetch(code, pc + 8)))
 		pc += 4;
 	return isa_fetch(code, pc + 8) == I_LI(0, ISA_NR_EXIT);
+}
+
+/*
+ * gcc's exception unwinder leaves by adding r10 to the stack pointer. On the
+ * last straight stretch to there it overwrites its own return address.
+ */
+bool ppc_is_before_eh_return(struct ts_code *code, unsigned long pc)
+{
+	unsigned int i;
+
+	for (i = 0; i < LONGEST_EPILOGUE; i++) {
+		u32 w = isa_fetch(code, pc);
+
+		if (w == X_FORM(TS_REG_SP, TS_REG_SP, 10, XO_ADD))
+			return true;
+		if (!w || OPCD(w) == OPCD_BC || OPCD(w) == OPCD_XL)
+			break;
+		pc += OPCD(w) == OPCD_B && !(w & LK) ? LI(w) : 4;
+	}
+	return false;
 }
 
 /* The kernel calls its tracers with the return address in r0, and gets it back. */

@@ -99,6 +99,8 @@ bool ts_arch_special(struct ts_code *code, unsigned long pc, struct ts_rule *rul
 		*rule = (struct ts_rule){ .kind = TS_RULE_SIGNAL, .bias = sigframe };
 	else if (ppc_helper_end(code, pc))
 		*rule = (struct ts_rule){ .kind = TS_RULE_HELPER };
+	else if (ppc_is_before_eh_return(code, pc))
+		*rule = (struct ts_rule){ .kind = TS_RULE_NONE };
 	else
 		return false;
 	return true;
@@ -170,7 +172,7 @@ bool ts_arch_rule_at_call(struct ts_explorer *ex, struct ts_path *path,
 
 	*rule = chain_rule(walk->abi, TS_RULE_FRAME);
 	rule->sp = path_chain(ex, path);
-	if (path->nr_stores == TS_MAX_PATH_STORES)
+	if (path->nr_stores >= TS_MAX_PATH_STORES / 2)
 		return false;
 	if (ts_same(rule->sp, ts_word_at(TS_REG_SP, 0))) {
 		size = chain_size(walk);

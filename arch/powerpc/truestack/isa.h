@@ -17,6 +17,8 @@ enum { ISA_LITTLE_ENDIAN, ISA_BIG_ENDIAN };
 #define RB(w)		FIELD_GET(GENMASK(15, 11), w)
 #define XO(w)		FIELD_GET(GENMASK(10, 1), w)
 #define SI(w)		((s16)(w))
+#define LI(w)		sign_extend32((w) & ~3, 25)
+#define LK		BIT(0)	/* a branch sets the link register */
 
 enum isa_opcode {
 	OPCD_NONE, OPCD_PREFIX, OPCD_TDI, OPCD_TWI, OPCD_VECTOR,
@@ -88,6 +90,7 @@ bool ppc_is_padding(struct ts_code *code, unsigned long pc, u32 w);
 bool ppc_is_entry(struct ts_code *code, u32 w);
 bool ppc_is_outermost(struct ts_code *code, unsigned long pc, u32 w);
 bool ppc_is_ftrace_call(struct ts_code *code, unsigned long pc);
+bool ppc_is_before_eh_return(struct ts_code *code, unsigned long pc);
 bool ppc_is_stub_jump(struct ts_code *code, unsigned long pc);
 bool ppc_is_after_call(struct ts_code *code, u32 w);
 

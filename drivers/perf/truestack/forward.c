@@ -89,11 +89,13 @@ static enum ts_confidence rate(const struct ts_scan *scan,
 	    tabled_without_frame(scan, path, rule) ||
 	    !(rule->fp.loaded || ts_same(rule->fp, ts_sum(ex->machine.kept, 0))))
 		return TS_DOUBTFUL;
-	/* A stack pointer from a scratch register may be that of longjmp(). */
-	if (path->flags & (TS_PATH_LEAPT | TS_PATH_SWEPT) ||
-	    !(ex->code.abi->preserved & BIT_ULL(rule->sp.base)))
+	if (path->flags & (TS_PATH_LEAPT | TS_PATH_SWEPT))
 		return TS_LIKELY;
-	return TS_SURE;
+	/* Epilogues that many functions share get the back chain in a register. */
+	if (TS_HAS_BACK_CHAIN && !rule->sp.loaded)
+		return TS_SURE;
+	/* A stack pointer from a scratch register may be that of longjmp(). */
+	return ex->code.abi->preserved & BIT_ULL(rule->sp.base) ? TS_SURE : TS_LIKELY;
 }
 
 /*

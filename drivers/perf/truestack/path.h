@@ -9,7 +9,7 @@
 #include "rule.h"
 
 #define TS_MAX_STORES		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 192 : 512)
-#define TS_MAX_PATH_STORES	48
+#define TS_MAX_PATH_STORES	64
 
 /* A store, linked to the one before it on its path. Paths share these lists. */
 struct ts_store {

@@ -153,6 +153,14 @@ static bool same_frame(const struct ts_rule *a, const struct ts_rule *b)
 	       ts_same(a->ra, b->ra);
 }
 
+/* Whether @rule has no frame, or its return address outside the usual slot. */
+static bool keeps_own_convention(const struct ts_rule *rule,
+				 const struct ts_rule *chain)
+{
+	return ts_same(rule->sp, ts_sum(TS_REG_SP, 0)) || !rule->ra.loaded ||
+	       (chain->ra.loaded && !ts_same(rule->ra, chain->ra));
+}
+
 /*
  * The way to a return shows the frame pointer too, and any code that has its
  * own conventions. Otherwise the back chain is the better guide: it needs no
@@ -164,17 +172,17 @@ static void weigh_chain(struct ts_scan *scan, enum ts_confidence returns,
 	const struct ts_walk *walk = scan->ex.code.walk;
 	struct ts_frame by_chain = {}, by_return = {};
 
-	if (returns == TS_SURE && (!ts_same(rule->ra, scan->chain.ra) ||
-				   ts_same(rule->sp, ts_sum(TS_REG_SP, 0))))
+	if (returns == TS_SURE && keeps_own_convention(rule, &scan->chain))
 		return;
-	if (returns == TS_SURE && is_live(scan)) {
-		ts_frame_caller(walk, &scan->chain, &by_chain);
-		ts_frame_caller(walk, rule, &by_return);
-	}
-	if (returns == TS_SURE && by_return.sp == by_chain.sp) {
-		if (rule->sp.base == TS_REG_SP)
+	if (returns == TS_SURE && ts_same(rule->ra, scan->chain.ra)) {
+		if (is_live(scan)) {
+			ts_frame_caller(walk, &scan->chain, &by_chain);
+			ts_frame_caller(walk, rule, &by_return);
+		}
+		if (by_return.sp == by_chain.sp && rule->sp.base == TS_REG_SP)
 			return;
-		scan->chain.fp = rule->fp;
+		if (by_return.sp == by_chain.sp)
+			scan->chain.fp = rule->fp;
 	}
 	*rule = scan->chain;
 }
