@@ -18,6 +18,8 @@
 #define CHAIN_LIMIT	256
 /* The least distance from a function's cold part to the rest of it. */
 #define COLD_DISTANCE	256
+/* The exception unwinder's last calls: to install a context, and for debuggers. */
+#define RELOCATION_CALLS	2
 
 static bool is_stack(struct ts_value value)
 {
@@ -114,6 +116,15 @@ static struct ts_value kept_value(const struct ts_explorer *ex)
 	return value;
 }
 
+/* A huge frame may also go by a computed amount, but before @ra is loaded. */
+static bool is_about_to_relocate(const struct ts_scan *scan, struct ts_value ra)
+{
+	unsigned int calls = scan->ex.path->nr_calls;
+
+	return scan->interrupted ? calls < RELOCATION_CALLS && is_usable(ra) :
+				   calls <= RELOCATION_CALLS;
+}
+
 static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 				    struct ts_rule *rule)
 {
@@ -127,8 +138,10 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 	if (TS_CALL_PUSHES && cfa.base == TS_BASE_OPAQUE &&
 	    ts_same(ra, ts_word_at(TS_REG_FP, word)))
 		cfa = ts_sum(TS_REG_FP, 2 * word);
-	if (cfa.base == TS_BASE_OPAQUE && path->flags & TS_PATH_UNWOUND)
+	if (cfa.base == TS_BASE_OPAQUE && path->flags & TS_PATH_UNWOUND) {
 		scan->relocates = true;
+		scan->relocating |= is_about_to_relocate(scan, ra);
+	}
 	if (!is_possible_return(cfa, ra))
 		return TS_NOTHING;
 

@@ -253,6 +253,7 @@ void ts_path_call(const struct ts_machine *machine, struct ts_path *path)
 		path->call_sp = sp;
 	if (path->flags & TS_PATH_PUSHED)
 		path->flags |= TS_PATH_OWES_POP;
+	path->nr_calls += path->nr_calls < U8_MAX;
 	path->known &= machine->abi->preserved;
 	if (!TS_CALL_PUSHES)
 		set_reg(machine, path, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));

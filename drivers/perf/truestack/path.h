@@ -60,6 +60,7 @@ struct ts_machine {
  * @last_store: head of this path's list of stores, or 0
  * @flags: TS_PATH_*
  * @nr_stores: length of the list
+ * @nr_calls: calls stepped over
  * @rank: the queue that it waits in
  * @next: the path behind it there
  * @regs: register values
@@ -73,6 +74,7 @@ struct ts_path {
 	u16 last_store;
 	u16 flags;
 	u8 nr_stores;
+	u8 nr_calls;
 	u8 rank;
 	u8 next;
 	struct ts_value regs[TS_NR_REGS];

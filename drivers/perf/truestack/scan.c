@@ -212,7 +212,7 @@ static const struct ts_rule *choose(struct ts_scan *scan, enum ts_confidence ret
 	 * that one's return address over its own. Only a proof shows which is there.
 	 */
 	if (scan->relocates && is_live(scan))
-		return backward >= (scan->interrupted ? PLAUSIBLE : PROVED) ?
+		return backward >= (scan->relocating ? PROVED : PLAUSIBLE) ?
 		       &behind->rule : NULL;
 	if (backward != PROVED && backward && forward &&
 	    same_frame(&ahead->rule, &behind->rule))
@@ -333,6 +333,7 @@ enum ts_outcome ts_scan(struct ts_walk *walk, unsigned int kept,
 	scan->ex.machine.kept = kept;
 	scan->uses_fp = false;
 	scan->relocates = false;
+	scan->relocating = false;
 	scan->ex.budget = budget;
 	ts_code_init(&scan->ex.code, walk);
 

@@ -63,6 +63,7 @@ struct ts_sweep {
  * @chained: @chain holds
  * @chain: the rule by the back chain
  * @relocates: it can end by moving the stack pointer by a computed amount
+ * @relocating: that end is so near that its return address may be gone
  * @ahead: what the forward method has found
  * @behind: what the backward method has found
  * @nr_runs: in the backward method, the runs in one stretch of code
@@ -79,6 +80,7 @@ struct ts_scan {
 	bool chained;
 	struct ts_rule chain;
 	bool relocates;
+	bool relocating;
 	struct ts_guess ahead;
 	struct ts_guess behind;
 	unsigned int nr_runs;

@@ -88,7 +88,7 @@ static void follow(struct shadow *shadow, const struct ts_abi *abi,
 		pop(shadow);
 	} else if (is_call(shadow, abi, regs)) {
 		push(shadow, caller(abi, regs, CALLER));
-	} else if (sp > top(shadow).sp) {
+	} else if (sp > top(shadow).sp && top(shadow).kind != INTERRUPTED) {
 		/* longjmp() or an exception has abandoned frames. */
 		while (sp >= top(shadow).sp)
 			pop(shadow);
