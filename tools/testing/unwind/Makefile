@@ -3,11 +3,14 @@
 #
 #   make [O=dir] [TARGET...]   build O/TARGET/{rule,cfi,...}
 #   make check                 run the host tests
+#
+# docs/testing-unwinder.md describes the tools.
 TOP := ../../..
 O ?= $(shell $(TOP)/tools/python testing.unwind.paths)
-O := $(O)
+override O := $(abspath $(O))
 
 arch-amd64 := x86
+arch-amd64-small := x86
 arch-arm64 := arm64
 arch-mipsel := mips
 arch-mips := mips
@@ -16,32 +19,38 @@ arch-ppc64 := powerpc
 flags-mipsel := -DCONFIG_MIPS=1
 flags-mips := -DCONFIG_MIPS=1 -DCONFIG_CPU_BIG_ENDIAN=1
 flags-ppc64 := -DCONFIG_CPU_BIG_ENDIAN=1
-TARGETS := $(foreach t,amd64 arm64 mipsel mips ppc64el ppc64,\
-	$(if $(wildcard $(TOP)/arch/$(arch-$t)/truestack/frames.c),$t))
+flags-amd64-small := -DCONFIG_TRUESTACK_SMALL=1
+TARGETS := amd64 amd64-small arm64 mipsel mips ppc64el ppc64
 
 PORTABLE := $(addprefix drivers/perf/truestack/,\
 	code path explore site sweep forward prove backward scan cache lookup frame fast walk)
 port = $(patsubst $(TOP)/%.c,%,\
-	$(wildcard $(foreach f,decode* idioms frames,$(TOP)/arch/$1/truestack/$f.c)))
+	$(wildcard $(foreach f,decode* frames,$(TOP)/arch/$1/truestack/$f.c)))
 here = $(addprefix tools/testing/unwind/,$1)
 
 # The kernel's own dialect of C
 CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
 	-fno-strict-overflow -funsigned-char -fPIC -fvisibility=hidden $(EXTRA_CFLAGS)
 
-PROGRAMS := rule cfi shadow.so
+programs = rule cfi cases decode shadow.so seeded $(if $(filter amd64%,$1),walker)
 rule-parts := rule cfi/row lib/image
-cfi-parts := cfi/cfi cfi/compare cfi/facts cfi/listing cfi/row lib/image
+tables := cfi/compare cfi/facts cfi/listing cfi/row lib/image
+cfi-parts := cfi/cfi $(tables)
+cases-parts := cfi/cases $(tables)
+decode-parts := decode lib/image
+walker-parts := walker/fixture walker/code walker/chains walker/cache
+seeded-parts := fuzz/seeded fuzz/input fuzz/properties
+fuzzer-parts := fuzz/input fuzz/properties
+fuzzer-flags := -fsanitize=fuzzer
 shadow.so-parts = shadow/plugin shadow/shadow shadow/$(arch-$1) lib/score lib/locate
 shadow.so-flags := -shared
 LDLIBS := -ldw -lelf
 
-.PHONY: all clean $(TARGETS)
+.PHONY: all check clean $(TARGETS)
 all: $(TARGETS)
 
 # $1: the target, $2: the program
 define program
-$1: $(O)/$1/$2
 $(O)/$1/$2: $(patsubst %,$(O)/$1/obj/%.o,$(PORTABLE) $(call port,$(arch-$1)) \
 		$(call here,$($2-parts) lib/space lib/describe arch/$(arch-$1)))
 	$$(CC) $$(CFLAGS) $($2-flags) -o $$@ $$^ $$(LDLIBS)
@@ -52,7 +61,11 @@ $(O)/$1/obj/%.o: $(TOP)/%.c Makefile | $(O)/packages
 	@mkdir -p $$(@D)
 	$$(CC) $$(CFLAGS) $(flags-$1) -MMD -MP -I. -I$(TOP)/drivers/perf/truestack \
 		-I$(TOP)/arch/$(arch-$1)/truestack -c -o $$@ $$<
-$(foreach p,$(PROGRAMS),$(eval $(call program,$1,$p)))
+$(O)/$1/obj/%.o: $(TOP)/%.S | $(O)/packages
+	@mkdir -p $$(@D)
+	$$(CC) -c -o $$@ $$<
+$1: $(addprefix $(O)/$1/,$(call programs,$1))
+$(foreach p,$(call programs,$1) fuzzer,$(eval $(call program,$1,$p)))
 endef
 
 $(foreach t,$(TARGETS),$(eval $(call target,$t)))
@@ -60,6 +73,9 @@ $(foreach t,$(TARGETS),$(eval $(call target,$t)))
 $(O)/packages: Makefile
 	$(TOP)/tools/need gcc libc6-dev libdw-dev libelf-dev
 	@mkdir -p $(@D) && touch $@
+
+check:
+	@TRUESTACK_UNWIND_BUILD=$(O) $(TOP)/tools/python testing.unwind.check
 
 clean:
 	rm -rf $(addprefix $(O)/,$(TARGETS))

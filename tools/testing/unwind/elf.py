@@ -6,6 +6,8 @@ from pathlib import Path
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
 
+from . import paths
+
 # By e_machine: the Makefile's targets for little- and big-endian files
 TARGETS = {8: ("mipsel", "mips"), 20: (None, "ppc64"), 21: ("ppc64el", "ppc64"),
            62: ("amd64", None), 183: ("arm64", None)}
@@ -28,7 +30,7 @@ def target_of(file: Path) -> str:
 def disassemble(file: Path, *options: str) -> dict[int, str]:
     """Return objdump's text for each address. Either byte order's objdump reads both."""
     target = target_of(file)
-    triple = GUESTS[{"mips": "mipsel", "ppc64": "ppc64el"}.get(target, target)].triple
+    triple = GUESTS[paths.TARGETS[target]].triple
     host.install(f"binutils-{triple.replace('_', '-')}")
     listing = host.run(f"{triple}-objdump", "-dz", "--no-show-raw-insn", *options, "--", file)
     return {int(address, 16): text.expandtabs() for address, text in LINE.findall(listing)}

@@ -8,6 +8,7 @@
 #ifndef _TRUESTACK_HOST_ENV_H
 #define _TRUESTACK_HOST_ENV_H
 
+#include <assert.h>
 #include <endian.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -127,6 +128,7 @@ do {									\
 #else
 #define ts_peek(walk, var, addr, fault)					\
 do {									\
+	assert(!((addr) & ~(walk)->peek_mask));				\
 	if (!(walk)->memory->read_code(walk, addr, &(var), sizeof(var)))\
 		goto fault;						\
 } while (0)

@@ -11,6 +11,7 @@ class Verdicts:
     exact: int
     short: int
     wrong: int
+    rooted: int  # of all three, those that reach main()
 
     @property
     def total(self) -> int:
@@ -21,7 +22,8 @@ class Verdicts:
 
     def __str__(self) -> str:
         return (f"{self.percent(self.exact):7.3f}% exact {self.percent(self.short):7.3f}% short "
-                f"{self.percent(self.wrong):7.3f}% wrong")
+                f"{self.percent(self.wrong):7.3f}% wrong "
+                f"{self.percent(self.rooted):7.3f}% reach main")
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,14 @@ def _escape(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
-def step(arch: str, command: Sequence[str], sampling: Sampling) -> Score:
-    """Run a command: a file, or the name of one of Debian's programs."""
+def step(arch: str, command: Sequence[str], sampling: Sampling,
+         own_libraries: bool = False) -> Score:
+    """Run a command: a file, or the name of one of Debian's programs.
+
+    With own_libraries it is a program installed on the host.
+    """
     host.install("qemu-user")
-    root = sysroot(arch) if arch in DEBIAN else Path("/")
+    root = sysroot(arch) if arch in DEBIAN and not own_libraries else Path("/")
     program = Path(command[0]) if "/" in command[0] else root / "usr/bin" / command[0]
     plugin = paths.tool(elf.target_of(program), "shadow.so")
     with host.scratch() as directory:
@@ -57,13 +61,6 @@ def step(arch: str, command: Sequence[str], sampling: Sampling) -> Score:
         return Score(report.read_text(errors="replace"))
 
 
-def add_report_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--list", type=int, default=10, metavar="N",
-                        help="list the N commonest faults (default: 10)")
-    parser.add_argument("--explain", type=int, default=0, metavar="N",
-                        help="show the scan, on the live stack, for the N commonest")
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(prog="step", description=__doc__)
     parser.add_argument("arch", choices=EMULATORS, metavar="ARCH", help=", ".join(EMULATORS))
@@ -72,11 +69,17 @@ def main() -> int:
     parser.add_argument("--signals", type=int, default=0, metavar="N",
                         help="send SIGUSR1 at one instruction in N")
     parser.add_argument("--seed", type=int, default=0)
-    add_report_options(parser)
+    parser.add_argument("--own-libraries", action="store_true",
+                        help="the program is installed on this host, and needs its libraries")
+    parser.add_argument("--list", type=int, default=10, metavar="N",
+                        help="list the N commonest faults (default: 10)")
+    parser.add_argument("--explain", type=int, default=0, metavar="N",
+                        help="show the scan, on the live stack, for the N commonest")
     parser.add_argument("command", nargs="+", metavar="COMMAND",
                         help="a path, or the name of one of Debian's programs for ARCH")
     args = parser.parse_args()
-    score = step(args.arch, args.command, Sampling(args.every, args.signals, args.seed))
+    score = step(args.arch, args.command, Sampling(args.every, args.signals, args.seed),
+                 args.own_libraries)
     print(score.summary(args.list, args.explain))
     return 0
 

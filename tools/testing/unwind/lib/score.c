@@ -12,6 +12,8 @@
 #include "tally.h"
 
 #define USER_MASK	GENMASK(46, 0)
+/* main(), two functions of glibc, and _start. */
+#define FRAMES_FROM_MAIN	4U
 #define FAULT_BITS	14
 /* Faults beyond so many are counted but not described. */
 #define MAX_FAULTS	(1 << (FAULT_BITS - 1))
@@ -37,7 +39,7 @@ struct sample {
 
 static struct ts_unwinder unwinder, scratch_unwinder;
 static unsigned long ours[NR_VERDICTS], stock[NR_VERDICTS], ends[TS_NR_ENDS];
-static unsigned long nr_frames, nr_records;
+static unsigned long ours_rooted, stock_rooted, nr_frames, nr_records;
 static struct fault faults[1 << FAULT_BITS];
 static unsigned int nr_faults;
 static struct costs costs;
@@ -86,6 +88,18 @@ static enum verdict judge(const struct chain *chain, const struct chain *truth)
 	if (common_length(chain, truth) < chain->nr)
 		return WRONG;
 	return chain->nr < truth->nr ? SHORT : EXACT;
+}
+
+/* Whether the chain gets as far as main(), whatever it loses on the way. */
+static bool is_rooted(const struct chain *chain, const struct chain *truth)
+{
+	u64 main = truth->entries[max(truth->nr, FRAMES_FROM_MAIN) - FRAMES_FROM_MAIN];
+	unsigned int i;
+
+	for (i = 0; i < chain->nr; i++)
+		if (chain->entries[i] == main)
+			return true;
+	return false;
 }
 
 static void trace_step(const char *what, unsigned long addr)
@@ -199,10 +213,12 @@ void score_sample(const struct process *process, const struct registers *regs,
 	chain_add(&sample.chain, regs->pc, false);
 	target_stock_walk(&sample.walk, &sample.chain);
 	stock[judge(&sample.chain, truth)]++;
+	stock_rooted += is_rooted(&sample.chain, truth);
 
 	run_walk(&sample, &unwinder, MAX_DEPTH);
 	verdict = judge(&sample.chain, truth);
 	ours[verdict]++;
+	ours_rooted += is_rooted(&sample.chain, truth);
 	ends[sample.end]++;
 	nr_frames += truth->nr;
 	nr_records += sample.walk.nr_records;
@@ -216,8 +232,10 @@ void score_report(FILE *out)
 	const struct fault *fault;
 	enum ts_end end;
 
-	fprintf(out, "ours %lu %lu %lu\n", ours[EXACT], ours[SHORT], ours[WRONG]);
-	fprintf(out, "stock %lu %lu %lu\n", stock[EXACT], stock[SHORT], stock[WRONG]);
+	fprintf(out, "ours %lu %lu %lu %lu\n", ours[EXACT], ours[SHORT], ours[WRONG],
+		ours_rooted);
+	fprintf(out, "stock %lu %lu %lu %lu\n", stock[EXACT], stock[SHORT], stock[WRONG],
+		stock_rooted);
 	fprintf(out, "frames %lu %lu\n", nr_frames, nr_records);
 	fprintf(out, "decoded %lu %u\n", costs.sum, costs_percentile(&costs, 99));
 	for (end = TS_END_ROOT; end < TS_NR_ENDS; end++)

@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Measure truestack against its oracles, and hold each figure against its target."""
+import argparse
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Callable, Iterator, Sequence
+
+from testing.runner import tap
+from testing.vm.guests import host
+from testing.vm.guests.table import GUESTS
+
+from . import elf, paths, step, workloads
+from .scores import Score
+from .step import Sampling
+from .sysroot import sysroot
+
+# Targets, in percent
+RULES_RIGHT = 99.5
+CHAINS_EXACT = 99.7
+THROW_EXACT = 80.0
+CHAINS_WRONG = 0.05
+
+LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "libcrypto.so.3",
+             "python3", "perl")
+# On MIPS only C++ has tables.
+MIPS_LIBRARIES = ("libstdc++.so.6",)
+QUICK_ADDRESSES = 10000
+QUICK = r"^cfi \S+ lib(c|stdc\+\+)\.|^step \S+ (sqlite|throw)$|^build \S+ gcc -O2$"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    met: bool
+    figures: str
+    details: str = ""
+
+
+Measure = tuple[str, Callable[[], Outcome]]
+
+
+def _rules(arch: str, name: str, quick: bool) -> Outcome:
+    directory = f"lib/{GUESTS[arch].triple}" if name.startswith("lib") else "bin"
+    file = sysroot(arch) / "usr" / directory / name
+    table = host.run(paths.tool(elf.target_of(file), "cfi"),
+                     *(["-n", str(QUICK_ADDRESSES)] if quick else []), file)
+    right = {words[0]: float(words[2]) for words in map(str.split, table.splitlines()[1:-1])}
+    figures = right["interrupted,returning"], right["return,returning"]
+    return Outcome(min(figures) >= RULES_RIGHT,
+                   "{:.3f}% of instructions, {:.3f}% of return addresses".format(*figures), table)
+
+
+def _judge(score: Score, least_exact: float) -> Outcome:
+    ours, stock = score.ours, score.stock
+    met = (ours.total > 0 and ours.percent(ours.exact) >= least_exact
+           and ours.percent(ours.wrong) < CHAINS_WRONG and ours.exact >= stock.exact
+           and (least_exact > 0 or ours.rooted >= stock.rooted))
+    return Outcome(met, f"{ours.percent(ours.exact):.3f}% exact, {ours.percent(ours.wrong):.3f}% "
+                   f"wrong; stock {stock.percent(stock.exact):.1f}% exact", score.summary(5))
+
+
+def _stepped(arch: str, command: Sequence[str], every: int) -> Outcome:
+    return _judge(step.step(arch, command, Sampling(every)), CHAINS_EXACT)
+
+
+def _large(name: str) -> Outcome:
+    package, command = workloads.LARGE[name]
+    host.install(package)
+    return _judge(step.step("amd64", command, Sampling(1000), own_libraries=True),
+                  0 if name == "node" else CHAINS_EXACT)
+
+
+def _built(arch: str, source: str, how: str, sampling: Sampling, *arguments: str,
+           least_exact: float = CHAINS_EXACT) -> Outcome:
+    program = workloads.build(arch, workloads.PROGRAMS / source, how)
+    return _judge(step.step(arch, [str(program), *arguments], sampling), least_exact)
+
+
+def _measures(quick: bool) -> Iterator[Measure]:
+    for arch in step.DEBIAN:
+        for name in MIPS_LIBRARIES if GUESTS[arch].arch == "mips" else LIBRARIES:
+            yield f"cfi {arch} {name}", partial(_rules, arch, name, quick)
+    for arch in step.DEBIAN:
+        for name, command in workloads.DEBIAN.items():
+            yield f"step {arch} {name}", partial(_stepped, arch, command, 500 if quick else 200)
+        yield f"step {arch} throw", partial(_built, arch, "throw.cc", "g++ -O2", Sampling(50),
+                                            least_exact=THROW_EXACT)
+    for name in workloads.LARGE:
+        yield f"step amd64 {name}", partial(_large, name)
+    yield "step amd64 rust", partial(_built, "amd64", "tree.rs", "rustc -O", Sampling(50))
+    for arch in step.DEBIAN:
+        for how in (*workloads.BUILDS, *workloads.MORE_BUILDS.get(arch, ())):
+            yield f"build {arch} {how}", partial(_built, arch, "mixed.c", how,
+                                                 Sampling(signals=200), "altstack")
+
+
+def _attempt(measure: Measure) -> Outcome:
+    try:
+        return measure[1]()
+    except host.Failure as failure:
+        return Outcome(False, "did not run", str(failure))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="make accuracy", description=__doc__)
+    parser.add_argument("--only", default="", metavar="REGEX", help="only measures that match")
+    parser.add_argument("--quick", action="store_true", help="a small seeded sample")
+    args = parser.parse_args()
+    measures = [(name, run) for name, run in _measures(args.quick)
+                if re.search(args.only, name) and (re.search(QUICK, name) or not args.quick)]
+    if not measures:
+        raise host.Failure("no measure matches")
+
+    writer = tap.Writer()
+    pool = ThreadPoolExecutor(1 if args.quick else host.JOBS)
+    try:
+        for (name, _), outcome in zip(measures, pool.map(_attempt, measures)):
+            writer.check(outcome.met, f"{name}: {outcome.figures}", outcome.details)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return writer.finish()
+
+
+if __name__ == "__main__":
+    host.exit_with(main)

@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#include "cases.h"
+
+.macro save reg
+	push	\reg
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset \reg, 0
+.endm
+
+.macro restore reg
+	pop	\reg
+	.cfi_adjust_cfa_offset -8
+	.cfi_restore \reg
+.endm
+
+.macro grow bytes
+	sub	$\bytes, %rsp
+	.cfi_adjust_cfa_offset \bytes
+.endm
+
+.macro shrink bytes
+	add	$\bytes, %rsp
+	.cfi_adjust_cfa_offset -\bytes
+.endm
+
+.macro make_record
+	save	%rbp
+	mov	%rsp, %rbp
+	.cfi_def_cfa_register %rbp
+.endm
+
+.macro drop_record
+	leave
+	.cfi_def_cfa %rsp, 8
+	.cfi_restore %rbp
+.endm
+
+function leaf
+	lea	1(%rdi), %rax
+	ret
+end leaf
+
+function leaf_in_the_red_zone
+	mov	%rbp, -8(%rsp)
+	.cfi_offset %rbp, -16
+	mov	%rdi, %rbp
+	lea	(%rbp, %rbp, 2), %rax
+	mov	-8(%rsp), %rbp
+	.cfi_restore %rbp
+	ret
+end leaf_in_the_red_zone
+
+function frame_record
+	make_record
+	sub	$32, %rsp
+	call	leaf
+	drop_record
+	ret
+end frame_record
+
+function rbp_points_at_a_local
+	save	%rbp
+	save	%rbx
+	grow	40
+	lea	16(%rsp), %rbp
+	call	leaf
+	mov	(%rbp), %rax
+	shrink	40
+	restore	%rbx
+	restore	%rbp
+	ret
+end rbp_points_at_a_local
+
+function shrink_wrapped
+	test	%edi, %edi
+	jz	1f
+	save	%rbx
+	call	leaf
+	restore	%rbx
+1:	ret
+end shrink_wrapped
+
+function early_return
+	grow	24
+	test	%edi, %edi
+	jnz	1f
+	.cfi_remember_state
+	shrink	24
+	ret
+	.cfi_restore_state
+1:	call	leaf
+	shrink	24
+	ret
+end early_return
+
+function pushed_arguments
+	grow	8
+	push	$1
+	.cfi_adjust_cfa_offset 8
+	push	8(%rdi)
+	.cfi_adjust_cfa_offset 8
+	call	leaf
+	pop	%rdx
+	.cfi_adjust_cfa_offset -8
+	pop	%rcx
+	.cfi_adjust_cfa_offset -8
+	shrink	8
+	ret
+end pushed_arguments
+
+function alloca
+	make_record
+	sub	%rdi, %rsp
+	and	$-16, %rsp
+	call	leaf
+	drop_record
+	ret
+end alloca
+
+/*
+ * In this prologue a store through rsp meets a load through rbp, which only the
+ * live registers show. So the test starts after it, and programs/mixed.c has it.
+ */
+	.cfi_startproc
+	lea	8(%rsp), %r10
+	.cfi_def_cfa %r10, 0
+	and	$-64, %rsp
+	push	-8(%r10)
+	push	%rbp
+	mov	%rsp, %rbp
+	.cfi_escape 0x10, 6, 2, 0x76, 0		/* rbp is at [rbp] */
+	push	%r10
+	.cfi_escape 0x0f, 3, 0x76, 0x78, 6	/* the CFA is at [rbp - 8] */
+	.type	realigned_with_a_pointer_to_the_arguments, @function
+realigned_with_a_pointer_to_the_arguments:
+	sub	$40, %rsp
+	call	leaf
+	mov	-8(%rbp), %r10
+	.cfi_def_cfa %r10, 0
+	leave
+	.cfi_restore %rbp
+	lea	-8(%r10), %rsp
+	.cfi_def_cfa %rsp, 8
+	ret
+end realigned_with_a_pointer_to_the_arguments
+
+/* As in OpenSSL's assembly. */
+function computed_frame
+	mov	%rsp, %rax
+	.cfi_def_cfa_register %rax
+	sub	%rdi, %rsp
+	and	$-64, %rsp
+	mov	%rax, 32(%rsp)
+	.cfi_escape 0x0f, 5, 0x77, 32, 6, 0x23, 8	/* the CFA is [rsp + 32] + 8 */
+1:	xor	%eax, %eax
+	dec	%esi
+	jnz	1b
+	mov	32(%rsp), %rsi
+	.cfi_def_cfa %rsi, 8
+	lea	(%rsi), %rsp
+	.cfi_def_cfa_register %rsp
+	ret
+end computed_frame
+
+function stack_probe
+	lea	-0x8000(%rsp), %r11
+	.cfi_def_cfa %r11, 0x8008
+1:	sub	$0x1000, %rsp
+	orq	$0, (%rsp)
+	cmp	%r11, %rsp
+	jne	1b
+	.cfi_def_cfa_register %rsp
+	grow	8
+	call	leaf
+	shrink	0x8008
+	ret
+end stack_probe
+
+function direct_tail_call
+	save	%rbx
+	call	leaf
+	restore	%rbx
+	jmp	frame_record
+end direct_tail_call
+
+function indirect_tail_call
+	save	%rbx
+	call	leaf
+	restore	%rbx
+	jmp	*%rax
+end indirect_tail_call
+
+function table_jump
+	grow	56
+	movslq	(%rdx, %rdi, 4), %rax
+	add	%rdx, %rax
+	jmp	*%rax
+	call	leaf
+	jmp	1f
+	mov	$2, %eax
+1:	shrink	56
+	ret
+end table_jump
+
+function vfork
+	pop	%rdi
+	.cfi_adjust_cfa_offset -8
+	.cfi_register %rip, %rdi
+	mov	$58, %eax
+	syscall
+	push	%rdi
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset %rip, 0
+	ret
+end vfork
+
+function endless_loop
+	save	%rbp
+	grow	16
+1:	call	leaf
+	mov	%eax, %ebp
+	jmp	1b
+end endless_loop
+
+function ends_with_a_call
+	save	%rbp
+	grow	48
+	mov	%edi, %ebp
+	call	endless_loop
+end ends_with_a_call
+
+function follows_it_with_another_frame
+	grow	104
+	call	leaf
+	shrink	104
+	ret
+end follows_it_with_another_frame
+
+function ends_with_a_call_and_padding
+	grow	24
+	call	endless_loop
+end ends_with_a_call_and_padding
+	.nops	7
+
+function plt_entry
+	endbr64
+	jmp	*slot(%rip)
+end plt_entry
+
+function lazy_plt_header
+	.cfi_def_cfa_offset 16
+	push	slot(%rip)
+	.cfi_def_cfa_offset 24
+	jmp	*slot + 8(%rip)
+end lazy_plt_header
+
+function lazy_plt_entry
+	jmp	*slot(%rip)
+	push	$0
+	.cfi_def_cfa_offset 16
+	jmp	lazy_plt_header
+end lazy_plt_entry
+
+function process_start
+	.cfi_undefined %rip
+	xor	%ebp, %ebp
+	mov	%rdx, %r9
+	pop	%rsi
+	mov	%rsp, %rdx
+	and	$-16, %rsp
+	push	%rax
+	push	%rsp
+	call	*slot(%rip)
+	hlt
+end process_start
+
+	.data
+slot:	.quad	0, 0

@@ -1,0 +1,262 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#include "cases.h"
+
+	.arch	armv8.5-a
+
+.macro push_record bytes
+	stp	x29, x30, [sp, -\bytes]!
+	.cfi_adjust_cfa_offset \bytes
+	.cfi_rel_offset x29, 0
+	.cfi_rel_offset x30, 8
+	mov	x29, sp
+.endm
+
+.macro pop_record bytes
+	ldp	x29, x30, [sp], \bytes
+	.cfi_adjust_cfa_offset -\bytes
+	.cfi_restore x29
+	.cfi_restore x30
+.endm
+
+.macro grow bytes
+	sub	sp, sp, \bytes
+	.cfi_adjust_cfa_offset \bytes
+.endm
+
+.macro shrink bytes
+	add	sp, sp, \bytes
+	.cfi_adjust_cfa_offset -\bytes
+.endm
+
+function leaf
+	add	x0, x0, 1
+	ret
+end leaf
+
+function leaf_with_locals
+	grow	32
+	str	x0, [sp, 8]
+	shrink	32
+	ret
+end leaf_with_locals
+
+function frame_record
+	push_record 48
+	bl	leaf
+	pop_record 48
+	ret
+end frame_record
+
+/* As clang lays it out. */
+function record_above_the_locals
+	grow	64
+	stp	x29, x30, [sp, 48]
+	.cfi_offset x29, -16
+	.cfi_offset x30, -8
+	add	x29, sp, 48
+	bl	leaf
+	ldp	x29, x30, [sp, 48]
+	.cfi_restore x29
+	.cfi_restore x30
+	shrink	64
+	ret
+end record_above_the_locals
+
+function no_frame_pointer
+	stp	x30, x19, [sp, -16]!
+	.cfi_adjust_cfa_offset 16
+	.cfi_rel_offset x30, 0
+	bl	leaf
+	ldp	x30, x19, [sp], 16
+	.cfi_adjust_cfa_offset -16
+	.cfi_restore x30
+	ret
+end no_frame_pointer
+
+function signed_return_address
+	paciasp
+	push_record 16
+	bl	leaf
+	pop_record 16
+	autiasp
+	ret
+end signed_return_address
+
+function authenticating_return
+	pacibsp
+	push_record 16
+	blraaz	x0
+	pop_record 16
+	retab
+end authenticating_return
+
+function shrink_wrapped
+	cbz	x0, 1f
+	push_record 32
+	bl	leaf
+	pop_record 32
+1:	ret
+end shrink_wrapped
+
+function early_return
+	push_record 32
+	tbnz	w0, 31, 1f
+	.cfi_remember_state
+	pop_record 32
+	ret
+	.cfi_restore_state
+1:	bl	leaf
+	pop_record 32
+	ret
+end early_return
+
+function alloca
+	push_record 32
+	.cfi_def_cfa_register x29
+	sub	sp, sp, x0
+	bl	leaf
+	mov	sp, x29
+	.cfi_def_cfa_register sp
+	pop_record 32
+	ret
+end alloca
+
+function realigned
+	push_record 16
+	.cfi_def_cfa_register x29
+	sub	x9, sp, 240
+	and	sp, x9, -128
+	bl	leaf
+	mov	sp, x29
+	.cfi_def_cfa_register sp
+	pop_record 16
+	ret
+end realigned
+
+function frame_size_in_a_register
+	mov	x12, 0x86a0
+	movk	x12, 1, lsl 16
+	sub	sp, sp, x12
+	.cfi_adjust_cfa_offset 0x186a0
+	push_record 16
+	bl	leaf
+	pop_record 16
+	mov	x12, 0x86a0
+	movk	x12, 1, lsl 16
+	add	sp, sp, x12
+	.cfi_adjust_cfa_offset -0x186a0
+	ret
+end frame_size_in_a_register
+
+function stack_probe
+	sub	x12, sp, 0x80000
+	.cfi_def_cfa x12, 0x80000
+1:	sub	sp, sp, 0x10000
+	str	xzr, [sp, 1024]
+	cmp	sp, x12
+	b.ne	1b
+	.cfi_def_cfa_register sp
+	shrink	0x80000
+	ret
+end stack_probe
+
+function return_address_in_another_register
+	mov	x15, x30
+	.cfi_register x30, x15
+	mov	x30, x0
+	ret	x15
+end return_address_in_another_register
+
+function direct_tail_call
+	push_record 16
+	bl	leaf
+	pop_record 16
+	b	frame_record
+end direct_tail_call
+
+function indirect_tail_call
+	push_record 16
+	bl	leaf
+	mov	x16, x0
+	pop_record 16
+	br	x16
+end indirect_tail_call
+
+function table_jump
+	push_record 64
+	ldrb	w0, [x1, w0, uxtw]
+	adr	x1, 1f
+	add	x0, x1, w0, sxtb 2
+	br	x0
+1:	bl	leaf
+	b	2f
+	mov	x0, 2
+2:	pop_record 64
+	ret
+end table_jump
+
+function endless_loop
+	push_record 32
+1:	bl	leaf
+	b	1b
+end endless_loop
+
+function ends_with_a_call
+	push_record 48
+	mov	w0, 1
+	bl	endless_loop
+end ends_with_a_call
+
+function follows_it_with_another_frame
+	push_record 112
+	bl	leaf
+	pop_record 112
+	ret
+end follows_it_with_another_frame
+
+function ends_with_a_call_before_a_leaf
+	push_record 80
+	bl	endless_loop
+end ends_with_a_call_before_a_leaf
+
+function follows_it_with_no_frame
+	mov	x0, 0
+	ret
+end follows_it_with_no_frame
+
+function plt_entry
+	adrp	x16, slot
+	ldr	x17, [x16, :lo12:slot]
+	add	x16, x16, :lo12:slot
+	br	x17
+end plt_entry
+
+function lazy_plt_header
+	stp	x16, x30, [sp, -16]!
+	.cfi_adjust_cfa_offset 16
+	.cfi_rel_offset x30, 8
+	adrp	x16, slot
+	ldr	x17, [x16, :lo12:slot]
+	add	x16, x16, :lo12:slot
+	br	x17
+end lazy_plt_header
+
+function process_start
+	.cfi_undefined x30
+	mov	x29, 0
+	mov	x30, 0
+	ldr	x1, [sp]
+	bl	endless_loop
+	bl	endless_loop
+end process_start
+	udf	0
+
+function signal_trampoline
+	.cfi_signal_frame
+	mov	x8, 139
+	svc	0
+end signal_trampoline
+
+	.data
+	.balign	8
+slot:	.quad	0

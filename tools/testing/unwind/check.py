@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The unwinder's quick tests on the host."""
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterator
+
+from testing.runner import tap
+from testing.vm.guests import host
+from testing.vm.guests.table import GUESTS
+
+from . import elf, paths
+
+SEEDED_INPUTS = 2500
+
+Command = list[str | Path]
+
+
+def libc(guest: str) -> Path:
+    """Return the C library that comes with a guest's compiler."""
+    host.install(*GUESTS[guest].toolchain)
+    return Path(host.run(GUESTS[guest].cc, "-print-file-name=libc.so.6").strip()).resolve()
+
+
+def real_code(target: str, directory: Path) -> Path:
+    """Write a file of raw machine code for one of the Makefile's targets."""
+    guest = paths.TARGETS[target]
+    code = directory / f"{guest}.text"
+    host.run(f"{GUESTS[guest].triple}-objcopy", "-O", "binary", "-j", ".text", libc(guest), code)
+    return code
+
+
+def _assemble(source: Path, directory: Path) -> Path:
+    guest = GUESTS[source.stem.partition("-")[0]]
+    options = " ".join(re.findall(r"^// options: (.*)", source.read_text(), re.M)).split()
+    library = directory / f"{source.stem}.so"
+    host.install(*guest.toolchain)
+    host.run(guest.cc, "-shared", "-nostdlib", "-Wl,--eh-frame-hdr", *options, source,
+             "-o", library)
+    return library
+
+
+def commands(directory: Path, flavour: str = "") -> Iterator[tuple[str, Command]]:
+    """Name each program to run. All print TAP."""
+    for source in sorted(paths.HERE.glob("cases/*.S")):
+        library = _assemble(source, directory)
+        yield source.stem, [paths.tool(elf.target_of(library), "cases", flavour), library]
+    for target in ("amd64", "amd64-small"):
+        yield f"{target} walker", [paths.tool(target, "walker", flavour)]
+    for target in paths.TARGETS:
+        yield target, [paths.tool(target, "seeded", flavour), real_code(target, directory),
+                       str(SEEDED_INPUTS)]
+
+
+def main() -> int:
+    writer = tap.Writer()
+    with host.scratch() as directory:
+        for name, command in commands(directory):
+            done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                  text=True)
+            for result in tap.parse(done.stdout, done.returncode):
+                writer.add(replace(result, name=f"{name}: {result.name}"))
+    return writer.finish()
+
+
+if __name__ == "__main__":
+    host.exit_with(main)

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The decoders against objdump: lengths, flow, targets and the registers written.
+
+A decoder may say that more registers are written than are, but never fewer.
+"""
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+from . import elf, paths
+
+TARGET = re.compile(r"\b([0-9a-f]+) <")
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """How to read objdump. Each pattern is matched against a whole instruction's start."""
+
+    data: str
+    # The first pattern that matches gives the flows allowed. Otherwise the flow is "next".
+    flows: dict[str, str]
+    # Instructions that name no register which they write
+    no_result: str
+    results: Callable[[str, str], list[str]]
+    numbers: dict[str, int]
+    # What a branch adds to its length
+    delay: int = 0
+
+
+def _first_operand(mnemonic: str, operands: str) -> list[str]:
+    return operands.split(",")[:1]
+
+
+def _x86_results(mnemonic: str, operands: str) -> list[str]:
+    names = operands.split(",")
+    return names if mnemonic.startswith(("xchg", "xadd")) else names[-1:]
+
+
+def _arm64_results(mnemonic: str, operands: str) -> list[str]:
+    names = operands.split(",")
+    written_back = re.findall(r"\[(\w+)(?:\],|,[^]]*\]!)", operands)
+    if re.match(r"st(?!l?x[rp])", mnemonic):
+        return written_back
+    if re.match(r"(swp|ld(add|clr|eor|set|[su]m))", mnemonic):
+        return names[1:2]
+    return names[:2 if re.match(r"ld(n|a?x)?p", mnemonic) else 1] + written_back
+
+
+def _powerpc_results(mnemonic: str, operands: str) -> list[str]:
+    updated = re.findall(r"\((r\d+)\)", operands) if mnemonic.endswith("u") else []
+    return updated + ([] if mnemonic.startswith("st") else operands.split(",")[:1])
+
+
+_X86_NAMES = ("rax eax ax al ah", "rcx ecx cx cl ch", "rdx edx dx dl dh", "rbx ebx bx bl bh",
+              "rsp esp sp spl", "rbp ebp bp bpl", "rsi esi si sil", "rdi edi di dil",
+              *(f"r{n} r{n}d r{n}w r{n}b" for n in range(8, 16)))
+_X86_PREFIXES = re.compile(r"^((bnd|notrack|lock|rep\w*|data16|addr32|[cd]s|rex\S*) +)+")
+_MIPS_NAMES = ("at v0 v1 a0 a1 a2 a3 t0 t1 t2 t3 t4 t5 t6 t7 "
+               "s0 s1 s2 s3 s4 s5 s6 s7 t8 t9 k0 k1 gp sp s8 ra")
+
+SYNTAXES = {
+    "amd64": Syntax(
+        r".*\(bad\)|\.byte",
+        {r"ret": "return", r"call": "call", r"jmp +\*": "indirect return", r"jmp": "jump",
+         r"j|loop": "branch", r"xbegin": "next branch", r"hlt|ud2|int3": "stop",
+         r"syscall": "next stop"},
+        r"(cmp|test|bt|push|nop|i?div|mul|incssp|umonitor|tpause)[bwlq]? |imul +[^,]*$|"
+        r"xchg +%ax,%ax|(lods|scas) ",
+        _x86_results,
+        {f"%{name}": number for number, names in enumerate(_X86_NAMES) for name in names.split()}),
+    "arm64": Syntax(
+        r"\.inst|\.word|udf",
+        {r"ret": "return", r"bl": "call", r"brk|hlt": "stop", r"br(a[ab]z?)? ": "indirect return",
+         r"b ": "jump", r"b\.|[ct]bn?z": "branch", r"svc": "next stop"},
+        r"cmp|cmn|tst|ccm|pac|aut|xpac|ctermeq",
+        _arm64_results,
+        {"sp": 31, "wsp": 31} | {f"{size}{n}": n for size in "wx" for n in range(31)}),
+    "mipsel": Syntax(
+        r"\.word|0x",
+        {r"jr +ra": "return", r"jr": "indirect return", r"(jal|bal|bltzal|bgezal)": "call next",
+         r"(b|j) ": "jump", r"break": "stop", r"b": "branch", r"syscall|teq": "next stop"},
+        r"s[bhwd][lr]? |t(eq|ne|ge|lt)|d?(mult|div|madd|msub)u? |d?mt|ctc",
+        _first_operand,
+        {name: number for number, name in enumerate(_MIPS_NAMES.split(), 1)}, delay=4),
+    "ppc64el": Syntax(
+        r"\.long|attn",
+        {r"bcl ": "next call", r"b(l|ctrl|lrl)\b": "call next", r"b\w*lr\b": "return",
+         r"b\w*ctr\b": "indirect return", r"b ": "jump return", r"b(?!perm|cd|r[dhw])": "branch",
+         r"trap": "stop", r"scv? ?|t[dw]": "next stop"},
+        r"cmp|mt|dcb|icb|tabort|treclaim|mr +(r\d+),\1$|ori +(r\d+),\2,0$|or +(r\d+),\3,\3$",
+        _powerpc_results,
+        {f"r{n}": n for n in range(32)}),
+}
+
+
+def _complaint(syntax: Syntax, text: str, length: int, decoded: str) -> str | None:
+    size, flow, target, written = decoded.split()
+    text = _X86_PREFIXES.sub("", re.split(r" +(?:#|//) ", text)[0])
+    mnemonic, _, operands = text.partition(" ")
+    flows = next((flows for pattern, flows in syntax.flows.items() if re.match(pattern, text)), "")
+    if flow not in (flows or "next").split():
+        return f"flow {flow}"
+    if int(size) != length and not (flows and int(size) == length + syntax.delay):
+        return f"length {size}"
+    if flows:
+        direct = TARGET.search(text) if flow in ("branch", "jump", "call") else None
+        return f"target {target}" if direct and direct[1] != target else None
+    if not re.match(syntax.no_result, text):
+        for name in syntax.results(mnemonic, operands.replace(" ", "")):
+            if name in syntax.numbers and not int(written, 16) >> syntax.numbers[name] & 1:
+                return f"{name} is not written"
+    return None
+
+
+def compare(file: Path) -> tuple[int, list[str]]:
+    """Return how many of a file's instructions were compared, and the differences."""
+    target = elf.target_of(file)
+    syntax = SYNTAXES[target]
+    listing = elf.disassemble(file, "-j", ".text")
+    addresses = list(listing)
+    decoded = subprocess.run([paths.tool(target, "decode"), file], check=True, text=True,
+                             input="".join(f"{address:x}\n" for address in addresses),
+                             stdout=subprocess.PIPE).stdout.splitlines()
+    code = [(address, end - address, ours)
+            for address, end, ours in zip(addresses, addresses[1:], decoded)
+            if not re.match(syntax.data, listing[address])]
+    return len(code), [f"{address:x}: {listing[address]}: {complaint}"
+                       for address, length, ours in code
+                       if (complaint := _complaint(syntax, listing[address], length, ours))]

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Making a process from arbitrary bytes.
+ */
+#include "input.h"
+#include "lib/tally.h"
+
+#define CODE		0x400000UL
+#define STACK		0x70000000UL
+#define CALL_REACH	256
+
+enum { ZERO, SMALL, WILD, NEAR_THE_TOP, IN_CODE, IN_STACK, IN_STACK_TOO, NR_OTHER_KINDS };
+
+static const struct ts_abi *choose_abi(unsigned int choice)
+{
+	enum { MIPS_N32 = 0x20, MIPS_MICRO = 0x02000000, MIPS_R6 = 0x90000000 };
+	static const u16 machines[] = { EM_X86_64, EM_AARCH64, EM_MIPS, EM_PPC64, EM_PPC };
+	const struct ts_abi *abi = NULL;
+	unsigned int i;
+
+	for (i = choice; !abi; i++)
+		abi = target_abi(machines[i % ARRAY_SIZE(machines)],
+				 choice & BIT(0) ? ELFCLASS32 + i % 2 : ELFCLASS64,
+				 (choice & BIT(2) ? MIPS_N32 : 0) |
+				 (choice & BIT(3) ? MIPS_R6 : 0) |
+				 (choice >= 0xf0 ? MIPS_MICRO : 0));
+	return abi;
+}
+
+static unsigned long next_return_address(const struct input *input, unsigned long from)
+{
+	unsigned long pc = from;
+	struct ts_insn insn;
+
+	while (pc - from < CALL_REACH && space_decode(&input->space, pc, &insn)) {
+		pc += insn.len;
+		if (insn.flow == TS_FLOW_CALL)
+			break;
+	}
+	return pc;
+}
+
+static unsigned long make_word(const struct input *input, struct input_word word,
+			       unsigned int kind)
+{
+	unsigned int size = input->space.abi->word;
+	u64 n = get_unaligned_le16(word.bytes);
+	unsigned long in_code = input->code + n % input->code_size;
+
+	/* The odd address is the exception, where the architecture has one at all. */
+	if (TS_INSN_ALIGN > 1 && word.kind < 0xe0)
+		in_code = round_down(in_code, 4);
+
+	switch (kind) {
+	case ZERO:
+		return 0;
+	case SMALL:
+		return n;
+	case WILD:
+		return next_random(&n) >> (64 - 8 * size);
+	case NEAR_THE_TOP:
+		return ~n >> (64 - 8 * size);
+	case IN_CODE:
+		return in_code;
+	case IN_STACK:
+	case IN_STACK_TOO:
+		return STACK + n % (2 * INPUT_STACK_WORDS) * size;
+	default:
+		return next_return_address(input, in_code);
+	}
+}
+
+static unsigned long any_word(const struct input *input, struct input_word word)
+{
+	return make_word(input, word, word.kind % (NR_OTHER_KINDS + 3));
+}
+
+/* The stack is the header's words over and over. */
+static void make_stack(struct input *input)
+{
+	unsigned int size = input->space.abi->word, i;
+	u8 *stack = space_map(&input->space, STACK, SPACE_PAGE);
+
+	for (i = 0; i < INPUT_STACK_WORDS; i++) {
+		unsigned long word = any_word(input, input->header.stack[i]);
+
+		space_copy(input->space.abi, stack + i * size, &word, size);
+	}
+	for (i *= size; i < SPACE_PAGE; i += size)
+		memcpy(stack + i, stack + i - INPUT_STACK_WORDS * size, size);
+}
+
+/* Return: false if there is too little data. Otherwise the space must be freed. */
+bool input_parse(struct input *input, const u8 *data, size_t size)
+{
+	const struct input_header *header = &input->header;
+	unsigned int reg;
+
+	if (size <= sizeof(*header))
+		return false;
+	*input = (struct input){ .code_size = min(size - sizeof(*header), INPUT_MAX_CODE) };
+	memcpy(&input->header, data, sizeof(*header));
+	input->space.abi = choose_abi(header->abi);
+	input->code = header->flags & INPUT_CODE_AT_END ?
+		      round_down(CODE - input->code_size, 4) : CODE;
+	memcpy(space_map(&input->space, input->code, input->code_size),
+	       data + sizeof(*header), input->code_size);
+	make_stack(input);
+
+	for (reg = 0; reg < TS_NR_REGS; reg++)
+		input->regs[reg] = any_word(input, header->regs[reg]);
+	if (!(header->flags & INPUT_WILD_SP))
+		input->regs[TS_REG_SP] = STACK;
+	input->pc = header->flags & INPUT_WILD_PC ? any_word(input, header->pc) :
+						    make_word(input, header->pc, IN_CODE);
+	input->valid = GENMASK_ULL(TS_NR_REGS - 1, 0);
+	if (header->flags & INPUT_SOME_REGISTERS)
+		input->valid &= get_unaligned_le64(header->valid);
+	return true;
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The chains that the walker writes, and each way in which they end.
+ */
+#include "fixture.h"
+
+#define INT3		0xcc
+#define RED_ZONE	128
+
+static void call_from_framed(unsigned long ra)
+{
+	push(f.regs[X86_RBP]);
+	f.regs[X86_RBP] = f.regs[X86_RSP];
+	call_from(ra, 56);
+}
+
+static void signal_on_this_stack(unsigned long pc)
+{
+	deliver_signal(pc, f.regs[X86_RSP] - RED_ZONE);
+}
+
+TEST(frames_of_each_kind)
+{
+	call_from(AT(small_ra), 32);
+	call_from_framed(AT(framed_ra));
+	call_from(AT(large_ra), 1024);
+	CHECK_WALK(ROOT, AT(leaf), IN(large), IN(framed), IN(small), IN(start));
+}
+
+TEST(five_hundred_frames_of_a_kilobyte)
+{
+	struct result result;
+	unsigned int i;
+
+	for (i = 0; i < 500; i++)
+		call_from(AT(large_ra), 1024);
+	result = walk_from(AT(leaf));
+	CHECK(result.end == TS_END_ROOT && result.nr == 502);
+	for (i = 1; i <= 500; i++)
+		CHECK(result.chain[i] == IN(large));
+}
+
+TEST(frame_on_another_register)
+{
+	push(0);
+	f.regs[X86_RBX] = f.regs[X86_RSP];
+	call_from(AT(on_rbx_ra), 88);
+	push(f.regs[X86_RBX]);
+	f.regs[X86_RBX] = 1;
+	push(AT(saves_rbx_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(saves_rbx), IN(on_rbx), IN(start));
+}
+
+TEST(return_address_in_a_register)
+{
+	call_from(AT(small_ra), 32);
+	f.regs[X86_RSP] += 8;
+	poke(f.regs[X86_RSP] - 8, 0);
+	f.regs[X86_RDI] = AT(small_ra);
+	CHECK_WALK(ROOT, AT(vfork), IN(small), IN(start));
+}
+
+TEST(parent_and_child_after_clone)
+{
+	f.regs[X86_RAX] = 1234;
+	CHECK_WALK(ROOT, AT(after_clone), IN(start));
+	f.regs[X86_RAX] = 0;
+	CHECK_WALK(ROOT, AT(after_clone));
+}
+
+TEST(coroutine_on_a_used_stack)
+{
+	call_from(AT(coroutine_bottom), 1024);
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(ROOT, AT(leaf), IN(small), AT(coroutine_bottom) - 1);
+}
+
+TEST(record_carries_on_where_analysis_fails)
+{
+	call_from_framed(AT(jit_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(jit), IN(start));
+	CHECK(walk_from(AT(leaf)).nr_records == 1);
+}
+
+TEST(signal_at_a_first_instruction)
+{
+	call_from(AT(small_ra), 32);
+	signal_on_this_stack(AT(framed));
+	CHECK_WALK(ROOT, AT(leaf), AT(trampoline), AT(framed), IN(small), IN(start));
+}
+
+TEST(nested_signals_restore_all_registers)
+{
+	f.regs[X86_RSP] += 8;
+	f.regs[X86_RDI] = AT(start_ra);
+	signal_on_this_stack(AT(vfork));
+	signal_on_this_stack(AT(leaf));
+	CHECK_WALK(ROOT, AT(leaf), AT(trampoline), AT(leaf), AT(trampoline), AT(vfork),
+		   IN(start));
+}
+
+TEST(signal_on_a_higher_alternate_stack)
+{
+	deliver_signal(AT(leaf), STACK_END);
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(ROOT, AT(leaf), IN(small), AT(trampoline), AT(leaf), IN(start));
+}
+
+TEST(signal_frame_that_names_itself)
+{
+	unsigned long frame_end = f.regs[X86_RSP];
+
+	deliver_signal(AT(leaf), frame_end);
+	deliver_signal(AT(leaf), frame_end);
+	CHECK_WALK(NO_PROGRESS, AT(leaf), AT(trampoline));
+}
+
+TEST(signal_frame_with_a_kernel_address)
+{
+	signal_on_this_stack(0xffffffff81000000);
+	CHECK_WALK(BAD_RETURN, AT(leaf), AT(trampoline));
+}
+
+TEST(signal_frame_beyond_the_stack)
+{
+	f.regs[X86_RSP] = STACK_END - 64;
+	CHECK_WALK(STACK_UNREADABLE, AT(trampoline));
+}
+
+TEST(probe_at_the_pc)
+{
+	u8 *code = space_at(&f.space, AT(framed), 1);
+
+	f.probe = (struct ts_probe){ AT(framed), { *code }, 1 };
+	*code = INT3;
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(ROOT, AT(framed), IN(small), IN(start));
+}
+
+TEST(breakpoint_in_mid_scan)
+{
+	const u64 truth[] = { AT(leaf), IN(small), IN(start) };
+	struct result result;
+
+	*space_at(&f.space, AT(small_epilogue), 1) = INT3;
+	call_from(AT(small_ra), 32);
+	result = walk_from(AT(leaf));
+	CHECK(result.nr >= 2 && result.nr <= 3);
+	CHECK(!memcmp(result.chain, truth, min(result.nr, 3U) * sizeof(*truth)));
+}
+
+static unsigned long undo_return_probe(const struct ts_walk *walk, const struct ts_frame *caller)
+{
+	return caller->pc == UNMAPPED ? AT(small_ra) : caller->pc;
+}
+
+TEST(return_probe_in_mid_chain)
+{
+	f.memory.real_return = undo_return_probe;
+	call_from(UNMAPPED, 32);
+	call_from(AT(large_ra), 1024);
+	CHECK_WALK(ROOT, AT(leaf), IN(large), IN(small), IN(start));
+}
+
+TEST(ends_at_a_null_return_address)
+{
+	push(0);
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(ROOT, AT(leaf), IN(small));
+}
+
+TEST(ends_at_the_first_stack_pointer)
+{
+	f.stack_top = f.regs[X86_RSP];
+	push(AT(lost_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(lost));
+}
+
+TEST(ends_at_the_depth_limit)
+{
+	call_from(AT(small_ra), 32);
+	call_from(AT(large_ra), 1024);
+	f.depth = 4;
+	CHECK_WALK(ROOT, AT(leaf), IN(large), IN(small), IN(start));
+	f.depth = 2;
+	CHECK_WALK(DEPTH, AT(leaf), IN(large));
+	f.depth = 0;
+	CHECK(walk_from(AT(leaf)).nr == 0);
+}
+
+TEST(ends_with_no_rule_though_rbp_points_into_the_stack)
+{
+	call_from_framed(AT(lost_ra));
+	CHECK_WALK(NO_RULE, AT(leaf), IN(lost));
+}
+
+TEST(ends_in_unreadable_code)
+{
+	call_from(UNMAPPED, 32);
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(CODE_UNREADABLE, AT(leaf), IN(small));
+}
+
+TEST(ends_at_the_edge_of_the_stack)
+{
+	f.regs[X86_RSP] = STACK_END - 64;
+	push(AT(large_ra));
+	CHECK_WALK(STACK_UNREADABLE, AT(leaf), IN(large));
+}
+
+TEST(ends_at_an_address_that_no_call_left)
+{
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(ROOT, AT(leaf), IN(small), IN(start));
+	poke(f.regs[X86_RSP] + 32, AT(small_epilogue));
+	CHECK_WALK(BAD_RETURN, AT(leaf), IN(small));
+}
+
+TEST(ends_at_a_record_that_points_at_itself)
+{
+	call_from(AT(framed_ra), 32);
+	f.regs[X86_RBP] = f.regs[X86_RSP] - 8;
+	call_from_framed(AT(framed_ra));
+	CHECK_WALK(NO_PROGRESS, AT(leaf), IN(framed), IN(framed));
+}
+
+TEST(ends_for_want_of_a_register)
+{
+	f.regs[X86_RDI] = AT(small_ra);
+	f.valid &= ~BIT_ULL(X86_RDI);
+	CHECK_WALK(NO_REGISTER, AT(vfork));
+}
+
+TEST(ends_at_the_budget_and_later_walks_finish)
+{
+	const unsigned int nr_functions = 8, call_end = 6;
+	unsigned int size = (AT(end) - AT(long)) / nr_functions, i, reached = 0;
+	struct result result;
+
+	for (i = 0; i < nr_functions; i++)
+		call_from(AT(long) + i * size + call_end, 16);
+	CHECK(walk_from(AT(leaf)).end == TS_END_BUDGET);
+	for (i = 0; i < nr_functions; i++) {
+		result = walk_from(AT(leaf));
+		CHECK(result.nr > reached || result.end == TS_END_ROOT);
+		CHECK(result.decoded <= TS_WALK_BUDGET + TS_WALK_BUDGET / 16);
+		reached = result.nr;
+	}
+	CHECK(result.end == TS_END_ROOT && result.nr == nr_functions + 2);
+}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The x86-64 code that the walker's tests walk through. It never runs: a copy
+ * is mapped at CODE. Each NAME_ra is the return address of a call in NAME.
+ */
+.macro label name
+	.globl	code_\name
+	.hidden	code_\name
+code_\name:
+.endm
+
+/* A function whose frame, with its return address, takes so many bytes. */
+.macro caller name, bytes
+	sub	$\bytes - 8, %rsp
+	call	*%rax
+label \name\()_ra
+	.rept	16
+	cld
+	.endr
+label \name\()_epilogue
+	add	$\bytes - 8, %rsp
+	ret
+.endm
+
+	.section .rodata
+label start
+	xor	%ebp, %ebp
+	mov	%rdx, %r9
+	pop	%rsi
+	call	*%rax
+label start_ra
+	hlt
+
+label leaf
+	inc	%eax
+	ret
+
+	caller	small, 32
+	caller	large, 1024
+
+label framed
+	push	%rbp
+	mov	%rsp, %rbp
+	sub	%rdi, %rsp
+	call	*%rax
+label framed_ra
+	leave
+	ret
+
+/* Like the lazy resolver, it bases its frame on rbx, which its callee saves. */
+	push	%rbx
+	mov	%rsp, %rbx
+	and	$-64, %rsp
+	call	*%rax
+label on_rbx_ra
+	mov	%rbx, %rsp
+	pop	%rbx
+	ret
+
+	push	%rbx
+	mov	%rdi, %rbx
+	call	*%rax
+label saves_rbx_ra
+	pop	%rbx
+	ret
+
+label vfork
+	syscall
+	push	%rdi
+	ret
+
+	mov	$56, %eax
+	syscall
+label after_clone
+	test	%rax, %rax
+	jz	1f
+	ret
+1:	xor	%ebp, %ebp
+	pop	%rax
+	pop	%rdi
+	call	*%rax
+	hlt
+
+label trampoline
+	mov	$15, %rax
+	syscall
+
+/* makecontext() plants this as a return address. */
+	nop
+label coroutine_bottom
+	mov	%rbx, %rsp
+	hlt
+
+/* Between these walls there is neither a prologue nor a return to be found. */
+.macro wall
+	.fill	8192, 1, 0xcc
+.endm
+	wall
+	call	*%rax
+label lost_ra
+	hlt
+	wall
+	call	*%rax
+label jit_ra
+	mov	-8(%rbp), %rax
+	hlt
+	wall
+
+/* Each scan of one of these takes a good part of a walk's budget. */
+label long
+	.rept	8
+	sub	$8, %rsp
+	call	*%rax
+	.fill	3000, 1, 0xfc
+	add	$8, %rsp
+	ret
+	.endr
+label end
+
+	.section .note.GNU-stack, "", @progbits
