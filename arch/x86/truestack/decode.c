@@ -191,7 +191,7 @@ static bool control(struct ts_code *code, unsigned long pc,
 		direct(pc, x, insn, TS_FLOW_JUMP);
 		return true;
 	case 0xe8:
-		if (x->imm)
+		if (x->imm || !is_pop(code, pc + x->len))
 			direct(pc, x, insn, TS_FLOW_CALL);
 		else
 			move_sp(insn, -8);
@@ -273,6 +273,8 @@ static u16 implicit_results(const struct x86_insn *x)
 	case 0xd7:						/* xlat */
 	case X86_0F(0xb0) ... X86_0F(0xb1):			/* cmpxchg */
 		return REG(RAX);
+	case 0xdf:						/* fnstsw */
+		return x->memory ? 0 : REG(RAX);
 	case 0x99:						/* cqo */
 		return REG(RDX);
 	case 0xa4 ... 0xa5:					/* movs */
