@@ -6,9 +6,10 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 override KSRC := $(value KSRC)
 override ONLY := $(value ONLY)
 DEMO_ARCH = $(or $(value ARCH),amd64)
-export KSRC ONLY KDIR DEMO_ARCH
+FUZZ_SECONDS = $(or $(value SECONDS),60)
+export FUZZ_SECONDS KSRC ONLY KDIR DEMO_ARCH
 
-.PHONY: help demo module deb graft ungraft lint check test test-all clean
+.PHONY: help demo module deb graft ungraft lint check test test-all accuracy fuzz clean
 
 help:
 	@echo 'make demo [ARCH=arch]   profile sqlite3 in a guest, with the stock chains and with ours'
@@ -20,6 +21,8 @@ help:
 	@echo 'make check              run the host tests'
 	@echo 'make test [ONLY=regex]  run the linters, the host tests and the main guests'
 	@echo 'make test-all           the same on every guest'
+	@echo 'make accuracy [ONLY=re] measure the call chains against independent oracles'
+	@echo 'make fuzz [SECONDS=n]   fuzz the decoders, scanner and walker, and report coverage'
 
 demo:
 	@tools/python testing.programs.demo -- "$$DEMO_ARCH"
@@ -40,6 +43,12 @@ test: TIERS = lint check test
 test-all: TIERS = lint check test all
 lint check test test-all:
 	@tools/python testing.runner --only="$$ONLY" $(TIERS)
+
+accuracy:
+	@tools/python testing.unwind.accuracy --only="$$ONLY"
+
+fuzz:
+	@tools/python testing.unwind.fuzzing --only="$$ONLY" --seconds="$$FUZZ_SECONDS"
 
 clean:
 	rm -rf truestack.ko build dist

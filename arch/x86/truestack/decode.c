@@ -11,6 +11,8 @@
 enum { GROUP_ADD = 0, GROUP_SUB = 5 };
 enum { GROUP_CALL = 2, GROUP_CALL_FAR, GROUP_JMP, GROUP_JMP_FAR, GROUP_PUSH };
 
+#define PREFIX_REX_B	0x41
+#define OPCODE_POP	0x58
 #define OPCODE_JNE	0x75
 
 static void move_sp(struct ts_insn *insn, s32 bytes)
@@ -118,6 +120,14 @@ static bool jumps_to_resolver(struct ts_code *code, unsigned long pc,
 
 	return bytes && bytes[0] == 0xff && bytes[1] == 0x35 &&
 	       pc + (s32)get_unaligned_le32(bytes + 2) + 8 == slot;
+}
+
+/* A call to a pop just after it only reads the pc. Any other is a real one. */
+static bool is_pop(struct ts_code *code, unsigned long pc)
+{
+	const u8 *bytes = ts_code_at(code, pc, 2);
+
+	return bytes && (bytes[bytes[0] == PREFIX_REX_B] & ~7) == OPCODE_POP;
 }
 
 static void indirect(struct ts_code *code, unsigned long pc,

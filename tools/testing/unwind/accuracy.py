@@ -5,13 +5,14 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
 from testing.runner import tap
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
 
-from . import elf, paths, step, workloads
+from . import disassembly, elf, paths, step, workloads
 from .scores import Score
 from .step import Sampling
 from .sysroot import sysroot
@@ -26,8 +27,10 @@ LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "lib
              "python3", "perl")
 # On MIPS only C++ has tables.
 MIPS_LIBRARIES = ("libstdc++.so.6",)
+# The others keep data among their code, or show nothing new.
+DECODED = ("libc.so.6", "libm.so.6", "libsqlite3.so.0")
 QUICK_ADDRESSES = 10000
-QUICK = r"^cfi \S+ lib(c|stdc\+\+)\.|^step \S+ (sqlite|throw)$|^build \S+ gcc -O2$"
+QUICK = r"^decode \S+ libm|^cfi \S+ lib(c|stdc\+\+)\.|^step \S+ (sqlite|throw)$|^build \S+ gcc -O2$"
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,19 @@ class Outcome:
 Measure = tuple[str, Callable[[], Outcome]]
 
 
-def _rules(arch: str, name: str, quick: bool) -> Outcome:
+def _file(arch: str, name: str) -> Path:
     directory = f"lib/{GUESTS[arch].triple}" if name.startswith("lib") else "bin"
-    file = sysroot(arch) / "usr" / directory / name
+    return sysroot(arch) / "usr" / directory / name
+
+
+def _decoder(arch: str, name: str) -> Outcome:
+    count, differences = disassembly.compare(_file(arch, name))
+    return Outcome(count > 0 and not differences, f"{len(differences)} of {count} differ",
+                   "\n".join(differences[:20]))
+
+
+def _rules(arch: str, name: str, quick: bool) -> Outcome:
+    file = _file(arch, name)
     table = host.run(paths.tool(elf.target_of(file), "cfi"),
                      *(["-n", str(QUICK_ADDRESSES)] if quick else []), file)
     right = {words[0]: float(words[2]) for words in map(str.split, table.splitlines()[1:-1])}
@@ -78,6 +91,9 @@ def _built(arch: str, source: str, how: str, sampling: Sampling, *arguments: str
 
 
 def _measures(quick: bool) -> Iterator[Measure]:
+    for arch in disassembly.SYNTAXES:
+        for name in DECODED:
+            yield f"decode {arch} {name}", partial(_decoder, arch, name)
     for arch in step.DEBIAN:
         for name in MIPS_LIBRARIES if GUESTS[arch].arch == "mips" else LIBRARIES:
             yield f"cfi {arch} {name}", partial(_rules, arch, name, quick)

@@ -79,14 +79,14 @@ SYNTAXES = {
         {"sp": 31, "wsp": 31} | {f"{size}{n}": n for size in "wx" for n in range(31)}),
     "mipsel": Syntax(
         r"\.word|0x",
-        {r"jr +ra": "return", r"jr": "indirect return", r"(jal|bal|bltzal|bgezal)": "call next",
+        {r"jr +ra": "return", r"jr": "indirect return", r"jal|b\w*al": "call next jump",
          r"(b|j) ": "jump", r"break": "stop", r"b": "branch", r"syscall|teq": "next stop"},
         r"s[bhwd][lr]? |t(eq|ne|ge|lt)|d?(mult|div|madd|msub)u? |d?mt|ctc",
         _first_operand,
         {name: number for number, name in enumerate(_MIPS_NAMES.split(), 1)}, delay=4),
     "ppc64el": Syntax(
-        r"\.long|attn",
-        {r"bcl ": "next call", r"b(l|ctrl|lrl)\b": "call next", r"b\w*lr\b": "return",
+        r"\.long|attn|\S+ +[fv]31,[fv]31",  # the last is an entry of a jump table
+        {r"bcl ": "next call jump", r"b(l|ctrl|lrl)\b": "call next", r"b\w*lr\b": "return",
          r"b\w*ctr\b": "indirect return", r"b ": "jump return", r"b(?!perm|cd|r[dhw])": "branch",
          r"trap": "stop", r"scv? ?|t[dw]": "next stop"},
         r"cmp|mt|dcb|icb|tabort|treclaim|mr +(r\d+),\1$|ori +(r\d+),\2,0$|or +(r\d+),\3,\3$",

@@ -36,7 +36,7 @@ typedef long long s64;
 
 /* An option is either undefined or 1, and only "1" has this size as a string. */
 #define HOST_STRING(x)		#x
-#define IS_ENABLED(option)	(sizeof(HOST_STRING(option)) == sizeof("1"))
+#define IS_ENABLED(CONFIG_X)	(sizeof(HOST_STRING(CONFIG_X)) == sizeof("1"))
 
 #undef __always_inline
 #define __always_inline		inline __attribute__((always_inline))
@@ -114,23 +114,27 @@ static inline u32 hash_64(u64 value, unsigned int bits)
 #define get_unaligned_be32(p)	be32toh(host_load(u32, p))
 #define get_unaligned_be64(p)	be64toh(host_load(u64, p))
 
-#define ts_peek_begin(walk)	true
-#define ts_peek_end(walk)	do { } while (0)
+#define ts_peek_begin(walk)	((void)(walk), true)
+#define ts_peek_end(walk)	((void)(walk))
 
 #ifdef TS_HOST_DIRECT
 /* For benchmarks: the walk is of this very process, and nothing is traced. */
 #define ts_peek(walk, var, addr, fault)					\
 do {									\
-	(void)&&fault;							\
+	(void)(walk), (void)&&fault;					\
 	var = host_load(typeof(var), (const void *)(addr));		\
 } while (0)
-#define ts_trace(what, addr)	do { } while (0)
+#define ts_trace(what, addr)	((void)(what), (void)(addr))
 #else
 #define ts_peek(walk, var, addr, fault)					\
 do {									\
+	typeof(var) peeked_##var;					\
+									\
 	assert(!((addr) & ~(walk)->peek_mask));				\
-	if (!(walk)->memory->read_code(walk, addr, &(var), sizeof(var)))\
+	if (!(walk)->memory->read_code(walk, addr, &peeked_##var,	\
+				       sizeof(var)))			\
 		goto fault;						\
+	var = peeked_##var;						\
 } while (0)
 
 /* If set, this hears of each step of a scan. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#include "cases.h"
+#include "function.inc"
 
 .macro save reg
 	push	\reg

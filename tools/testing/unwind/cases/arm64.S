@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#include "cases.h"
+#include "function.inc"
 
 	.arch	armv8.5-a
 

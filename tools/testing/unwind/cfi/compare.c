@@ -112,9 +112,9 @@ static void show(struct pass *pass, const struct line *line, bool interrupted,
 static void run_function(struct pass *pass)
 {
 	Dwarf_CFI *cfi = pass->listing->cfi;
-	struct facts body = {}, after;
+	struct facts after, body = {};
 	const struct line *line;
-	struct row row = {};
+	struct row row;
 
 	for (line = pass->first; line < pass->end; line++)
 		row_at(cfi, line->pc, &state_of(pass, line)->row);

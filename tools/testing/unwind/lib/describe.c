@@ -71,7 +71,7 @@ struct text describe_rule(const struct ts_rule *rule)
 	return text;
 }
 
-#define END_NAME(NAME, name)	[TS_END_##NAME] = #name,
+#define END_NAME(NAME, name)	#name,
 
 const char *describe_end(enum ts_end end)
 {

@@ -29,8 +29,15 @@ void emulated_interrupted(const struct ts_abi *abi, const struct registers *hand
 bool emulated_has_delay_slot(unsigned long pc);
 bool emulated_is_lazy_binding(const struct registers *regs, unsigned long ra);
 #else
-#define emulated_has_delay_slot(pc)		false
-#define emulated_is_lazy_binding(regs, ra)	false
+static inline bool emulated_has_delay_slot(unsigned long pc)
+{
+	return false;
+}
+
+static inline bool emulated_is_lazy_binding(const struct registers *regs, unsigned long ra)
+{
+	return false;
+}
 #endif
 
 #endif /* _UNWIND_EMULATED_H */
