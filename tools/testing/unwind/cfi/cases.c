@@ -43,7 +43,7 @@ int main(int argc, char **argv)
 		for (end = first; end && end < listing.end; end++)
 			if (end->pc >= symbol.start + symbol.size)
 				break;
-		for_each_place(&listing, first, end, visit);
+		visit_places(&listing, first, end, visit);
 		tap_result(nr_places && !nr_failures, symbol.name);
 	}
 	return tap_finish();

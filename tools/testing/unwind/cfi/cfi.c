@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 		population[true]++;
 		population[false] += line->insn.flow == TS_FLOW_CALL;
 	}
-	for_each_place(&listing, listing.lines, listing.end, visit);
+	visit_places(&listing, listing.lines, listing.end, visit);
 
 	printf("%-22s %8s %8s %8s %8s %8s %6s\n", "addresses", "count",
 	       "right%", "none%", "wrong%", "decoded", "p99");

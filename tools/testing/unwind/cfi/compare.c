@@ -139,8 +139,8 @@ static void run_function(struct pass *pass)
 }
 
 /* Visit each instruction and return address from @first to before @end. */
-void for_each_place(const struct listing *listing, const struct line *first,
-		    const struct line *end, void (*visit)(const struct place *place))
+void visit_places(const struct listing *listing, const struct line *first,
+		  const struct line *end, void (*visit)(const struct place *place))
 {
 	while (first < end) {
 		struct pass pass = { listing, first, first + 1, visit };

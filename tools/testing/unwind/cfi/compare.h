@@ -28,8 +28,8 @@ struct place {
 	const struct facts *facts;
 };
 
-void for_each_place(const struct listing *listing, const struct line *first,
-		    const struct line *end, void (*visit)(const struct place *place));
+void visit_places(const struct listing *listing, const struct line *first,
+		  const struct line *end, void (*visit)(const struct place *place));
 enum verdict place_scan(const struct place *place, struct ts_rule *rule, int *cost);
 void place_print(const struct place *place, enum verdict verdict,
 		 const struct ts_rule *rule);
