@@ -71,13 +71,12 @@ struct text describe_rule(const struct ts_rule *rule)
 	return text;
 }
 
-#define END_NAME(NAME, name)	case TS_END_##NAME: return #name;
+#define END_NAME(NAME, name) \
+	[TS_END_##NAME] = #name,
 
 const char *describe_end(enum ts_end end)
 {
-	switch (end) {
-	TS_ENDS(END_NAME)
-	default:
-		return "none";
-	}
+	static const char *const names[] = { "none", TS_ENDS(END_NAME) };
+
+	return names[end];
 }
