@@ -36,18 +36,31 @@ static bool is_data(const struct space *space, const struct line *line)
 	return line->insn.flow == TS_FLOW_STOP && bytes && !host_load(u32, bytes);
 }
 
+/* Only a function's symbol tells its instruction set. */
+static unsigned long with_mode(const struct listing *listing, unsigned long start)
+{
+	unsigned int cursor = 0;
+	struct symbol symbol;
+
+	while (TS_PC_MODE && image_function(&listing->image, &cursor, &symbol))
+		if ((symbol.start & ~TS_PC_MODE) == start)
+			return symbol.start;
+	return start;
+}
+
 static void list_function(struct listing *listing, unsigned long start,
 			  unsigned long limit)
 {
 	const struct space *space = &listing->image.space;
 	struct row row = { .end = start };
-	unsigned long pc = start;
+	const unsigned long first = with_mode(listing, start);
+	unsigned long pc = first;
 	bool dead = false;
 
 	while (pc < limit && (pc < row.end || row_at(listing->cfi, pc, &row))) {
 		struct line *line = listing->end;
 
-		*line = (struct line){ .pc = pc, .first = pc == start };
+		*line = (struct line){ .pc = pc, .first = pc == first };
 		/* A trampoline's entry starts a byte early, within other code. */
 		if (line->first && row.signal && TS_CALL_PUSHES)
 			line->pc = ++pc;

@@ -7,6 +7,8 @@
 
 #include "image.h"
 
+#define STO_MIPS16	0xf0
+
 static void load_segments(struct image *image)
 {
 	const char *file;
@@ -84,7 +86,8 @@ bool image_function(const struct image *image, unsigned int *cursor,
 			continue;
 		*symbol = (struct symbol){
 			elf_strptr(image->elf, shdr.sh_link, sym.st_name),
-			sym.st_value, sym.st_size
+			sym.st_value | (sym.st_other >= STO_MIPS16 ? TS_PC_MODE : 0),
+			sym.st_size
 		};
 		return true;
 	}
