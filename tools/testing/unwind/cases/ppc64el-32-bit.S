@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+// options: -m32 -mbig-endian -Wl,--no-warn-rwx-segments
+#include "cases.h"
+
+#define LR	65
+
+.macro enter bytes
+	stwu	1, -\bytes(1)
+	.cfi_def_cfa_offset \bytes
+	mflr	0
+	.cfi_register LR, 0
+	stw	0, \bytes + 4(1)
+	.cfi_offset LR, 4
+.endm
+
+.macro leave bytes
+	lwz	0, \bytes + 4(1)
+	mtlr	0
+	.cfi_restore LR
+	addi	1, 1, \bytes
+	.cfi_def_cfa_offset 0
+	blr
+.endm
+
+function leaf
+	addi	3, 3, 1
+	blr
+end leaf
+
+function position_independent
+	stwu	1, -16(1)
+	.cfi_def_cfa_offset 16
+	mflr	0
+	.cfi_register LR, 0
+	bcl	20, 31, 1f
+1:	stw	0, 20(1)
+	.cfi_offset LR, 4
+	mflr	9
+	bl	leaf
+	leave	16
+end position_independent
+
+function saves_many_at_once
+	enter	32
+	stmw	29, 20(1)
+	.cfi_offset 31, -4
+	li	31, 0
+	bl	leaf
+	lmw	29, 20(1)
+	.cfi_restore 31
+	leave	32
+end saves_many_at_once
+
+function plt_stub
+	lwz	11, 8(30)
+	mtctr	11
+	bctr
+end plt_stub
+
+function shared_epilogue
+	.cfi_def_cfa 11, 0
+	.cfi_offset LR, 4
+	.cfi_offset 31, -4
+	lwz	0, 4(11)
+	lwz	31, -4(11)
+	mtlr	0
+	mr	1, 11
+	blr
+end shared_epilogue
+
+function signal_trampoline
+	.cfi_signal_frame
+	li	0, 119
+	sc
+end signal_trampoline
+	nop
+
+function rt_signal_trampoline
+	.cfi_signal_frame
+	li	0, 172
+	sc
+end rt_signal_trampoline
