@@ -487,6 +487,8 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 		break;
 	case OPCD_LWZ ... OPCD_STD:
 		load_store(code, w, insn);
+		if (ppc_is_padding(code, pc, w))
+			insn->flags |= TS_INSN_PADDING;
 		break;
 	default:
 		immediate(code, pc, w, insn);

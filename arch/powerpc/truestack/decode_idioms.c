@@ -122,10 +122,14 @@ bool ppc_is_after_call(struct ts_code *code, u32 w)
 		w == D_FORM(OPCD_LD, TOC, TS_REG_SP, 40));
 }
 
+/* Whether @w fills a gap. What follows a call for the linker does not. */
 bool ppc_is_padding(struct ts_code *code, unsigned long pc, u32 w)
 {
 	u32 before;
 
+	/* Each goroutine returns to the second instruction of runtime.goexit. */
+	if (OPCD(w) == OPCD_LD)
+		return ppc_is_after_call(code, w) && isa_fetch(code, pc + 8) == I_GO_NOP;
 	if (w != I_NOP)
 		return w == I_GROUP_NOP || w == I_GO_NOP;
 	before = isa_fetch(code, pc - 4);
