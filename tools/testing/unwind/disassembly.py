@@ -85,7 +85,8 @@ SYNTAXES = {
         _first_operand,
         {name: number for number, name in enumerate(_MIPS_NAMES.split(), 1)}, delay=4),
     "ppc64el": Syntax(
-        r"\.long|attn|\S+ +[fv]31,[fv]31",  # the last is an entry of a jump table
+        # The last three are entries of jump tables.
+        r"\.long|attn|\S+ +[fv]31,[fv]31|dtstdcq|xststdcqp",
         {r"bcl ": "next call jump", r"b(l|ctrl|lrl)\b": "call next", r"b\w*lr\b": "return",
          r"b\w*ctr\b": "indirect return", r"b ": "jump return", r"b(?!perm|cd|r[dhw])": "branch",
          r"trap": "stop", r"scv? ?|t[dw]": "next stop"},

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 // options: -m32 -mbig-endian -Wl,--no-warn-rwx-segments
-#include "cases.h"
+#include "function.inc"
 
 #define LR	65
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#include "cases.h"
+#include "function.inc"
 
 	.abiversion 2
 	.machine power10
@@ -227,8 +227,7 @@ end saves_out_of_line
 
 function restores_out_of_line_by_a_call
 	enter	64
-	addi	12, 1, 48
-	bl	.Lsavegpr1_30
+	std	31, 40(1)
 	.cfi_offset 31, -24
 	li	31, 0
 	call
@@ -247,7 +246,6 @@ end endless_loop
 function ends_with_a_call
 	enter	80
 	bl	endless_loop
-	nop
 end ends_with_a_call
 
 function follows_it_with_another_frame
@@ -285,10 +283,6 @@ end signal_trampoline
 	ld	0, 16(1)
 	ld	31, -8(1)
 	mtlr	0
-	blr
-.Lsavegpr1_30:
-	std	30, -16(12)
-	std	31, -8(12)
 	blr
 .Lrestgpr1_30:
 	ld	30, -16(12)

@@ -87,6 +87,9 @@ static void apply(struct facts *facts, const struct ts_op *op)
 
 	if (op->kind == TS_OP_STORE)
 		store(facts, addr, sum(facts, op->reg, 0).content);
+	else if (op->kind == TS_OP_LOAD && TS_HAS_BACK_CHAIN && op->base == TS_REG_SP &&
+		 !op->imm && addr.offset && !load(facts, addr).content)
+		facts->regs[op->reg] = (struct fact){ CFA_PLUS };
 	else if (op->kind == TS_OP_LOAD)
 		facts->regs[op->reg] = load(facts, addr);
 	else if (op->kind == TS_OP_ADD || (op->kind == TS_OP_OR && !op->imm))
