@@ -32,12 +32,14 @@ here = $(addprefix tools/testing/unwind/,$1)
 CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
 	-fno-strict-overflow -funsigned-char -fPIC -fvisibility=hidden $(EXTRA_CFLAGS)
 
-programs = rule cfi cases decode shadow.so seeded $(if $(filter amd64%,$1),walker)
+programs = rule cfi cases decode shadow.so seeded $(if $(filter amd64%,$1),walker) \
+	$(if $(filter amd64 arm64 ppc64el,$1),replay)
 rule-parts := rule cfi/row lib/image
 tables := cfi/compare cfi/facts cfi/listing cfi/row lib/image
 cfi-parts := cfi/cfi $(tables)
 cases-parts := cfi/cases $(tables)
 decode-parts := decode lib/image
+replay-parts := kernel/replay lib/score
 walker-parts := walker/fixture walker/code walker/chains walker/cache
 seeded-parts := fuzz/seeded fuzz/input fuzz/properties
 fuzzer-parts := fuzz/input fuzz/properties

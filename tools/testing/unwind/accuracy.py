@@ -4,7 +4,7 @@ import argparse
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
@@ -12,7 +12,7 @@ from testing.runner import tap
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
 
-from . import disassembly, elf, paths, step, workloads
+from . import disassembly, elf, in_kernel, paths, step, workloads
 from .scores import Score
 from .step import Sampling
 from .sysroot import sysroot
@@ -90,6 +90,14 @@ def _built(arch: str, source: str, how: str, sampling: Sampling, *arguments: str
     return _judge(step.step(arch, [str(program), *arguments], sampling), least_exact)
 
 
+_recorded = cache(in_kernel.scores)
+
+
+def _in_kernel(arch: str, name: str) -> Outcome:
+    with host.locked(paths.BUILD / "recordings"):
+        return _judge(_recorded(arch)[name], 0 if name == "go" else CHAINS_EXACT)
+
+
 def _measures(quick: bool) -> Iterator[Measure]:
     for arch in disassembly.SYNTAXES:
         for name in DECODED:
@@ -109,6 +117,9 @@ def _measures(quick: bool) -> Iterator[Measure]:
         for how in (*workloads.BUILDS, *workloads.MORE_BUILDS.get(arch, ())):
             yield f"build {arch} {how}", partial(_built, arch, "mixed.c", how,
                                                  Sampling(signals=200), "altstack")
+    for arch in in_kernel.GUESTS:
+        for name in in_kernel.NAMES:
+            yield f"kernel {arch} {name}", partial(_in_kernel, arch, name)
 
 
 def _attempt(measure: Measure) -> Outcome:

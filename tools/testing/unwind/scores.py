@@ -64,6 +64,7 @@ class Score:
         self.stock = Verdicts(*rows.pop("stock"))
         self.frames, self.records = rows.pop("frames")
         self.decoded, self.decoded_p99 = rows.pop("decoded")
+        self.unverified, = rows.pop("unverified", [0])
         self.ends = {name: count for name, (count,) in rows.items() if count}
         self.faults = sorted(map(Fault.parse, faults), key=lambda fault: -fault.count)
 
@@ -72,7 +73,8 @@ class Score:
         samples = max(self.ours.total, 1)
         return "\n".join([
             f"samples:   {self.ours.total}, of {self.frames / samples:.1f} frames each; "
-            f"{self.records} frames came from records",
+            f"{self.records} frames came from records"
+            + f"; {self.unverified} more had no known chain" * bool(self.unverified),
             f"truestack: {self.ours}",
             f"stock:     {self.stock}",
             f"decoded:   {self.decoded / samples:.1f} a sample; 99th percentile {self.decoded_p99}",

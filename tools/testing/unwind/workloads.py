@@ -67,5 +67,14 @@ def build(arch: str, source: Path, how: str) -> Path:
     """Compile one file. how is a compiler's plain name and its options."""
     name, *options = how.split()
     command = [*_compiler(arch, name), *options]
-    return host.cached(host.CACHE / "programs" / arch / host.digest(command, source),
+    key = host.digest(command, source, *source.parent.glob("*.h"))
+    return host.cached(host.CACHE / "programs" / arch / key,
                        lambda program: host.run(*command, source, "-o", program))
+
+
+def build_go(arch: str, source: Path) -> Path:
+    host.install("golang-go")
+    settings = {"GOARCH": arch.replace("el", "le"), "GOCACHE": str(host.CACHE / "go")}
+    return host.cached(
+        host.CACHE / "programs" / arch / host.digest(source),
+        lambda program: host.run("/usr/bin/go", "build", "-o", program, source, env=settings))

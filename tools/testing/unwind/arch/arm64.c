@@ -19,3 +19,9 @@ void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
 {
 	follow_records(walk, chain);
 }
+
+void target_perf_registers(const uint64_t *sampled, struct registers *regs)
+{
+	memcpy(regs->r, sampled, sizeof(regs->r));
+	regs->pc = sampled[TS_NR_REGS];
+}

@@ -38,3 +38,13 @@ void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
 		sp = next;
 	}
 }
+
+void target_perf_registers(const uint64_t *sampled, struct registers *regs)
+{
+	enum { NIP = 32, CTR = 35, LINK };
+
+	memcpy(regs->r, sampled, NIP * sizeof(*sampled));
+	regs->r[TS_REG_LR] = sampled[LINK];
+	regs->r[PPC_REG_CTR] = sampled[CTR];
+	regs->pc = sampled[NIP];
+}

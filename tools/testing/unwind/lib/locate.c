@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From an address in a process to one in a file.
+ * From an address in this process to one in a file.
  */
 #include <fcntl.h>
 #include <gelf.h>
@@ -28,16 +28,15 @@ static unsigned long offset_to_address(const char *path, unsigned long offset)
 	return addr;
 }
 
-void locate(pid_t pid, unsigned long addr, struct location *location)
+void locate(unsigned long addr, struct location *location)
 {
 	unsigned long start, end, offset;
-	char name[32], line[PATH_MAX];
+	char line[PATH_MAX];
 	const char *path;
 	FILE *maps;
 
 	*location = (struct location){ addr };
-	snprintf(name, sizeof(name), "/proc/%d/maps", pid);
-	maps = fopen(name, "r");
+	maps = fopen("/proc/self/maps", "r");
 	if (!maps)
 		return;
 	while (fgets(line, sizeof(line), maps)) {

@@ -3,7 +3,6 @@
 #define _UNWIND_LOCATE_H
 
 #include <limits.h>
-#include <sys/types.h>
 
 /* An address as objdump shows it in @path, or as it is if @path is empty. */
 struct location {
@@ -11,6 +10,6 @@ struct location {
 	char path[PATH_MAX];
 };
 
-void locate(pid_t pid, unsigned long addr, struct location *location);
+void locate(unsigned long addr, struct location *location);
 
 #endif /* _UNWIND_LOCATE_H */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "describe.h"
-#include "locate.h"
 #include "score.h"
 #include "tally.h"
 
@@ -135,7 +134,7 @@ static void describe_entry(const struct sample *sample, const char *label,
 		fprintf(trace, "%-10s the end\n", label);
 		return;
 	}
-	locate(sample->process->pid, chain->entries[index] + sample->process->offset, &where);
+	sample->process->locate(chain->entries[index], &where);
 	fprintf(trace, "%-10s %lx %s\n", label, where.addr, where.path);
 }
 
@@ -150,7 +149,7 @@ static char *describe_fault(struct sample *sample, unsigned int index)
 	trace = open_memstream(&text, &size);
 	if (!trace)
 		err(2, "open_memstream");
-	locate(sample->process->pid, entry + sample->process->offset, &where);
+	sample->process->locate(entry, &where);
 	trace_bias = entry - where.addr;
 	fprintf(trace, "%s %s %lx %s\n", describe_end(sample->end),
 		returns ? "return" : "interrupted", where.addr + returns, where.path);
@@ -197,9 +196,12 @@ static void count_fault(struct sample *sample, enum verdict verdict)
 	}
 }
 
-/* Not for two threads at once. */
+/*
+ * Not for two threads at once. If there is a @recorded chain, that is judged,
+ * and the walk here serves only to explain its faults.
+ */
 void score_sample(const struct process *process, const struct registers *regs,
-		  const struct chain *truth)
+		  const struct chain *truth, const struct chain *recorded)
 {
 	static struct sample sample;
 	enum verdict verdict;
@@ -216,6 +218,8 @@ void score_sample(const struct process *process, const struct registers *regs,
 	stock_rooted += is_rooted(&sample.chain, truth);
 
 	run_walk(&sample, &unwinder, MAX_DEPTH);
+	if (recorded)
+		sample.chain = *recorded;
 	verdict = judge(&sample.chain, truth);
 	ours[verdict]++;
 	ours_rooted += is_rooted(&sample.chain, truth);

@@ -6,8 +6,8 @@
 #define _UNWIND_SCORE_H
 
 #include <stdio.h>
-#include <sys/types.h>
 
+#include "locate.h"
 #include "target.h"
 
 #define MAX_DEPTH	1024
@@ -28,16 +28,14 @@ struct chain {
 
 /**
  * struct process - the process being measured
- * @pid: the host process that holds its memory
- * @offset: what must be added to its addresses there
+ * @locate: finds one of its addresses in a file
  * @memory: reads that memory
  * @abi: its calling convention
  * @stack_top: the stack pointer with which it began
  * @now: its time in milliseconds
  */
 struct process {
-	pid_t pid;
-	unsigned long offset;
+	void (*locate)(unsigned long addr, struct location *location);
 	const struct ts_memory *memory;
 	const struct ts_abi *abi;
 	unsigned long stack_top;
@@ -74,8 +72,11 @@ static inline void follow_records(const struct ts_walk *walk, struct chain *chai
 /* Add the callers that Linux 6.12's own walker would find. Defined in arch/. */
 void target_stock_walk(const struct ts_walk *walk, struct chain *chain);
 
+/* Fill @regs from those that kernel/record.c samples. Defined in arch/, but for MIPS. */
+void target_perf_registers(const uint64_t *sampled, struct registers *regs);
+
 void score_sample(const struct process *process, const struct registers *regs,
-		  const struct chain *truth);
+		  const struct chain *truth, const struct chain *recorded);
 void score_report(FILE *out);
 
 #endif /* _UNWIND_SCORE_H */

@@ -60,20 +60,23 @@ static const char *report;
 static pthread_mutex_t scoring = PTHREAD_MUTEX_INITIALIZER;
 static __thread struct thread *self;
 
+/* What to add to the program's addresses, to find them in QEMU's memory. */
+static unsigned long host_offset;
+
 /* Pages found readable since the latest system call. */
 static unsigned long readable_pages[256];
 
 static const void *readable(unsigned long addr)
 {
-	unsigned long page = round_down(addr + process.offset, SPACE_PAGE);
+	unsigned long page = round_down(addr + host_offset, SPACE_PAGE);
 	unsigned long *known = &readable_pages[page / SPACE_PAGE % ARRAY_SIZE(readable_pages)];
 	char byte;
 	struct iovec to = { &byte, 1 }, from = { (void *)page, 1 };
 
-	if (!page || (*known != page && process_vm_readv(process.pid, &to, 1, &from, 1, 0) != 1))
+	if (!page || (*known != page && process_vm_readv(getpid(), &to, 1, &from, 1, 0) != 1))
 		return NULL;
 	*known = page;
-	return (const void *)(addr + process.offset);
+	return (const void *)(addr + host_offset);
 }
 
 static bool read_stack(const struct ts_walk *walk, unsigned long addr, void *buf,
@@ -99,6 +102,11 @@ static bool read_code(const struct ts_walk *walk, unsigned long addr, void *buf,
 }
 
 static const struct ts_memory memory = { read_code, read_stack };
+
+static void locate_on_host(unsigned long addr, struct location *location)
+{
+	locate(addr + host_offset, location);
+}
 
 unsigned long emulated_word(unsigned long addr, unsigned int size)
 {
@@ -137,7 +145,7 @@ static void sample(struct registers *regs)
 	pthread_mutex_lock(&scoring);
 	process.now = max(process.now, self->steps / STEPS_PER_MS);
 	shadow_chain(&self->shadow, regs->pc, &truth);
-	score_sample(&process, regs, &truth);
+	score_sample(&process, regs, &truth, NULL);
 	pthread_mutex_unlock(&scoring);
 }
 
@@ -179,7 +187,7 @@ static void translate(uint64_t id, struct qemu_plugin_tb *tb)
 
 	if (qemu_plugin_tb_n_insns(tb) != 1)
 		errx(2, "the stepping oracle needs -singlestep");
-	process.offset = (unsigned long)qemu_plugin_insn_haddr(first) - pc;
+	host_offset = (unsigned long)qemu_plugin_insn_haddr(first) - pc;
 	insn = pc | FIELD_PREP(INSN_LEN, qemu_plugin_insn_size(first));
 	if (emulated_has_delay_slot(pc))
 		insn |= INSN_HAS_DELAY_SLOT;
@@ -237,7 +245,7 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
 		errx(2, "report= is required, and every= cannot be 0");
 
 	process = (struct process){
-		.pid = getpid(),
+		.locate = locate_on_host,
 		.memory = &memory,
 		.abi = emulated_abi(info->target_name),
 	};

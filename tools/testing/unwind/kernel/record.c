@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * usage: record FILE COMMAND...
+ *
+ * Samples a command's first thread. Each sample has both the kernel's user chain
+ * and a copy of the registers and stack, which perf never asks for together.
+ * The paths of the mapped files go to standard output.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "recording.h"
+
+#define PERIOD_NS	150001
+#define RING_BYTES	(16 << 20)
+
+/* The general registers, the pc, and whatever lies between them. */
+#if defined(__x86_64__)
+#define REGS_MASK	0xff0fffULL
+#elif defined(__aarch64__)
+#define REGS_MASK	((1ULL << 33) - 1)
+#else
+#define REGS_MASK	((1ULL << 37) - 1)
+#endif
+
+static FILE *out;
+
+static void save_mapping(const uint64_t *words)
+{
+	const char *path = (const char *)(words + 4);
+	struct item item = {
+		ITEM_MAPPING, (strlen(path) | 7) + 1, .mapping = { words[1], words[2], words[3] }
+	};
+
+	if (access(path, R_OK))
+		return;
+	fwrite(&item, sizeof(item), 1, out);
+	fwrite(path, item.payload, 1, out);
+	puts(path);
+}
+
+static void save_sample(const uint64_t *words)
+{
+	const unsigned int nr_regs = __builtin_popcountll(REGS_MASK);
+	const uint64_t nr = words[0], *chain = words + 1, *abi = chain + nr;
+	const uint64_t *stack = abi + 1 + nr_regs + 1;
+	struct item item = { ITEM_SAMPLE, .sample = { nr } };
+	uint64_t copied;
+
+	if (*abi == PERF_SAMPLE_REGS_ABI_NONE || !stack[-1])
+		return;
+	copied = stack[stack[-1] / 8] & -8;
+	item.payload = 8 * nr + copied;
+	memcpy(item.sample.regs, abi + 1, 8 * nr_regs);
+	fwrite(&item, sizeof(item), 1, out);
+	fwrite(chain, 8, nr, out);
+	fwrite(stack, 1, copied, out);
+}
+
+static void drain(struct perf_event_mmap_page *page)
+{
+	static uint64_t words[65536 / 8];
+	const char *data = (char *)page + page->data_offset;
+	uint64_t tail = page->data_tail;
+
+	while (tail != __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
+		struct perf_event_header header;
+		size_t at = tail % RING_BYTES, first;
+
+		memcpy(&header, data + at, sizeof(header));
+		first = header.size < RING_BYTES - at ? header.size : RING_BYTES - at;
+		memcpy(words, data + at, first);
+		memcpy((char *)words + first, data, header.size - first);
+		if (header.type == PERF_RECORD_MMAP)
+			save_mapping(words + 1);
+		else if (header.type == PERF_RECORD_SAMPLE)
+			save_sample(words + 1);
+		tail += header.size;
+		__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+	}
+}
+
+static int open_event(pid_t pid)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = PERIOD_NS,
+		.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER,
+		.sample_regs_user = REGS_MASK,
+		.sample_stack_user = RECORDED_STACK,
+		.exclude_kernel = 1,
+		.disabled = 1,
+		.enable_on_exec = 1,
+		.mmap = 1,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, pid, -1, -1, 0);
+}
+
+/* Return: a child that has stopped just before its exec. */
+static pid_t start(char **command)
+{
+	pid_t pid = fork();
+
+	if (pid < 0)
+		err(1, "fork");
+	if (!pid) {
+		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+		raise(SIGSTOP);
+		execvp(command[0], command);
+		err(1, "%s", command[0]);
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	return pid;
+}
+
+int main(int argc, char **argv)
+{
+	struct pollfd event = { .events = POLLIN };
+	int status;
+	void *ring;
+	pid_t pid;
+
+	if (argc < 3)
+		errx(2, "usage: record FILE COMMAND...");
+	pid = start(argv + 2);
+	event.fd = open_event(pid);
+	if (event.fd < 0)
+		err(1, "perf_event_open");
+	ring = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+		    event.fd, 0);
+	out = fopen(argv[1], "w");
+	if (ring == MAP_FAILED || !out)
+		err(1, "%s", argv[1]);
+
+	kill(pid, SIGCONT);
+	while (poll(&event, 1, -1) > 0 && !(event.revents & POLLHUP))
+		drain(ring);
+	drain(ring);
+	if (ferror(out) || fclose(out))
+		err(1, "%s", argv[1]);
+	return waitpid(pid, &status, 0) < 0 || status;
+}
