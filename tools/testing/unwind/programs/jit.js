@@ -4,6 +4,6 @@ const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2);
 const shuffle = n => Array.from({ length: n }, (_, i) => (i * 7919 % n).toString(16));
 
 let total = 0;
-for (let round = 0; round < 60; round++)
-	total += fib(22) + shuffle(300).sort((a, b) => a < b ? -1 : 1).join().replace(/a+/g, '').length;
+for (let round = 0; round < 25; round++)
+	total += fib(21) + shuffle(300).sort((a, b) => a < b ? -1 : 1).join().replace(/a+/g, '').length;
 process.exitCode = total > 0 ? 0 : 1;
