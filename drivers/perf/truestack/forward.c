@@ -135,8 +135,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 	int word = scan->ex.code.abi->word;
 
 	/* The callee pops a varying number of arguments, as in JavaScript. */
-	if (TS_CALL_PUSHES && cfa.base == TS_BASE_OPAQUE &&
-	    ts_same(ra, ts_word_at(TS_REG_FP, word)))
+	if (TS_CALL_PUSHES && !is_stack(cfa) && ts_same(ra, ts_word_at(TS_REG_FP, word)))
 		cfa = ts_sum(TS_REG_FP, 2 * word);
 	if (cfa.base == TS_BASE_OPAQUE && path->flags & TS_PATH_UNWOUND) {
 		scan->relocates = true;
@@ -213,6 +212,19 @@ static bool is_after_epilogue(struct ts_scan *scan)
 }
 
 /*
+ * V8 leaves a frame by "mov (%rbp), %rbp; add $n, %rsp". As its callees pop
+ * their arguments, only the record shows where the stack pointer ends up.
+ */
+static bool has_left_record(struct ts_path *path, unsigned int word)
+{
+	if (!TS_CALL_PUSHES || !(path->flags & TS_PATH_POPPED) ||
+	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_word_at(TS_REG_FP, 0)))
+		return false;
+	path->regs[TS_REG_SP] = ts_sum(TS_REG_FP, word);
+	return true;
+}
+
+/*
  * What follows a table jump is nearly always one of its cases. What follows
  * a tail call from a function with no frame has no frame either.
  */
@@ -222,7 +234,8 @@ static enum ts_confidence indirect_jump(struct ts_scan *scan,
 	struct ts_explorer *ex = &scan->ex;
 	struct ts_path *path = ex->path;
 
-	if (ex->insn.flags & TS_INSN_TAIL || is_after_epilogue(scan))
+	if (has_left_record(path, ex->code.abi->word) ||
+	    ex->insn.flags & TS_INSN_TAIL || is_after_epilogue(scan))
 		return tail_call(scan, rule);
 	path->flags |= TS_PATH_TABLED;
 	if (!scan->sweep.body.pc)

@@ -190,6 +190,22 @@ function indirect_tail_call
 	jmp	*%rax
 end indirect_tail_call
 
+/* V8's callees pop their arguments, which misleads a scan until rbp is set. */
+	.cfi_startproc
+	make_record
+	.type	v8_tail_call, @function
+v8_tail_call:
+	sub	$32, %rsp
+	push	%rdi
+	call	leaf
+	mov	(%rbp), %rbp
+	.cfi_def_cfa %rsp, 48
+	.cfi_restore %rbp
+	add	$40, %rsp
+	.cfi_def_cfa_offset 8
+	jmp	*%rcx
+end v8_tail_call
+
 function table_jump
 	grow	56
 	movslq	(%rdx, %rdi, 4), %rax

@@ -213,14 +213,15 @@ static const struct item *next_item(const struct item *item)
 	return (const void *)(item + 1) + item->payload;
 }
 
+static const Dwfl_Callbacks finder = { .find_debuginfo = find_nothing };
+static const Dwfl_Thread_Callbacks reader = {
+	.next_thread = next_thread,
+	.memory_read = read_word,
+	.set_initial_registers = set_registers,
+};
+
 int main(int argc, char **argv)
 {
-	static const Dwfl_Callbacks finder = { .find_debuginfo = find_nothing };
-	static const Dwfl_Thread_Callbacks reader = {
-		.next_thread = next_thread,
-		.memory_read = read_word,
-		.set_initial_registers = set_registers,
-	};
 	const struct item *first, *end, *item;
 	unsigned long unverified = 0;
 	size_t size;

@@ -79,14 +79,32 @@ static bool resumes(const struct shadow *shadow, const struct registers *regs)
 	return regs->pc == top(shadow).pc && regs->r[TS_REG_SP] == top(shadow).sp;
 }
 
+/* V8 has routines that return with their caller's frame built for it. */
+static bool returns_lower(const struct shadow *shadow, const struct registers *regs)
+{
+	return TS_CALL_PUSHES && regs->pc == top(shadow).pc &&
+	       regs->r[TS_REG_SP] > shadow->sp && regs->r[TS_REG_SP] < top(shadow).sp;
+}
+
+/* V8 also turns a call into a jump, by popping the return address for good. */
+static bool is_dropped(struct shadow_frame frame, unsigned long sp, unsigned int word)
+{
+	for (; frame.ra_popped && sp < frame.sp; sp += word)
+		if (emulated_word(sp, word) == frame.pc)
+			return false;
+	return frame.ra_popped;
+}
+
 static void follow(struct shadow *shadow, const struct ts_abi *abi,
 		   const struct registers *regs)
 {
 	unsigned long sp = regs->r[TS_REG_SP];
 
-	if (resumes(shadow, regs)) {
+	if (resumes(shadow, regs) || returns_lower(shadow, regs)) {
 		pop(shadow);
 	} else if (is_call(shadow, abi, regs)) {
+		if (is_dropped(top(shadow), shadow->sp, abi->word))
+			pop(shadow);
 		push(shadow, caller(abi, regs, CALLER));
 	} else if (sp > top(shadow).sp && top(shadow).kind != INTERRUPTED) {
 		/* longjmp() or an exception has abandoned frames. */
@@ -117,6 +135,8 @@ void shadow_step(struct shadow *shadow, const struct ts_abi *abi,
 		follow(shadow, abi, regs);
 	shadow->next = regs->pc + len;
 	shadow->sp = regs->r[TS_REG_SP];
+	if (TS_CALL_PUSHES && shadow->sp == top(shadow).sp && top(shadow).kind == CALLER)
+		shadow->frames[shadow->depth - 1].ra_popped = true;
 }
 
 void shadow_chain(const struct shadow *shadow, unsigned long pc, struct chain *chain)

@@ -17,6 +17,7 @@ struct shadow_frame {
 	unsigned long pc;
 	unsigned long sp;
 	enum shadow_kind kind;
+	bool ra_popped;
 };
 
 /**
