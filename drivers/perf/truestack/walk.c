@@ -118,6 +118,13 @@ enum ts_end ts_walk_step(struct ts_walk *walk)
 	return ts_lookup(walk, TS_REG_FP, &rule) ?: leave(walk, &rule);
 }
 
+/* Nothing else may enter a user chain: it could pass for the kernel's, or for a marker. */
+static bool is_user_address(const struct ts_walk *walk, unsigned long pc)
+{
+	return pc >= TS_LOWEST_CODE && !(pc & ~walk->pc_mask) &&
+	       (!walk->peek_mask || pc <= walk->peek_mask);
+}
+
 /* A signal frame may lead from the alternate stack to a lower one, but once. */
 static enum ts_end cross_signal(struct ts_walk *walk, struct leg *leg, int kind)
 {
@@ -130,8 +137,7 @@ static enum ts_end cross_signal(struct ts_walk *walk, struct leg *leg, int kind)
 			return TS_END_NO_PROGRESS;
 		leg->switched = true;
 	}
-	if (!walk->frame.pc || walk->frame.pc & ~walk->pc_mask ||
-	    (walk->peek_mask && walk->frame.pc > walk->peek_mask))
+	if (!is_user_address(walk, walk->frame.pc))
 		return TS_END_BAD_RETURN;
 	leg->first = walk->frame;
 	leg->out = walk->out;
@@ -166,8 +172,8 @@ static enum ts_end next_frame(struct ts_walk *walk, struct leg *leg)
 	struct ts_rule rule;
 	enum ts_end end;
 
-	if (!frame->pc && !frame->interrupted)
-		return TS_END_ROOT;
+	if (!frame->interrupted && !is_user_address(walk, frame->pc))
+		return frame->pc ? TS_END_BAD_RETURN : TS_END_ROOT;
 	if (walk->out == walk->out_end)
 		return TS_END_DEPTH;
 	if (frame->interrupted)

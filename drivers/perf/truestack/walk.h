@@ -8,6 +8,9 @@
 #include "cache.h"
 #include "scan.h"
 
+/* No code lies below this address. */
+#define TS_LOWEST_CODE	4096
+
 /* The ways in which a walk ends, with the names of their counters. */
 #define TS_ENDS(X)							\
 	X(ROOT, root)			/* at the outermost frame */	\
@@ -22,7 +25,7 @@
 	X(BUSY, busy)			/* nested in another walk */	\
 	X(UNSUPPORTED, unsupported)	/* in code with no decoder */
 
-#define TS_END_ENUM(NAME, name)	TS_END_##NAME,
+#define TS_END_ENUM(NAME, ...)	TS_END_##NAME,
 
 enum ts_end {
 	TS_END_NONE,

@@ -216,6 +216,21 @@ TEST(ends_at_an_address_that_no_call_left)
 	CHECK_WALK(BAD_RETURN, AT(leaf), IN(small));
 }
 
+TEST(ends_at_a_record_that_holds_no_user_address)
+{
+	static const unsigned long forged[] = { 0xffffffff81000000, -1UL, 1 };
+	unsigned long record;
+
+	call_from_framed(AT(framed_ra));
+	record = f.regs[X86_RBP];
+	call_from_framed(AT(framed_ra));
+	for (unsigned int i = 0; i < ARRAY_SIZE(forged); i++) {
+		poke(record + 8, forged[i]);
+		poke(record, record + 16);
+		CHECK_WALK(BAD_RETURN, AT(leaf), IN(framed), IN(framed));
+	}
+}
+
 TEST(ends_at_a_record_that_points_at_itself)
 {
 	call_from(AT(framed_ra), 32);
