@@ -33,22 +33,30 @@ def _hooked_sources(kernel: Kernel) -> set[str]:
             if path.endswith(".c") and (kernel.directory / "src" / path).exists()}
 
 
+def compile_ours(kernel: Kernel, *arguments: str) -> Path:
+    """Build apart from the tree's own objects, which other flags would make stale.
+
+    The caller locks the tree. Return the directory that has the objects.
+    """
+    kernel.update_tree()
+    kernel.make("prepare")
+    work = kernel.directory / "strict"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    directories = _copy_sources(kernel, work)
+    # An external build passes over obj-y unless it is told not to.
+    if output := kernel.make("-k", f"M={work}", "KBUILD_BUILTIN=1", *arguments, *directories):
+        raise host.Failure(output)
+    if not directories or not all((work / name / "built-in.a").exists() for name in directories):
+        raise host.Failure(f"our code was not compiled for {kernel.name}")
+    return work
+
+
 def compile_strictly(kernel: Kernel, stamp: Path) -> None:
-    """Build apart from the tree's own objects, which other flags would make stale."""
     host.install("sparse")
     with host.locked(kernel.directory):
-        kernel.update_tree()
-        kernel.make("prepare")
-        work = kernel.directory / "strict"
-        shutil.rmtree(work, ignore_errors=True)
-        work.mkdir()
-        directories = _copy_sources(kernel, work)
-        if not directories:
-            raise host.Failure(f"none of our options is on for {kernel.name}")
         # Debian 12's sparse cannot parse the newest kernel's headers.
-        sparse = [] if kernel.newest else ["C=2"]
-        if output := kernel.make("-k", f"M={work}", "W=1", *sparse, *directories):
-            raise host.Failure(output)
+        compile_ours(kernel, "W=1", *([] if kernel.newest else ["C=2"]))
         if kernel.newest:
             kernel.make(*(path.removesuffix("c") + "o" for path in _hooked_sources(kernel)))
     stamp.touch()
@@ -64,7 +72,7 @@ def main() -> int:
     kernel = Kernel(GUESTS[args.arch], args.variant, tuple(args.config), args.newest)
     writer = tap.Writer()
     try:
-        host.cached(host.CACHE / "strict" / kernel.name / kernel.key,
+        host.cached(host.CACHE / "strict" / kernel.name / host.digest(kernel.key, Path(__file__)),
                     lambda stamp: compile_strictly(kernel, stamp), keep=PASSES_KEPT)
         complaints = ""
     except host.Failure as failure:
