@@ -15,14 +15,14 @@ struct pt_regs;
 bool truestack_callchain_user(struct perf_callchain_entry_ctx *ctx,
 			      struct pt_regs *regs);
 #else
-#define truestack_callchain_user(ctx, regs)	false
+#define truestack_callchain_user(...)	false
 #endif
 
 #ifdef CONFIG_TRUESTACK_KERNEL_CHAINS
 bool truestack_callchain_kernel(struct perf_callchain_entry_ctx *ctx,
 				struct pt_regs *regs);
 #else
-#define truestack_callchain_kernel(ctx, regs)	false
+#define truestack_callchain_kernel(...)	false
 #endif
 
 #endif /* _LINUX_TRUESTACK_H */

@@ -15,7 +15,7 @@
 #error "the module needs a kernel with CONFIG_DYNAMIC_FTRACE_WITH_REGS or _WITH_ARGS"
 #endif
 
-static char target[] = "perf_callchain_user";
+static const char target[] = "perf_callchain_user";
 
 /* Only the stock function can tell whether a sample is from a KVM guest. */
 static void notrace redirect(unsigned long ip, unsigned long parent_ip,

@@ -6,7 +6,7 @@
 #ifndef _TRUESTACK_COMPAT_H
 #define _TRUESTACK_COMPAT_H
 
-#if __has_include(<linux/unaligned.h>)
+#if __has_include("linux/unaligned.h")
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
@@ -16,7 +16,14 @@
 #ifdef TS_HAVE_auprobe
 #define ts_running_uprobe(utask)	((utask)->auprobe)
 #else
-#define ts_running_uprobe(utask)	((struct arch_uprobe *)NULL)
+#define ts_running_uprobe(...)		((struct arch_uprobe *)NULL)
+#endif
+
+#ifdef TS_HAVE_hrtimer_setup
+#define ts_hrtimer_setup		hrtimer_setup
+#else
+#define ts_hrtimer_setup(timer, fn, clock, mode) \
+	({ hrtimer_init(timer, clock, mode); (timer)->function = (fn); })
 #endif
 
 #if defined(TS_HAVE_ftrace_regs_set_instruction_pointer) && \

@@ -25,12 +25,15 @@
  */
 #define ts_peek_begin(walk) \
 	user_read_access_begin((void __user *)(walk)->frame.sp, 1)
-#define ts_peek(walk, var, addr, fault) \
-	unsafe_get_user(var, (typeof(var) __user *)(addr), fault)
-#define ts_peek_end(walk)	user_read_access_end()
+#define ts_peek(walk, var, addr, fault)					\
+do {									\
+	(void)(walk);							\
+	unsafe_get_user(var, (typeof(var) __user *)(addr), fault);	\
+} while (0)
+#define ts_peek_end(...)	user_read_access_end()
 
 /* The host build reports each step of a scan through this. */
-#define ts_trace(what, addr)	do { } while (0)
+static inline void ts_trace(const char *what, unsigned long addr) { }
 
 #else
 #include "host_env.h"

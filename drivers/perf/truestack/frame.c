@@ -43,16 +43,15 @@ bool ts_frame_reg(const struct ts_walk *walk, unsigned int reg,
 {
 	const struct ts_frame *frame = &walk->frame;
 
-	if (reg == TS_REG_SP) {
-		*value = frame->sp;
-	} else if (reg == TS_REG_FP) {
-		*value = frame->fp;
-	} else if (frame->interrupted && reg < TS_NR_REGS) {
+	if (reg == TS_REG_SP || reg == TS_REG_FP) {
+		*value = reg == TS_REG_SP ? frame->sp : frame->fp;
+		return *value;
+	}
+	if (frame->interrupted && reg < TS_NR_REGS) {
 		*value = walk->regs[reg];
 		return walk->valid & BIT_ULL(reg);
-	} else {
-		*value = reg == walk->extra ? frame->extra : 0;
 	}
+	*value = reg == walk->extra ? frame->extra : 0;
 	return *value;
 }
 

@@ -20,7 +20,8 @@ static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attr,
 
 #define COUNTER(_name) \
 	{ .attr = { .attr = { .name = _name, .mode = 0400 }, .show = counter_show } }
-#define END_COUNTER(NAME, name)	[TS_END_##NAME] = COUNTER("end_" #name),
+#define END_COUNTER(NAME, name) \
+	[TS_END_##NAME] = COUNTER("end_" #name),
 
 static struct counter counters[TS_NR_STATS] = {
 	TS_ENDS(END_COUNTER)
