@@ -72,7 +72,8 @@ static inline const u8 *ts_code_at(struct ts_code *code, unsigned long addr,
 		if (!ts_code_holds(code, addr, len))
 			return NULL;
 	}
-	return code->bytes + (addr - code->base);
+	/* The process chooses @addr, so speculation must stay in the window too. */
+	return code->bytes + ts_confine(addr - code->base, 2 * TS_CODE_LINE);
 }
 
 #endif /* _TRUESTACK_CODE_H */

@@ -32,6 +32,13 @@ do {									\
 } while (0)
 #define ts_peek_end(...)	user_read_access_end()
 
+/* @index, which is below the power of two @size, even under speculation. */
+static __always_inline unsigned long ts_confine(unsigned long index, unsigned long size)
+{
+	OPTIMIZER_HIDE_VAR(index);
+	return index & (size - 1);
+}
+
 /* The host build reports each step of a scan through this. */
 static inline void ts_trace(const char *what, unsigned long addr) { }
 

@@ -12,11 +12,20 @@
 /*
  * Walks are too large for the stack. perf lets each context ask for one chain
  * at a time, and a walk cannot be preempted, so one for each context will do.
+ * Scans have @decoded so many instructions during the tick @jiffy.
  */
 struct ts_cpu {
 	struct ts_unwinder unwinder;
 	struct ts_walk walks[PERF_NR_CONTEXTS];
+	unsigned long jiffy;
+	unsigned int decoded;
 };
+
+/*
+ * A process can open many events that fire in one interrupt, and make each
+ * walk spend its whole budget. This keeps scans to a share of a CPU's time.
+ */
+#define DECODED_PER_JIFFY	(2 * TS_WALK_BUDGET * DIV_ROUND_UP(MSEC_PER_SEC, HZ))
 
 static_assert(sizeof(struct ts_cpu) + sizeof(struct ts_stats) <
 	      (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_64K - SZ_4K : SZ_256K));
@@ -58,7 +67,19 @@ struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx,
 
 	ts_walk_begin(walk, &cpu->unwinder, space,
 		      (u64)jiffies * DIV_ROUND_UP(MSEC_PER_SEC, HZ));
+	if (unlikely(cpu->decoded >= DECODED_PER_JIFFY) && cpu->jiffy == jiffies)
+		walk->budget = 0;
 	return walk;
+}
+
+static void charge(struct ts_cpu *cpu, unsigned int decoded)
+{
+	if (cpu->jiffy != jiffies) {
+		cpu->jiffy = jiffies;
+		cpu->decoded = 0;
+	}
+	cpu->decoded += decoded;
+	ts_count(TS_STAT_DECODED, decoded);
 }
 
 void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
@@ -76,7 +97,7 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		ts_count(TS_STAT_RECORD_FRAMES, walk->nr_records);
 	if (walk->nr_scans) {
 		ts_count(TS_STAT_SCANS, walk->nr_scans);
-		ts_count(TS_STAT_DECODED, TS_WALK_BUDGET - walk->budget);
+		charge(__this_cpu_read(cpus), TS_WALK_BUDGET - walk->budget);
 	}
 	pagefault_enable();
 	preempt_enable_notrace();

@@ -2,6 +2,7 @@
 /*
  * User chains: access to the current process, and to what uprobes have hidden.
  */
+#include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/uprobes.h>
@@ -21,9 +22,10 @@ do {									\
 static bool read_user(const struct ts_walk *walk, unsigned long addr, void *buf,
 		      unsigned int len)
 {
-	const void __user *from = (const void __user *)(addr & walk->peek_mask);
+	const void __user *from = (const void __user *)addr;
 
-	if (addr > walk->peek_mask || !walk->peek_mask ||
+	/* A stack on a tagged heap has tagged addresses. */
+	if (untagged_addr(addr) > walk->peek_mask || !walk->peek_mask ||
 	    !user_read_access_begin(from, len))
 		return false;
 	if (len % sizeof(long))
@@ -46,18 +48,28 @@ static const struct ts_memory user_memory = {
 /*
  * A return probe leaves the address of a trampoline, which starts a page, and
  * notes the stack pointer at the probed function's entry.
+ *
+ * Up to Linux 6.12 a note is freed before it leaves the list, and we may have
+ * come in between. So the list is read as memory that could hold anything.
  */
 static unsigned long undo_return_probe(const struct ts_walk *walk,
 				       const struct ts_frame *caller)
 {
 	unsigned long sp = caller->sp - (TS_CALL_PUSHES ? walk->abi->word : 0);
 	const struct return_instance *ri = current->utask->return_instances;
+	unsigned long stack, ra;
+	unsigned int left;
 
 	if (!PAGE_ALIGNED(caller->pc))
 		return caller->pc;
-	for (; ri; ri = ri->next)
-		if (ri->stack == sp || (caller->loose && ri->stack > sp))
-			return ri->orig_ret_vaddr & walk->pc_mask;
+	for (left = MAX_URETPROBE_DEPTH; ri && left; left--) {
+		if (get_kernel_nofault(stack, &ri->stack) ||
+		    get_kernel_nofault(ra, &ri->orig_ret_vaddr) ||
+		    get_kernel_nofault(ri, (const struct return_instance **)&ri->next))
+			break;
+		if (stack == sp || (caller->loose && stack > sp))
+			return ra & walk->pc_mask;
+	}
 	return caller->pc;
 }
 

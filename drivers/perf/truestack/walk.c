@@ -57,6 +57,13 @@ static bool is_new_thread(const struct ts_walk *walk, const struct ts_rule *rule
 	       ts_frame_reg(walk, TS_REG_RESULT, &result) && !result;
 }
 
+/* Nothing else may enter a user chain: it could pass for the kernel's, or for a marker. */
+static bool is_user_address(const struct ts_walk *walk, unsigned long pc)
+{
+	return pc >= TS_LOWEST_CODE && !(pc & ~walk->pc_mask) &&
+	       (!walk->peek_mask || pc <= walk->peek_mask);
+}
+
 /* Go back to the call, with the registers as they are. */
 static enum ts_end leave_helper(struct ts_walk *walk)
 {
@@ -64,6 +71,8 @@ static enum ts_end leave_helper(struct ts_walk *walk)
 
 	if (!ts_frame_reg(walk, TS_REG_LR, &ra))
 		return TS_END_NO_REGISTER;
+	if (!is_user_address(walk, ra))
+		return TS_END_BAD_RETURN;
 	ts_frame_interrupt(walk, ra - TS_INSN_ALIGN,
 			   walk->valid & ~BIT_ULL(TS_REG_LR));
 	walk->frame.calling = true;
@@ -116,13 +125,6 @@ enum ts_end ts_walk_step(struct ts_walk *walk)
 	struct ts_rule rule;
 
 	return ts_lookup(walk, TS_REG_FP, &rule) ?: leave(walk, &rule);
-}
-
-/* Nothing else may enter a user chain: it could pass for the kernel's, or for a marker. */
-static bool is_user_address(const struct ts_walk *walk, unsigned long pc)
-{
-	return pc >= TS_LOWEST_CODE && !(pc & ~walk->pc_mask) &&
-	       (!walk->peek_mask || pc <= walk->peek_mask);
 }
 
 /* A signal frame may lead from the alternate stack to a lower one, but once. */
