@@ -155,6 +155,7 @@ enum pmc_kind {
  * @filters_idle: the class honours exclude_idle, which is otherwise refused
  * @filters_host: likewise for exclude_host
  * @events: tables; the first row for an event that the PMU implements counts
+ * @lists_caches: sysfs names the cache events too, as the stock driver's does
  * @formats: tables of terms
  * @caps: optional: more files for the caps directory
  * @cpus: given for %PMC_CORE_TYPE. For %PMC_PACKAGE, the CPUs that run events
@@ -178,6 +179,7 @@ struct pmc_pmu {
 	bool filters_idle;
 	bool filters_host;
 	const struct pmc_event *events[PMC_MAX_TABLES];
+	bool lists_caches;
 	const struct pmc_format *formats[PMC_MAX_FORMATS];
 	struct attribute **caps;
 	struct cpumask cpus;

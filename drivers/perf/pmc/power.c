@@ -201,6 +201,7 @@ static struct pmc_pmu power_pmu = {
 	.counters	= GENMASK_ULL(POWER_COUNTERS - 1, 0),
 	.shape		= { 32, PMC_ON_TOP_BIT },
 	.filters_idle	= true,
+	.lists_caches	= true,
 };
 
 /**

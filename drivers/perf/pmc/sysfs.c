@@ -41,6 +41,22 @@ static const char * const generic_names[PERF_COUNT_HW_MAX] = {
 	[PERF_COUNT_HW_REF_CPU_CYCLES]		= "ref-cycles",
 };
 
+#define CACHE_NAMES(cache) {						\
+	cache "-loads", cache "-load-misses", cache "-stores",		\
+	cache "-store-misses", cache "-prefetches", cache "-prefetch-misses",	\
+}
+
+/* By cache, then by operation and result */
+static const char * const cache_names[][PERF_COUNT_HW_CACHE_OP_MAX * 2] = {
+	[PERF_COUNT_HW_CACHE_L1D]	= CACHE_NAMES("L1-dcache"),
+	[PERF_COUNT_HW_CACHE_L1I]	= CACHE_NAMES("L1-icache"),
+	[PERF_COUNT_HW_CACHE_LL]	= CACHE_NAMES("LLC"),
+	[PERF_COUNT_HW_CACHE_DTLB]	= CACHE_NAMES("dTLB"),
+	[PERF_COUNT_HW_CACHE_ITLB]	= CACHE_NAMES("iTLB"),
+	[PERF_COUNT_HW_CACHE_BPU]	= CACHE_NAMES("branch"),
+	[PERF_COUNT_HW_CACHE_NODE]	= CACHE_NAMES("node"),
+};
+
 #define for_each_format(term, i, pmu)		\
 	for (i = 0; i < PMC_MAX_FORMATS; i++)	\
 		for (term = (pmu)->formats[i]; term && term->name; term++)
@@ -168,17 +184,39 @@ static void add_file(struct row_dir *dir, const char *name, const void *row,
 	dir->nr_files++;
 }
 
+static void add_portable(const struct pmc_pmu *pmu, struct row_dir *dir, const char *name,
+			 u32 type, u64 config)
+{
+	const struct pmc_event *row = pmc_find_event(pmu, type, config);
+
+	if (row && name)
+		add_file(dir, name, row, event_show);
+}
+
+static void list_caches(const struct pmc_pmu *pmu, struct row_dir *dir)
+{
+	for (int cache = 0; cache < ARRAY_SIZE(cache_names); cache++) {
+		for (int n = 0; n < ARRAY_SIZE(*cache_names); n++) {
+			int op = n / 2, result = n % 2;
+
+			/* The perf tool has no such event. */
+			if (cache == PERF_COUNT_HW_CACHE_L1I && op == PERF_COUNT_HW_CACHE_OP_WRITE)
+				continue;
+			add_portable(pmu, dir, cache_names[cache][n], PERF_TYPE_HW_CACHE,
+				     cache | op << 8 | result << 16);
+		}
+	}
+}
+
 static void list_events(const struct pmc_pmu *pmu, struct row_dir *dir)
 {
-	const struct pmc_event *row;
+	for (int id = 0; id < PERF_COUNT_HW_MAX; id++)
+		add_portable(pmu, dir, generic_names[id], PERF_TYPE_HARDWARE, id);
+	if (pmu->lists_caches)
+		list_caches(pmu, dir);
 
-	for (int id = 0; id < PERF_COUNT_HW_MAX; id++) {
-		row = pmc_find_event(pmu, PERF_TYPE_HARDWARE, id);
-		if (row && generic_names[id])
-			add_file(dir, generic_names[id], row, event_show);
-	}
 	for (int i = 0; i < PMC_MAX_TABLES; i++)
-		for (row = pmu->events[i]; row && row->valid; row++)
+		for (const struct pmc_event *row = pmu->events[i]; row && row->valid; row++)
 			if (row->name && pmc_has_event(pmu, row))
 				add_file(dir, row->name, row, event_show);
 }
