@@ -5,6 +5,7 @@
  * on the timer's line.
  */
 #include "qemu/osdep.h"
+#include "qemu/main-loop.h"
 #include "cpu.h"
 #include "exec/helper-proto.h"
 #include "hw/irq.h"
@@ -67,6 +68,7 @@ static unsigned int mips_mode(CPUState *cs)
 	return CTL_K << (env->hflags & MIPS_HFLAG_KSU);
 }
 
+/* The iothread lock keeps the timer from changing Cause meanwhile. */
 static void update_interrupt(CPUState *cs)
 {
 	struct mips_pmu *pmu = to_pmu(bank_of(cs));
@@ -135,7 +137,9 @@ void helper_mtc0_counter(CPUMIPSState *env, target_ulong value, uint32_t select)
 		pmu->control[index] = value & CTL_WRITABLE;
 		bank_select(&pmu->bank, index, decode_event(pmu, index), value & CTL_MODES);
 	}
+	qemu_mutex_lock_iothread();
 	update_interrupt(env_cpu(env));
+	qemu_mutex_unlock_iothread();
 }
 
 static void reset_pmu(CPUState *cs, const struct core *core)
