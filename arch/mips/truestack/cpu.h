@@ -11,6 +11,11 @@
 #include "mips.h"
 #include "sample.h"
 
+/* Labels in genex.S, entry.S and tlbex-fault.S. */
+extern const char handle_int[], handle_ri_rdhwr_tlbp[];
+extern const char ret_from_exception[], ret_from_irq[], syscall_exit_partial[];
+extern const char tlb_do_page_fault_0[], tlb_do_page_fault_1[];
+
 static inline enum ts_mips_isa mips_cpu_isa(void)
 {
 	if (IS_ENABLED(CONFIG_CPU_CAVIUM_OCTEON))

@@ -11,11 +11,6 @@
 
 #include "cpu.h"
 
-/* Labels in genex.S, entry.S and tlbex-fault.S. */
-extern const char handle_int[], handle_ri_rdhwr_tlbp[];
-extern const char ret_from_exception[], ret_from_irq[], syscall_exit_partial[];
-extern const char tlb_do_page_fault_0[], tlb_do_page_fault_1[];
-
 /* A CPU's first function is called with room for four arguments. */
 #define BOOT_ARGUMENTS	(4 * sizeof(long))
 
