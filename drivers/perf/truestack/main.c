@@ -12,12 +12,12 @@
 /*
  * Walks are too large for the stack. perf lets each context ask for one chain
  * at a time, and a walk cannot be preempted, so one for each context will do.
- * Scans have @decoded so many instructions during the tick @jiffy.
+ * Scans have @decoded so many instructions while jiffies stood at @tick.
  */
 struct ts_cpu {
 	struct ts_unwinder unwinder;
 	struct ts_walk walks[PERF_NR_CONTEXTS];
-	unsigned long jiffy;
+	unsigned long tick;
 	unsigned int decoded;
 };
 
@@ -44,6 +44,11 @@ bool ts_enabled(void)
 	return READ_ONCE(enable) && smp_load_acquire(&ready);
 }
 
+static bool is_same_tick(const struct ts_cpu *cpu)
+{
+	return time_in_range(jiffies, cpu->tick, cpu->tick);
+}
+
 /* Start a walk of @space that writes to the free part of @ctx. */
 struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx,
 				const struct ts_space_id *space)
@@ -67,15 +72,15 @@ struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx,
 
 	ts_walk_begin(walk, &cpu->unwinder, space,
 		      (u64)jiffies * DIV_ROUND_UP(MSEC_PER_SEC, HZ));
-	if (unlikely(cpu->decoded >= DECODED_PER_JIFFY) && cpu->jiffy == jiffies)
+	if (unlikely(cpu->decoded >= DECODED_PER_JIFFY) && is_same_tick(cpu))
 		walk->budget = 0;
 	return walk;
 }
 
 static void charge(struct ts_cpu *cpu, unsigned int decoded)
 {
-	if (cpu->jiffy != jiffies) {
-		cpu->jiffy = jiffies;
+	if (!is_same_tick(cpu)) {
+		cpu->tick = jiffies;
 		cpu->decoded = 0;
 	}
 	cpu->decoded += decoded;

@@ -114,7 +114,7 @@ static inline u32 hash_64(u64 value, unsigned int bits)
 #define get_unaligned_be32(p)	be32toh(host_load(u32, p))
 #define get_unaligned_be64(p)	be64toh(host_load(u64, p))
 
-#define ts_confine(index, size)	(index)
+#define ts_confine(index, size)	((void)(size), (index))
 #define ts_peek_begin(walk)	((void)(walk), true)
 #define ts_peek_end(walk)	((void)(walk))
 
