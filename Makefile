@@ -22,7 +22,7 @@ help:
 	@echo 'make test [ONLY=regex]  run the linters, the host tests and the main guests'
 	@echo 'make test-all           the same on every guest'
 	@echo 'make accuracy [ONLY=re] measure the call chains against independent oracles'
-	@echo 'make fuzz [SECONDS=n]   fuzz the decoders, scanner and walker, and report coverage'
+	@echo 'make fuzz [SECONDS=n]   fuzz the unwinder and the PMU core, and report coverage'
 
 demo:
 	@tools/python testing.programs.demo -- "$$DEMO_ARCH"

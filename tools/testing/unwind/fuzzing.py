@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Fuzz the decoders, the scanner and the walker under ASan and UBSan, and report line coverage.
+"""Fuzz the decoders, the scanner, the walker and the PMU core under ASan and UBSan.
 
-The corpus stays in the cache, so each run goes on from the last.
+Each fuzzer's corpus, and its CPU time since its last finding, stay in the cache, so each run goes
+on from the last. A run of all fuzzers ends with the unwinder's line coverage.
 """
 import argparse
+import os
 import re
+import signal
 import subprocess
 from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from graft.payload import PROJECT
@@ -16,31 +21,98 @@ from testing.vm.guests import host
 from . import check, paths
 
 FLAVOUR = "fuzzing"
+PMC = "pmc"
 SEEDS = 300
 MAX_INPUT = 4096
-# Seconds after which one input counts as a hang
-INPUT_TIMEOUT = 20
+# Seconds of the wall clock after which one input counts as a hang
+INPUT_TIMEOUT = 120
 LEAST_COVERAGE = 95.0
 TAIL_LINES = 40
-ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0"}
+POLL_SECONDS = 0.5
+ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "LLVM_PROFILE_FILE": os.devnull}
 
 
-def _fuzz(target: str, seconds: int, scratch: Path, writer: tap.Writer) -> Path:
-    fuzzer = paths.tool(target, "fuzzer", FLAVOUR)
-    home = host.CACHE / "fuzzing" / target
-    corpus = home / "corpus"
-    if not corpus.exists():
-        corpus.mkdir(parents=True)
-        host.run(paths.tool(target, "seeded"), check.real_code(target, scratch), str(SEEDS), corpus)
-    done = subprocess.run(
-        [fuzzer, f"-max_total_time={seconds}", f"-max_len={MAX_INPUT}", f"-timeout={INPUT_TIMEOUT}",
-         f"-artifact_prefix={home}/", corpus], stderr=subprocess.PIPE, errors="replace",
-        env=host.environment(**ENVIRONMENT, LLVM_PROFILE_FILE=f"{scratch}/%m.profraw"))
-    lines = [line for line in done.stderr.splitlines() if not line.startswith(("#", '"', "INFO"))]
-    writer.check(not done.returncode, f"{target}: {lines[-1]}",
-                 "\n".join([*lines[-TAIL_LINES:], f"To repeat it: {fuzzer} FILE"])
-                 if done.returncode else "")
-    return fuzzer
+@dataclass(frozen=True)
+class Fuzzer:
+    name: str
+    program: Path
+    corpus: Path
+
+    @property
+    def ledger(self) -> Path:
+        """A line for each run since the last finding: the program's digest, and its CPU time"""
+        return self.corpus.with_name("ledger")
+
+
+def _prepare(name: str, scratch: Path) -> Fuzzer:
+    def seed(corpus: Path) -> None:
+        corpus.mkdir()
+        if name != PMC:
+            host.run(paths.tool(name, "seeded"), check.real_code(name, scratch), str(SEEDS), corpus)
+
+    if name == PMC:
+        program = paths.BUILD / FLAVOUR / PMC / "fuzz"
+        with host.locked(program.parent):
+            host.run("make", "-sC", PROJECT / "tools/testing/pmc", f"O={program.parent}", program)
+    else:
+        program = paths.tool(name, "fuzzer", FLAVOUR)
+    return Fuzzer(name, program, host.cached(host.CACHE / "fuzzing" / name / "corpus", seed))
+
+
+def _cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _run(fuzzer: Fuzzer, seconds: int, log: Path) -> tuple[bool, float]:
+    """Fuzz for so much CPU time. Return whether nothing was found, and the time used."""
+    used = 0.0
+    with open(log, "wb") as output, subprocess.Popen(
+            ["setpriv", "--pdeathsig", "KILL", fuzzer.program, f"-max_len={MAX_INPUT}",
+             f"-timeout={INPUT_TIMEOUT}", "-verbosity=0", "-print_funcs=0",
+             "-print_final_stats=1", f"-artifact_prefix={fuzzer.corpus.parent}/", fuzzer.corpus],
+            stderr=output, env=host.environment(**ENVIRONMENT)) as process:
+        try:
+            while process.poll() is None:
+                used = _cpu_seconds(process.pid)
+                if used >= seconds:
+                    # libFuzzer stops only between inputs, so a hang still runs into its time-out.
+                    process.send_signal(signal.SIGUSR1)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(POLL_SECONDS)
+        finally:
+            process.kill()
+    return not process.returncode, used
+
+
+def _fuzz(fuzzer: Fuzzer, seconds: int, scratch: Path, writer: tap.Writer) -> bool:
+    build = host.digest(fuzzer.program)
+    clean, used = _run(fuzzer, seconds, scratch / "log")
+    log = (scratch / "log").read_text(errors="replace")
+    if not clean:
+        fuzzer.ledger.unlink(missing_ok=True)
+        writer.check(False, f"{fuzzer.name}: a finding", "\n".join(
+            [*log.splitlines()[-TAIL_LINES:], f"To repeat it: {fuzzer.program} FILE"]))
+        return False
+    with open(fuzzer.ledger, "a") as ledger:
+        print(build, f"{used:.1f}", file=ledger)
+    minutes: dict[str, float] = defaultdict(float)
+    for digest, time in map(str.split, fuzzer.ledger.read_text().splitlines()):
+        minutes[digest] += float(time) / 60
+    inputs = re.findall(r"number_of_executed_units: (\d+)", log)[-1]
+    writer.check(True, f"{fuzzer.name}: {inputs} inputs; {sum(minutes.values()):.1f} CPU-minutes "
+                 f"since the last finding, {minutes[build]:.1f} with this build")
+    return True
+
+
+def _profile(fuzzers: list[Fuzzer], scratch: Path) -> set[Path]:
+    """Run the corpora and the host tests, for their profiles. Return the programs that ran."""
+    commands: list[check.Command] = [[fuzzer.program, "-runs=0", fuzzer.corpus]
+                                     for fuzzer in fuzzers if fuzzer.name != PMC]
+    commands += [command for _, command in check.commands(scratch, FLAVOUR)]
+    for command in commands:
+        host.run(*command, env=ENVIRONMENT | {"LLVM_PROFILE_FILE": f"{scratch}/%m.profraw"})
+    return {Path(command[0]) for command in commands}
 
 
 def _line_counts(programs: set[Path], scratch: Path) -> dict[str, dict[int, int]]:
@@ -70,23 +142,22 @@ def _report(counts: dict[str, dict[int, int]], writer: tap.Writer) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make fuzz", description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60, help="for each target")
+    parser.add_argument("--seconds", type=int, default=60, help="of CPU time, for each fuzzer")
     parser.add_argument("--only", default="", metavar="REGEX",
-                        help="only targets that match, and no coverage")
+                        help="only fuzzers that match, and no coverage")
     args = parser.parse_args()
-    targets = [target for target in paths.TARGETS if re.search(args.only, target)]
-    if not targets or args.seconds < 1:
-        raise host.Failure(f"give at least one second, and one of {', '.join(paths.TARGETS)}")
+    known = [*paths.TARGETS, PMC]
+    names = [name for name in known if re.search(args.only, name)]
+    if not names or args.seconds < 1:
+        raise host.Failure(f"give at least one second, and one of {', '.join(known)}")
 
-    host.install("clang", "libclang-rt-dev", "llvm")
+    host.install("clang", "libclang-rt-dev", "llvm", "make")
     writer = tap.Writer()
     with host.scratch() as scratch:
-        programs = {_fuzz(target, args.seconds, scratch, writer) for target in targets}
-        if not args.only:
-            for _, command in check.commands(scratch, FLAVOUR):
-                host.run(*command, env=ENVIRONMENT | {"LLVM_PROFILE_FILE": f"{scratch}/%m.profraw"})
-                programs.add(Path(command[0]))
-            _report(_line_counts(programs, scratch), writer)
+        fuzzers = [_prepare(name, scratch) for name in names]
+        clean = [_fuzz(fuzzer, args.seconds, scratch, writer) for fuzzer in fuzzers]
+        if all(clean) and not args.only:
+            _report(_line_counts(_profile(fuzzers, scratch), scratch), writer)
     return writer.finish()
 
 

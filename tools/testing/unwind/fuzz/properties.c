@@ -45,7 +45,14 @@ static bool read_code(const struct ts_walk *walk, unsigned long addr, void *buf,
 	return space_memory.read_code(walk, addr, buf, len);
 }
 
+static unsigned long same_return(const struct ts_walk *walk, const struct ts_frame *caller)
+{
+	return caller->pc;
+}
+
 static const struct ts_memory checked_memory = { read_code, read_stack };
+/* The fast loop leaves a process with return probes to the general step. */
+static const struct ts_memory probed_memory = { read_code, read_stack, same_return };
 
 static void count_step(const char *what, unsigned long addr)
 {
@@ -124,7 +131,9 @@ static struct ts_walk *begin(struct space_walk *sw, const struct input *input,
 	nr_reads = 0;
 	nr_steps = 0;
 	walk->memory = &checked_memory;
-	walk->pc_mask = USER_MASK;
+	walk->peek_mask = USER_MASK;
+	if (input->header.signatures % 2)
+		walk->pc_mask = USER_MASK;
 	walk->sigtramp = flags & INPUT_SIGTRAMP ? input->code : 0;
 	walk->stack_top = flags & INPUT_STACK_TOP ? input->regs[TS_REG_SP] + 256 : 0;
 	if (flags & INPUT_PROBE) {
@@ -145,7 +154,8 @@ static void run(const struct input *input, struct ts_unwinder *with, bool fast,
 	struct ts_walk *walk = begin(&sw, input, with);
 
 	outcome->chain[depth] = UNTOUCHED;
-	walk->peek_mask = fast ? USER_MASK : 0;
+	if (!fast)
+		walk->memory = &probed_memory;
 	walk->out = outcome->chain;
 	walk->out_end = outcome->chain + depth;
 	outcome->end = ts_walk(walk);
