@@ -7,9 +7,10 @@ override KSRC := $(value KSRC)
 override ONLY := $(value ONLY)
 DEMO_ARCH = $(or $(value ARCH),amd64)
 FUZZ_SECONDS = $(or $(value SECONDS),60)
-export FUZZ_SECONDS KSRC ONLY KDIR DEMO_ARCH
+SOAK_SECONDS = $(or $(value SECONDS),600)
+export FUZZ_SECONDS SOAK_SECONDS KSRC ONLY KDIR DEMO_ARCH
 
-.PHONY: help demo module deb graft ungraft lint check test test-all accuracy fuzz clean
+.PHONY: help demo module deb graft ungraft lint check test test-all accuracy fuzz soak clean
 
 help:
 	@echo 'make demo [ARCH=arch]   profile sqlite3 in a guest, with the stock chains and with ours'
@@ -23,6 +24,7 @@ help:
 	@echo 'make test-all           the same on every guest'
 	@echo 'make accuracy [ONLY=re] measure the call chains against independent oracles'
 	@echo 'make fuzz [SECONDS=n]   fuzz the unwinder and the PMU core, and report coverage'
+	@echo 'make soak [SECONDS=n]   sample under stress, and fail allocations, in debug kernels'
 
 demo:
 	@tools/python testing.programs.demo -- "$$DEMO_ARCH"
@@ -49,6 +51,9 @@ accuracy:
 
 fuzz:
 	@tools/python testing.unwind.fuzzing --only="$$ONLY" --seconds="$$FUZZ_SECONDS"
+
+soak:
+	@tools/python testing.soak --only="$$ONLY" --seconds="$$SOAK_SECONDS"
 
 clean:
 	rm -rf truestack.ko build dist

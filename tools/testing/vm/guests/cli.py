@@ -39,7 +39,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--kernel", choices=machine.KINDS, default=Machine.kernel,
         help="intree (the default): our call chains and PMU driver built in; stock: neither; "
-        "module: Debian's kernel with /opt/truestack.ko loaded; debian: that kernel alone")
+        "module: Debian's kernel, or a --variant, with /opt/truestack.ko loaded; "
+        "debian: Debian's kernel alone")
     add("--series", choices=SERIES, default=Machine.series,
         help="which of Debian's kernels (default: %(default)s)")
     add("--cpu", metavar="MODEL", help="as for QEMU's -cpu")

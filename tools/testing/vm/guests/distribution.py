@@ -2,14 +2,13 @@
 """Debian's own kernels, unmodified, and our module built for them."""
 import lzma
 import re
-import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from graft import payload
 
-from . import debian, host
+from . import debian, host, kernel
 from .table import Guest
 
 FLAVOURS = {"amd64": "amd64", "arm64": "arm64", "ppc64el": "powerpc64le"}
@@ -104,12 +103,8 @@ class DebianKernel:
         host.install("make", "libelf1", *self.guest.toolchain)
         host.progress(f"building the module for {self.headers.name}")
         directory.mkdir()
-        command: list[str | Path] = [
-            payload.PROJECT / "tools/build-module", self.headers, directory, "-s",
-            f"-j{host.JOBS}", f"ARCH={self.guest.arch}", f"CROSS_COMPILE={self.guest.triple}-"]
-        if self.series == "newest":
-            command[:0] = debian.in_unstable()
-        sys.stderr.write(host.run(*command))
+        kernel.build_module(self.guest, self.headers, directory,
+                            debian.in_unstable() if self.series == "newest" else ())
 
     def module(self) -> Path:
         """Return truestack.ko for the checkout's present source, built if need be."""

@@ -10,6 +10,7 @@ import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Sequence
 
 from graft import payload, tree
 
@@ -26,6 +27,8 @@ BUILD_ENVIRONMENT = {
     "KBUILD_BUILD_USER": "truestack", "KBUILD_BUILD_HOST": "truestack",
 }
 IMAGES_KEPT = 12
+# An option for a kernel that comes with truestack.ko in place of built-in call chains
+MODULAR = "CONFIG_TRUESTACK=n"
 OUR_OPTION = r"CONFIG_(TRUESTACK|PMC)(_\w+)?\b"
 
 
@@ -54,6 +57,14 @@ def newest_source() -> Path:
             _untar(next(files.glob("usr/src/linux-source-*.tar.xz")), directory)
 
     return host.cached(host.CACHE / "source/linux-newest", unpack)
+
+
+def build_module(guest: Guest, headers: Path, directory: Path,
+                 prefix: Sequence[str | Path] = ()) -> None:
+    """Write truestack.ko into a directory."""
+    sys.stderr.write(host.run(
+        *prefix, payload.PROJECT / "tools/build-module", headers, directory, "-s",
+        f"-j{host.JOBS}", f"ARCH={guest.arch}", f"CROSS_COMPILE={guest.triple}-"))
 
 
 def _settings(text: str) -> dict[str, str]:
@@ -154,6 +165,9 @@ class Kernel:
             result.mkdir()
             shutil.copy(obj / self.guest.image, result / "image")
             shutil.copy(obj / "System.map", result)
+            if MODULAR in self.options:
+                self.make("modules")
+                build_module(self.guest, obj, result)
 
     def image(self) -> Path:
         """Return the image for the checkout's present source, built if need be."""

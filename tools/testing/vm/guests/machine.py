@@ -10,7 +10,7 @@ from typing import BinaryIO, Sequence
 
 from . import host, models, root
 from .distribution import DebianKernel
-from .kernel import Kernel
+from .kernel import MODULAR, Kernel
 from .table import Guest
 
 KINDS = ("intree", "stock", "module", "debian")
@@ -49,7 +49,7 @@ class Machine:
 
     @property
     def on_debian_kernel(self) -> bool:
-        return self.kernel in ("module", "debian")
+        return self.kernel == "debian" or (self.kernel == "module" and not self.variant)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,10 @@ def prepare(machine: Machine) -> Parts:
         debian = DebianKernel(guest, machine.series)
         ours = [debian.module()] if machine.kernel == "module" else []
         return Parts(emulator(machine), debian.image, disk, debian.boot_modules + ours, ours)
-    return Parts(emulator(machine), Kernel(guest, machine.variant, machine.options).image(), disk)
+    modular = machine.kernel == "module"
+    image = Kernel(guest, machine.variant, machine.options + (MODULAR,) * modular).image()
+    ours = [image.with_name("truestack.ko")] if modular else []
+    return Parts(emulator(machine), image, disk, ours, ours)
 
 
 def _quoted(path: Path) -> str:

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Sample at the highest rate under stress, and fail our allocations, in debug kernels.
+
+Each guest has two parts: ARCH is the soak, and ARCH-boot boots once for each allocation that the
+PMU drivers make as they start, with that one failing.
+"""
+import argparse
+import io
+import itertools
+import random
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Sequence
+
+from testing.runner import tap
+from testing.vm.guests import host, machine
+from testing.vm.guests.machine import Machine
+from testing.vm.guests.table import GUESTS
+
+HERE = Path(__file__).parent
+PROGRAMS = ("churn", "inject")
+# For the boot, the failed allocations and the search for leaks
+SPARE_SECONDS = 1800
+# As hooks/fail-boot.hook prints it
+INJECTED = b"failing a boot-time allocation"
+
+
+def _machine(arch: str, variant: str, kernel: str = "intree", cpu: str | None = None,
+             parameters: tuple[str, ...] = ()) -> Machine:
+    return Machine(GUESTS[arch], kernel, cpu, smp="2", icount=None, variant=variant,
+                   parameters=parameters, packages=("stress-ng",))
+
+
+MACHINES = {
+    "amd64": _machine("amd64", "kasan", cpu="Nehalem,-hypervisor"),
+    "amd64-module": _machine("amd64", "kasan", "module"),
+    "arm64": _machine("arm64", "kasan", parameters=("irqchip.gicv3_pseudo_nmi=1",)),
+    "mipsel": _machine("mipsel", "debug", cpu="34Kf"),
+    "ppc64el": _machine("ppc64el", "kasan"),
+}
+
+
+def _run(name: str, chosen: Machine, arguments: Sequence[str], share: Path,
+         writer: tap.Writer) -> bytes:
+    """Run guest.sh and pass its results on. Return the console, or nothing if the guest died."""
+    output, console = io.BytesIO(), io.BytesIO()
+    status, complaint = 0, ""
+    try:
+        status = machine.run(chosen, ["./guest.sh", *arguments], share, output, output, console)
+    except host.Failure as failure:
+        complaint = str(failure)
+    for result in tap.parse(output.getvalue().decode(errors="replace"), status):
+        writer.add(replace(result, name=f"{name}: {result.name}"))
+    writer.check(not complaint, f"{name}: no warning or stall", complaint)
+    return b"" if complaint else console.getvalue()
+
+
+def _soak(name: str, chosen: Machine, seconds: int, seed: int, share: Path,
+          writer: tap.Writer) -> None:
+    guest = chosen.guest
+    host.install(*guest.toolchain)
+    for program in PROGRAMS:
+        host.run(guest.cc, "-O2", "-Wall", "-Werror", HERE / f"{program}.c", "-o", share / program)
+    arguments = ["soak", str(seconds), str(seed)]
+    # The 34Kf's threads cannot go offline. Elsewhere CPU 1 starts late, when its start can fail.
+    if guest.arch != "mips":
+        arguments.append("hotplug")
+        chosen = replace(chosen, parameters=(*chosen.parameters, "maxcpus=1"))
+    _run(name, replace(chosen, timeout=seconds + SPARE_SECONDS), arguments, share, writer)
+
+
+def _fail_boots(name: str, chosen: Machine, share: Path, writer: tap.Writer) -> None:
+    for nth in itertools.count(1):
+        parameters = (*chosen.parameters, f"fail_boot=pmc_takes_hardware,{nth}")
+        if INJECTED not in _run(f"{name} {nth}", replace(chosen, smp="1", parameters=parameters),
+                                ["boot"], share, writer):
+            writer.check(nth > 1, f"{name}: {nth - 1} allocations failed in turn")
+            return
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="make soak", description=__doc__)
+    parser.add_argument("--seconds", type=int, default=600, help="of stress, for each guest")
+    parser.add_argument("--only", default="", metavar="REGEX", help="only parts that match")
+    parser.add_argument("--seed", type=int, default=random.getrandbits(31),
+                        help="for the random events")
+    args = parser.parse_args()
+    known = [*MACHINES, *(f"{name}-boot" for name in MACHINES if MACHINES[name].kernel == "intree")]
+    names = [name for name in known if re.search(args.only, name)]
+    if not names or args.seconds < 1:
+        raise host.Failure(f"give at least one second, and one of {', '.join(known)}")
+
+    writer = tap.Writer()
+    for name in names:
+        with host.scratch() as share:
+            shutil.copy(HERE / "guest.sh", share)
+            if name in MACHINES:
+                _soak(name, MACHINES[name], args.seconds, args.seed, share, writer)
+            else:
+                _fail_boots(name, MACHINES[name.removesuffix("-boot")], share, writer)
+    return writer.finish()
+
+
+if __name__ == "__main__":
+    host.exit_with(main)

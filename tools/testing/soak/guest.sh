@@ -1,0 +1,168 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# usage, in a guest with a debug kernel: guest.sh soak SECONDS SEED [hotplug] | guest.sh boot
+# Prints TAP. The host watches the console for the kernel's own complaints.
+set -u
+module=/opt/truestack.ko
+debug=/sys/kernel/debug
+cpu1=/sys/devices/system/cpu/cpu1/online
+round_seconds=30
+# A round runs one group.
+stressors=("fork switch signal" "mmap mprotect pthread" "longjmp context sigsegv"
+	"vfork stackmmap pipe" "qsort bad-altstack timer" "io-uring dynlib futex")
+number=0
+
+# The last line that the command prints ends the result's name.
+check() {
+	local name=$1 output verdict=ok
+	shift
+	output=$("$@" 2>&1) || verdict="not ok"
+	[ "$verdict" = ok ] || echo "# ${output//$'\n'/$'\n# '}"
+	echo "$verdict $((number += 1)) $name${output:+: ${output##*$'\n'}}"
+}
+
+# Fail each allocation that has an address from $1 to $2 on its stack.
+inject_within() {
+	for kind in failslab fail_page_alloc; do
+		echo "0x$1" >$debug/$kind/require-start
+		echo "0x$2" >$debug/$kind/require-end
+		echo 32 >$debug/$kind/stacktrace-depth
+		echo 0 >$debug/$kind/verbose
+		echo N >$debug/$kind/ignore-gfp-wait
+	done
+	echo 0 >$debug/fail_page_alloc/min-order
+	echo N >$debug/fail_page_alloc/ignore-gfp-highmem
+	/tmp/inject "${@:3}"
+}
+
+inject_under() {
+	local range
+	read -ra range < <(grep -m1 -A1 " $1\$" /proc/kallsyms | awk '{ printf "%s ", $1 }')
+	inject_within "${range[@]}" "${@:2}"
+}
+
+inject_into_module() {
+	rmmod truestack && inject_within ffffffffa0000000 ffffffffff000000 module $module &&
+		insmod $module
+}
+
+counter() {
+	cat /sys/kernel/truestack/stats/"$1"
+}
+
+# Add a line to the tally, before the counters go with the module.
+count_walks() {
+	echo "$(counter user_walks) $(counter kernel_walks) $(counter scans) $(counter end_busy)" \
+		>>/tmp/tally && echo 1 >/sys/kernel/truestack/reset
+}
+
+report_walks() {
+	awk '{ for (i = 1; i <= NF; i++) sum[i] += $i }
+	     END { printf "%d user and %d kernel walks, %d scans, %d ended as nested\n",
+			  sum[1], sum[2], sum[3], sum[4]; exit !(sum[1] && sum[3]) }' /tmp/tally
+}
+
+# This runs under perf, which cannot start while a CPU comes or goes.
+disturb() {
+	local options=() name
+	for name in ${stressors[$1 % ${#stressors[@]}]}; do
+		options+=("--$name" 1)
+	done
+	stress-ng --quiet --temp-path /tmp --timeout $round_seconds "${options[@]}" &
+	for _ in 1 2 3; do
+		sleep $((round_seconds / 5))
+		count_walks || return
+		[ ! -e $module ] || { rmmod truestack && insmod $module; } || return
+	done
+	[ -z "$2" ] || { echo 0 >$cpu1 && echo 1 >$cpu1; } || return
+	wait $!
+}
+
+# The kernel lowers the rate until sampling takes a quarter of the time. Each round starts high.
+soak() {
+	local end=$((SECONDS + $1)) rounds=0
+	while ((SECONDS < end)); do
+		echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+		echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
+		rm -f /tmp/done
+		perf record -q -a -g -N -B --no-bpf-event --synth=no -o - -e cycles/freq=100000/ \
+			-e cpu-clock/freq=200/ -e sched:sched_process_exit -e 'soak:*' \
+			-- "$0" disturb $((rounds++)) "$2" >/dev/null && [ -e /tmp/done ] || return
+	done
+	count_walks && echo "$rounds rounds in $((SECONDS - end + $1)) s"
+}
+
+add_probes() {
+	perf probe -q -x /tmp/churn -a 'soak:descend=descend%return' &&
+		echo 'r:soak/clone kernel_clone' >/sys/kernel/tracing/kprobe_events
+}
+
+stop_churn() {
+	kill "$churn"
+	wait "$churn"
+	echo $? >/tmp/churn.status
+}
+
+report_churn() {
+	cat /tmp/churn.out
+	return "$(cat /tmp/churn.status)"
+}
+
+# kmemleak reports an object once it is 5 s old and two scans have found it unchanged.
+no_leak() {
+	sleep 5
+	echo scan >$debug/kmemleak && echo scan >$debug/kmemleak && ! grep . $debug/kmemleak
+}
+
+# Each CPU has one unwinder, and an unloaded module has none.
+unwinders() {
+	[ "$(grep -c ' prepare_cpu+' /proc/vmallocinfo)" -eq "$1" ]
+}
+
+checkers_are_on() {
+	grep -q 'debug_locks: *1' /proc/lockdep_stats && [ "$(nproc)" -eq 2 ]
+}
+
+run_soak() {
+	local seconds=$1 seed=$2 hotplug=${3-}
+
+	cp churn inject /tmp
+	echo 1 >/proc/sys/kernel/soft_watchdog
+	check "opening events" inject_under pmc_event_init event
+	if [ -e $module ]; then
+		echo 1 >$cpu1
+		check "loading the module" inject_into_module
+	elif [ "$hotplug" ]; then
+		check "starting a CPU" inject_under prepare_cpu cpu
+	fi
+
+	check "return probes are set" add_probes
+	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	/tmp/churn "$seed" >/tmp/churn.out 2>&1 &
+	churn=$!
+	check "sampling under stress" soak "$seconds" "$hotplug"
+	stop_churn
+	check "seed $seed" report_churn
+	check "chains were ours" report_walks
+
+	check "one unwinder for each CPU" unwinders 2
+	if [ -e $module ]; then
+		rmmod truestack
+		check "none without the module" unwinders 0
+	fi
+	check "kmemleak finds nothing" no_leak
+	check "lockdep and both CPUs lasted" checkers_are_on
+}
+
+# After an allocation has failed during the boot, perf must work with whichever driver is left.
+run_boot() {
+	check "events can be counted" perf stat -o /dev/null -a -e cycles,cpu-clock true
+	check "kmemleak finds nothing" no_leak
+}
+
+case $1 in
+disturb) disturb "$2" "$3" >&2 && touch /tmp/done; exit ;;
+soak) run_soak "${@:2}" ;;
+boot) run_boot ;;
+esac
+echo "1..$number"
