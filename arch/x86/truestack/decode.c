@@ -349,6 +349,12 @@ static void data(struct ts_code *code, unsigned long pc, const struct x86_insn *
 	}
 }
 
+/* What makes an instruction invalid may be stale bytes beyond the window. */
+static bool is_in_window(const struct ts_code *code, unsigned long pc, const struct x86_insn *x)
+{
+	return ts_code_holds(code, pc, x->invalid ? X86_MAX_LEN : x->len);
+}
+
 /* An instruction may end right before a page that cannot be read. */
 static bool parse(struct ts_code *code, unsigned long pc, struct x86_insn *x)
 {
@@ -357,13 +363,13 @@ static bool parse(struct ts_code *code, unsigned long pc, struct x86_insn *x)
 	if (!bytes)
 		return false;
 	x86_parse(bytes, x);
-	if (ts_code_holds(code, pc, x->invalid ? X86_MAX_LEN : x->len))
+	if (is_in_window(code, pc, x))
 		return true;
 	ts_code_fill(code, pc, X86_MAX_LEN);
 	if (!ts_code_holds(code, pc, 1))
 		return false;
 	x86_parse(code->bytes + (pc - code->base), x);
-	return ts_code_holds(code, pc, x->len);
+	return is_in_window(code, pc, x);
 }
 
 bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
