@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The fast loop, which handles nearly every frame of a user chain: a return
- * address with a plain rule in the cache. It stops before anything else, and
- * leaves that frame to the general step.
+ * The fast loop, which handles nearly every frame of a user chain: one with a
+ * plain rule in the cache. It stops before anything else, and leaves that frame
+ * to the general step.
  *
  * Every address is masked before it is read, so that not even speculation
  * leaves user space.
@@ -21,6 +21,15 @@ do {									\
 	}								\
 } while (0)
 
+static __always_inline const struct ts_entry *
+find_plain(struct ts_cache *cache, u32 tag, unsigned long pc, bool interrupted)
+{
+	const struct ts_entry *entry;
+
+	entry = ts_cache_find(ts_cache_set(cache, tag, pc, interrupted), tag, pc);
+	return likely(entry && entry->rule.kind == TS_RULE_PLAIN) ? entry : NULL;
+}
+
 static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 {
 	const unsigned long mask = walk->peek_mask, pc_mask = walk->pc_mask;
@@ -33,13 +42,10 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 	ts_witness_t at_pc, at_anchor;
 	const u32 tag = walk->tag;
 
-	if (!ts_peek_begin(walk))
+	entry = find_plain(cache, tag, pc, walk->frame.interrupted);
+	if (!entry || entry->rule.flags & TS_RULE_CLONE || !ts_peek_begin(walk))
 		return;
-	for (; out < end; last = entry) {
-		entry = ts_cache_find(ts_cache_set(cache, tag, pc, false), tag, pc);
-		if (unlikely(!entry || entry->rule.kind != TS_RULE_PLAIN))
-			break;
-
+	for (; entry && out < end; entry = find_plain(cache, tag, pc, false)) {
 		cfa = entry->rule.sp.base == TS_REG_SP ? sp : fp;
 		cfa += entry->rule.sp.offset;
 		if (TS_HAS_BACK_CHAIN && entry->rule.sp.loaded)
@@ -66,21 +72,24 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 		*out++ = ts_call_address(pc);
 		pc = ra & pc_mask;
 		sp = cfa;
+		last = entry;
 	}
 done:
 	ts_peek_end(walk);
-	if (last) {
-		walk->rule = last->rule;
-		walk->frame = (struct ts_frame){ .pc = pc, .sp = sp, .fp = fp };
-		walk->out = out;
-	}
+	if (!last)
+		return;
+	if (walk->frame.interrupted)
+		*walk->out = walk->frame.pc;
+	walk->rule = last->rule;
+	walk->frame = (struct ts_frame){ .pc = pc, .sp = sp, .fp = fp };
+	walk->out = out;
 }
 
 /* Emit and leave as many frames as can be done from the cache alone. */
 void ts_walk_cached(struct ts_walk *walk)
 {
-	if (!walk->peek_mask || !walk->tag || walk->frame.interrupted ||
-	    walk->frame.loose || walk->extra != TS_REG_FP ||
+	if (!walk->peek_mask || !walk->tag || !walk->frame.sp ||
+	    walk->frame.calling || walk->frame.loose || walk->extra != TS_REG_FP ||
 	    walk->memory->real_return)
 		return;
 	if (sizeof(long) == 4 || (TS_HAS_NARROW_ABI && walk->abi->word == 4))
