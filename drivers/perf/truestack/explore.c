@@ -7,6 +7,8 @@
 #define NO_PATH		U8_MAX
 /* A read that faults takes about as long as this many instructions. */
 #define FAULT_COST	48
+/* An instruction takes about as long as looking through this many stores. */
+#define STORES_PER_INSN	12
 
 /* Decode an instruction and charge it to the budget. */
 static __always_inline bool decode(struct ts_explorer *ex, unsigned long pc,
@@ -207,6 +209,7 @@ static bool run(struct ts_explorer *ex, struct ts_path *path)
 			ts_explore_fork(ex, path, path->pc + insn->len,
 					path->rank);
 		ts_path_execute(&ex->machine, path, insn);
+		ex->budget -= ex->machine.searched / STORES_PER_INSN;
 		if (path->flags & TS_PATH_IMPOSSIBLE)
 			return false;
 		if (falls_into_gap(path, insn) && insn->flow == TS_FLOW_NEXT) {

@@ -97,16 +97,18 @@ static struct ts_value slot_name(const struct ts_machine *machine,
 	return addr;
 }
 
-static const struct ts_store *find_store(const struct ts_machine *machine,
+static const struct ts_store *find_store(struct ts_machine *machine,
 					 const struct ts_path *path,
 					 struct ts_value addr)
 {
 	const struct ts_store *store;
 
 	addr = slot_name(machine, addr);
-	ts_for_each_store(store, machine, path)
+	ts_for_each_store(store, machine, path) {
 		if (ts_same(store->addr, addr))
 			return store;
+		machine->searched++;
+	}
 	return NULL;
 }
 
@@ -115,7 +117,7 @@ static bool is_address(struct ts_value addr)
 	return !addr.loaded && !is_constant(addr) && addr.base < TS_BASE_STALE;
 }
 
-static struct ts_value load(const struct ts_machine *machine,
+static struct ts_value load(struct ts_machine *machine,
 			    const struct ts_path *path, struct ts_value addr)
 {
 	const struct ts_store *store;
@@ -234,6 +236,7 @@ void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 {
 	unsigned int i;
 
+	machine->searched = 0;
 	if (pushes_argument(path, insn))
 		path->flags |= TS_PATH_PUSHED;
 	for (i = 0; i < insn->nr_ops; i++)

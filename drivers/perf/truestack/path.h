@@ -25,6 +25,7 @@ struct ts_store {
  *	shows when a store through one meets a load through the other.
  * @kept: the register whose saved value is wanted
  * @uses_fp: the code treats the frame pointer as the base of its frame
+ * @searched: stores that the latest instruction has looked through
  * @nr_stores: entries in @stores, of which the first is unused
  * @stores: the stores of all paths
  */
@@ -33,6 +34,7 @@ struct ts_machine {
 	struct ts_value fp_gap;
 	u8 kept;
 	bool uses_fp;
+	u16 searched;
 	u16 nr_stores;
 	struct ts_store stores[TS_MAX_STORES];
 };
