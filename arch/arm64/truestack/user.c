@@ -2,14 +2,25 @@
 /*
  * The start of a user chain on arm64.
  */
-#include <linux/mm_types.h>
+#include <linux/mm.h>
 #include <asm/vdso.h>
 
 #include "sample.h"
 
+/* TTBR0_EL1 without its ASID and its CnP bit. */
+#define TTBR_TABLE	GENMASK_ULL(47, 1)
+
 const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 {
 	return compat_user_mode(regs) ? NULL : &ts_arm64_abi;
+}
+
+bool ts_arch_mm_is_loaded(struct mm_struct *mm)
+{
+	u64 table = phys_to_ttbr(virt_to_phys(mm->pgd));
+
+	/* Where PAN is emulated, each access loads the current task's table. */
+	return system_uses_ttbr0_pan() || (read_sysreg(ttbr0_el1) & TTBR_TABLE) == table;
 }
 
 void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)

@@ -19,6 +19,12 @@ const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 	return ts_mips_abi(convention, mips_cpu_isa());
 }
 
+/* No sample is an NMI. */
+bool ts_arch_mm_is_loaded(struct mm_struct *mm)
+{
+	return true;
+}
+
 void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 {
 	struct mm_struct *mm = current->mm;

@@ -25,6 +25,12 @@ const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 	return is_32bit_task() ? &PPC_ABI_32 : &PPC_ABI_64;
 }
 
+/* The hash MMU is switched with even the counters' interrupt masked. */
+bool ts_arch_mm_is_loaded(struct mm_struct *mm)
+{
+	return !radix_enabled() || mfspr(SPRN_PID) == mm->context.id;
+}
+
 static unsigned long vdso_sigtramp(void __user *vdso)
 {
 #ifdef CONFIG_COMPAT

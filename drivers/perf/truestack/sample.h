@@ -67,6 +67,12 @@ static inline bool ts_kernel_emit(struct ts_walk *walk, unsigned long pc)
 /* Return: the ABI of the user code at @regs, or NULL to leave it to the kernel. */
 const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs);
 
+/*
+ * Whether user addresses lead into @mm, the current task's. An NMI can come
+ * between the switch of address space and the switch of task.
+ */
+bool ts_arch_mm_is_loaded(struct mm_struct *mm);
+
 /**
  * ts_arch_user_start() - load the first frame of a user chain
  * @walk: the walk. The architecture may also set pc_mask and sigtramp.

@@ -103,17 +103,6 @@ static void see_through_uprobes(struct ts_walk *walk)
 static void see_through_uprobes(struct ts_walk *walk) { }
 #endif
 
-/*
- * An NMI can come in the middle of a switch of address space. A copy of
- * nothing makes the architecture's test for that, which is not exported.
- */
-static bool can_read_user(void)
-{
-	char nothing;
-
-	return current->mm && !copy_from_user_nofault(&nothing, NULL, 0);
-}
-
 /* Return: false if the stock walker is to write this chain. */
 bool ts_user_wanted(struct pt_regs *regs)
 {
@@ -138,7 +127,7 @@ void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
 	walk = ts_sample_begin(ctx, &space);
 	walk->memory = &user_memory;
 	walk->abi = abi;
-	if (can_read_user()) {
+	if (current->mm && ts_arch_mm_is_loaded(current->mm)) {
 		walk->peek_mask = GENMASK(__fls(TASK_SIZE_MAX - 1), 0);
 		walk->stack_top = current->mm->start_stack;
 	}
