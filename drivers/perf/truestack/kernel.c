@@ -23,14 +23,20 @@ static bool read_stack(const struct ts_walk *walk, unsigned long addr, void *buf
 
 	if (!ts_arch_on_stack(addr, len))
 		return false;
-	/* A search of the stack also meets KASAN's red zones. */
+	/*
+	 * In entry code the registers are the user's choice, and x86 counts some
+	 * stacks that it has not mapped. A search also meets KASAN's red zones.
+	 */
 	for (; len >= sizeof(long); len -= sizeof(long), addr += sizeof(long)) {
-		unsigned long value = READ_ONCE_NOCHECK(*(unsigned long *)addr);
+		unsigned long value;
 
+		__get_kernel_nofault(&value, (void *)addr, unsigned long, fault);
 		memcpy(word, &value, sizeof(value));
 		word += sizeof(value) / sizeof(*word);
 	}
 	return !len;
+fault:
+	return false;
 }
 
 static const struct ts_memory kernel_memory = {
