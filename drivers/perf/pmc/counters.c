@@ -17,18 +17,22 @@ static const struct pmc_shape *shape_of(const struct pmc_cpu *cpu, unsigned int 
 	return pmu->fixed & BIT_ULL(counter) ? &pmu->fixed_shape : &pmu->shape;
 }
 
-static bool is_running(const struct pmc_cpu *cpu, unsigned int counter)
+/* From Linux 6.16 an NMI stops a whole group, even an event that is between counters. */
+static bool is_running(const struct pmc_cpu *cpu, int counter)
 {
-	return cpu->running & BIT_ULL(counter);
+	return counter >= 0 && cpu->running & BIT_ULL(counter);
 }
 
+/* An NMI that was already on its way may stop another counter meanwhile. */
 static void set_running(struct pmc_cpu *cpu, unsigned int counter, bool running)
 {
-	barrier();
-	if (running)
-		cpu->running |= BIT_ULL(counter);
-	else
-		cpu->running &= ~BIT_ULL(counter);
+	u64 old, new;
+
+	do {
+		barrier();
+		old = cpu->running;
+		new = running ? old | BIT_ULL(counter) : old & ~BIT_ULL(counter);
+	} while (cmpxchg64_local(&cpu->running, old, new) != old);
 	barrier();
 }
 
@@ -160,7 +164,7 @@ void pmc_stop(struct perf_event *event, int flags)
 {
 	struct pmc_cpu *cpu = pmc_this_cpu(event->pmu);
 	const struct pmc_class *class = cpu->pmu->class;
-	unsigned int counter = event->hw.idx;
+	int counter = event->hw.idx;
 
 	pmc_freeze(cpu);
 	if (is_running(cpu, counter)) {
@@ -178,7 +182,7 @@ void pmc_read(struct perf_event *event)
 {
 	struct pmc_cpu *cpu = pmc_this_cpu(event->pmu);
 
-	if (event->hw.idx >= 0 && is_running(cpu, event->hw.idx))
+	if (is_running(cpu, event->hw.idx))
 		update(cpu, event);
 }
 

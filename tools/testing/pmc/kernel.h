@@ -43,6 +43,7 @@ typedef __s64 s64;
 
 /* The core has one of these wherever an NMI matters, so tests can strike there. */
 void barrier(void);
+#define cmpxchg64_local(p, old, new)	(barrier(), __sync_val_compare_and_swap(p, old, new))
 
 struct cpumask {};
 #define nr_cpu_ids			1

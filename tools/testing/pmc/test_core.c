@@ -133,6 +133,57 @@ static void interrupt_of_a_stopped_counter_is_claimed_once(void)
 	CHECK_EQ(pmc_handle_overflow(&pmu, NULL), 0);
 }
 
+static u64 values[4];
+static unsigned int steps_to_nmi;
+
+static u64 read_value(struct pmc_cpu *cpu, unsigned int counter)
+{
+	return values[counter];
+}
+
+static void write_value(struct pmc_cpu *cpu, unsigned int counter, u64 value)
+{
+	values[counter] = value;
+}
+
+static void late_nmi(void)
+{
+	if (steps_to_nmi && !--steps_to_nmi)
+		pmc_handle_overflow(&pmu, &(struct pt_regs){});
+}
+
+/* At each step of stopping one event, an NMI throttles another. */
+static void late_throttle_is_not_undone(void)
+{
+	class.read = read_value;
+	class.write = write_value;
+	pmu.shape.overflow = PMC_ON_TOP_BIT;
+	rig_nmi = late_nmi;
+	for (unsigned int step = 1; !steps_to_nmi; step++) {
+		struct perf_event *throttled, *other;
+
+		tap_context("step %u", step);
+		rig_clear();
+		pmc_register(&pmu);
+		throttled = rig_run(OWN(.sample_period = 100));
+		other = rig_run(OWN());
+		throttled->throttle = true;
+		values[throttled->hw.idx] += 100;
+		steps_to_nmi = step;
+		pmc_stop(other, 0);
+		CHECK_EQ(throttled->samples, !steps_to_nmi);
+		CHECK_EQ(rig_cpu.running, steps_to_nmi ? BIT(throttled->hw.idx) : 0);
+	}
+}
+
+static void event_without_a_counter_can_be_stopped(void)
+{
+	pmc_register(&pmu);
+	rig_run(OWN());
+	pmc_stop(rig_open(OWN(), NULL), 0);
+	CHECK_EQ(rig_cpu.running, 1);
+}
+
 int main(void)
 {
 	static const struct tap_test tests[] = {
@@ -141,6 +192,7 @@ int main(void)
 		TEST(package_has_no_task_events), TEST(reserved_counters_are_left_alone),
 		TEST(groups_take_only_software_from_other_pmus),
 		TEST(interrupt_of_a_stopped_counter_is_claimed_once),
+		TEST(late_throttle_is_not_undone), TEST(event_without_a_counter_can_be_stopped),
 	};
 
 	return tap_run("core", tests, ARRAY_SIZE(tests));
