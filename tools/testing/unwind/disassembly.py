@@ -57,6 +57,8 @@ _X86_NAMES = ("rax eax ax al ah", "rcx ecx cx cl ch", "rdx edx dx dl dh", "rbx e
               "rsp esp sp spl", "rbp ebp bp bpl", "rsi esi si sil", "rdi edi di dil",
               *(f"r{n} r{n}d r{n}w r{n}b" for n in range(8, 16)))
 _X86_PREFIXES = re.compile(r"^((bnd|notrack|lock|rep\w*|data16|addr32|[cd]s|rex\S*) +)+")
+# objdump shows fwait and the instruction after it as one.
+_X87_WAITS = re.compile(r"f(stcw|stsw|stenv|save|clex|init)\b")
 _MIPS_NAMES = ("at v0 v1 a0 a1 a2 a3 t0 t1 t2 t3 t4 t5 t6 t7 "
                "s0 s1 s2 s3 s4 s5 s6 s7 t8 t9 k0 k1 gp sp s8 ra")
 
@@ -103,6 +105,8 @@ def _complaint(syntax: Syntax, text: str, length: int, decoded: str) -> str | No
     flows = next((flows for pattern, flows in syntax.flows.items() if re.match(pattern, text)), "")
     if flow not in (flows or "next").split():
         return f"flow {flow}"
+    if _X87_WAITS.match(text):
+        return None if size == "1" else f"length {size}"
     if int(size) != length and not (flows and int(size) == length + syntax.delay):
         return f"length {size}"
     if flows:
