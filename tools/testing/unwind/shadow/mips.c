@@ -41,8 +41,8 @@ void emulated_interrupted(const struct ts_abi *abi, const struct registers *hand
 	unsigned long context = handler->r[A2] + (handler->r[A1] ? at->mcontext : 0);
 
 	regs->pc = emulated_word(context + at->pc, 8);
-	regs->r[TS_REG_SP] = emulated_word(context + at->regs + 8 * TS_REG_SP, 8);
-	regs->r[TS_REG_LR] = emulated_word(context + at->regs + 8 * TS_REG_LR, 8);
+	for (unsigned int reg = 0; reg < TS_NR_REGS; reg++)
+		regs->r[reg] = emulated_word(context + at->regs + 8 * reg, 8);
 }
 
 bool emulated_has_delay_slot(unsigned long pc)

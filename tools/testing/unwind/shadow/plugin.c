@@ -194,13 +194,24 @@ static void translate(uint64_t id, struct qemu_plugin_tb *tb)
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, step, QEMU_PLUGIN_CB_R_REGS, (void *)insn);
 }
 
+/* From here, so that the timing of earlier threads does not move the signals. */
+static void start_signals(void)
+{
+	has_handler = true;
+	if (signals) {
+		self->random = seed;
+		self->next_signal = next_time(signals);
+	}
+}
+
 static void enter_syscall(uint64_t id, unsigned int vcpu, int64_t nr, uint64_t a1, uint64_t a2)
 {
 	unsigned long handler = emulated_handler(process.abi, nr, a2);
 
 	if (handler > (unsigned long)SIG_IGN) {
 		shadow_add_handler(a1, handler);
-		has_handler |= a1 < FIRST_RT_SIGNAL;
+		if (a1 < FIRST_RT_SIGNAL && !has_handler)
+			start_signals();
 	}
 }
 
