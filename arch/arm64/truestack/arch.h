@@ -14,6 +14,7 @@
 
 #define TS_CALL_PUSHES		false
 #define TS_FP_LINKS_FRAMES	true
+#define TS_CAN_SKIM		true
 #define TS_HAS_NARROW_ABI	false
 #define TS_INSN_ALIGN		4
 #define TS_SITE_LENGTHS		4

@@ -390,3 +390,10 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	}
 	return true;
 }
+
+bool ts_arch_lowers_sp(struct ts_code *code, unsigned long pc)
+{
+	u32 w = a64_fetch(code, pc);
+
+	return (w & ~A64_SUB_AMOUNT) == A64_SUB_SP || (w & ~A64_PUSH_AMOUNT) == A64_PUSH_RECORD;
+}

@@ -14,6 +14,7 @@
 
 #define TS_CALL_PUSHES		false
 #define TS_FP_LINKS_FRAMES	false
+#define TS_CAN_SKIM		true
 #define TS_HAS_NARROW_ABI	true
 #define TS_INSN_ALIGN		2
 /* A call includes its delay slot. The last two lengths are MIPS16e's. */

@@ -292,3 +292,11 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	}
 	return true;
 }
+
+bool ts_arch_lowers_sp(struct ts_code *code, unsigned long pc)
+{
+	u32 w = mips_fetch(code, pc) & ~GENMASK(14, 0);
+
+	return w == I_TYPE(OP_ADDIU, R_SP, R_SP, BIT(15)) ||
+	       w == I_TYPE(OP_DADDIU, R_SP, R_SP, BIT(15));
+}

@@ -44,6 +44,16 @@ static bool has_plain_base(const struct x86_insn *x)
 	return x->rm < X86_BASE_RIP;
 }
 
+static void push_memory(const struct x86_insn *x, struct ts_insn *insn)
+{
+	if (x->rm == X86_RSP) {
+		ts_emit(insn, TS_OP_LOAD, TS_REG_LR, X86_RSP, x->disp);
+		push(insn, TS_REG_LR);
+	} else {
+		push_unknown(insn);
+	}
+}
+
 /* Return: false if the instruction only clobbers what it writes. */
 static bool move(const struct x86_insn *x, struct ts_insn *insn)
 {
@@ -156,7 +166,7 @@ static void group_ff(struct ts_code *code, unsigned long pc,
 		break;
 	case GROUP_PUSH:
 		if (x->memory)
-			push_unknown(insn);
+			push_memory(x, insn);
 		else
 			push(insn, x->rm);
 		break;

@@ -18,6 +18,8 @@
 #define PROLOGUE_REACH	128
 #define MAX_PROLOGUES	4
 #define MAX_BARE	6
+#define SKIM_REACH	(96UL << 10)
+#define SKIM_LIMIT	256
 
 /* @constants: registers that hold one. Any other amount is that of alloca(). */
 static bool builds_frame(const struct ts_insn *insn, u64 *constants)
@@ -36,6 +38,11 @@ static bool builds_frame(const struct ts_insn *insn, u64 *constants)
 			return true;
 	}
 	return insn->flags & TS_INSN_ENTRY;
+}
+
+static bool pushes_no_register(const struct ts_insn *insn)
+{
+	return insn->flags & TS_INSN_PUSH && insn->ops[0].kind != TS_OP_STORE;
 }
 
 /* List the runs that start in the chunk that ends at @end. */
@@ -67,6 +74,11 @@ static void list_runs(struct ts_scan *scan, unsigned long end)
 				run = &scan->runs[scan->nr_runs++ % TS_MAX_RUNS];
 				*run = (struct ts_run){ at, after_call, false };
 			}
+		}
+		if (run && !run->prologue && pushes_no_register(insn)) {
+			/* That is an argument, so the frame was built before this run. */
+			scan->nr_runs--;
+			run = NULL;
 		}
 		if (run && builds_frame(insn, &constants))
 			run->prologue = true;
@@ -109,6 +121,11 @@ static enum ts_confidence try_entry(struct ts_scan *scan, unsigned long entry,
 	return found;
 }
 
+static bool has_called_without_frame(const struct ts_path *path)
+{
+	return path->flags & TS_PATH_CALLED && !path->anchor;
+}
+
 /*
  * A run that builds no frame may start a leaf, but may as well be a block in
  * the middle of a function. It counts only if no prologue leads to the pc.
@@ -117,6 +134,7 @@ static void try_run(struct ts_scan *scan, struct search *search,
 		    const struct ts_run *run)
 {
 	enum ts_confidence found;
+	struct ts_guess leaf;
 
 	if (run->prologue) {
 		search->nr_prologues++;
@@ -129,8 +147,10 @@ static void try_run(struct ts_scan *scan, struct search *search,
 	} else if (!scan->framed && !run->after_call && !search->found &&
 		   !search->nr_prologues && search->nr_bare++ < MAX_BARE) {
 		if (try_entry(scan, run->start, BARE_LIMIT, false,
-			      search->guess) == TS_SURE)
+			      &leaf) == TS_SURE && !has_called_without_frame(scan->ex.path)) {
+			*search->guess = leaf;
 			search->found = TS_DOUBTFUL;
+		}
 	}
 }
 
@@ -139,6 +159,39 @@ static bool is_over(const struct search *search)
 	return search->found == TS_SURE ||
 	       search->nr_prologues >= MAX_PROLOGUES ||
 	       (search->nearest && (search->found || search->nr_prologues > 1));
+}
+
+/*
+ * Find the nearest prologue without decoding. A line of code costs about as
+ * much as one decoded instruction.
+ */
+static unsigned long skim(struct ts_scan *scan)
+{
+	struct ts_explorer *ex = &scan->ex;
+	unsigned int faults = ex->code.faults;
+	unsigned long at;
+
+	if (scan->pc % sizeof(u32))
+		return 0;
+	for (at = scan->pc - sizeof(u32);
+	     scan->pc - at < SKIM_REACH && ex->budget > SKIM_LIMIT && ex->code.faults == faults;
+	     at -= sizeof(u32)) {
+		if (ts_arch_lowers_sp(&ex->code, at))
+			return at;
+		ex->budget -= !(at % TS_CODE_LINE);
+	}
+	return 0;
+}
+
+static bool try_from_afar(struct ts_scan *scan, struct ts_guess *guess)
+{
+	guess->entry = skim(scan);
+	if (!guess->entry)
+		return false;
+	/* Only a call shows that the return address is not saved in an earlier step. */
+	if (ts_prove(scan, guess->entry, SKIM_LIMIT, false, &guess->rule))
+		return scan->ex.path->flags & TS_PATH_CALLED;
+	return ts_prove_from_afar(scan, &guess->rule);
 }
 
 enum ts_confidence ts_scan_backward(struct ts_scan *scan, struct ts_guess *guess)
@@ -150,6 +203,8 @@ enum ts_confidence ts_scan_backward(struct ts_scan *scan, struct ts_guess *guess
 	unsigned int i, faults;
 
 	ts_trace("backward", scan->pc);
+	if (TS_CAN_SKIM && scan->vast && try_from_afar(scan, guess))
+		return TS_LIKELY;
 	while (!is_over(&search) && ex->budget > floor && end > 2 * CHUNK) {
 		faults = ex->code.faults;
 		list_runs(scan, end);

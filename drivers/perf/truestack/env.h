@@ -53,6 +53,11 @@ static inline void ts_trace(const char *what, unsigned long addr) { }
 #define TS_HAS_BACK_CHAIN	false
 #endif
 
+/* A prologue can be told from one aligned word: see ts_arch_lowers_sp(). */
+#ifndef TS_CAN_SKIM
+#define TS_CAN_SKIM		false
+#endif
+
 /* Instructions from the clone system call to its return or its child's code. */
 #ifndef TS_CLONE_REACH
 #define TS_CLONE_REACH		8

@@ -125,6 +125,22 @@ static bool is_about_to_relocate(const struct ts_scan *scan, struct ts_value ra)
 				   calls <= RELOCATION_CALLS;
 }
 
+/*
+ * OpenSSL's SHA-2 lowers the stack pointer each time round a loop, so the way
+ * out is right only the last time. It takes the old one along, just below.
+ */
+static struct ts_value old_sp_slot(const struct ts_explorer *ex)
+{
+	const struct ts_value below = ts_word_at(TS_REG_SP, -ex->code.abi->word);
+	unsigned int i;
+
+	if (TS_CALL_PUSHES && ex->path->loaded.base == TS_REG_SP)
+		for (i = 1; i < ex->machine.nr_stores; i++)
+			if (ts_same(ex->machine.stores[i].value, below))
+				return below;
+	return ex->path->loaded;
+}
+
 static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 				    struct ts_rule *rule)
 {
@@ -151,7 +167,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 		.fp = from_cfa(fp, cfa),
 	};
 	if (cfa.base == TS_BASE_LOADED) {
-		rule->sp = path->loaded;
+		rule->sp = old_sp_slot(&scan->ex);
 		rule->bias = cfa.offset / word;
 		if (rule->bias * word != cfa.offset || !rule->sp.loaded)
 			return TS_NOTHING;
@@ -218,6 +234,7 @@ static bool is_after_epilogue(struct ts_scan *scan)
 static bool has_left_record(struct ts_path *path, unsigned int word)
 {
 	if (!TS_CALL_PUSHES || !(path->flags & TS_PATH_POPPED) ||
+	    !is_stack(ts_path_sp(path)) ||
 	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_word_at(TS_REG_FP, 0)))
 		return false;
 	path->regs[TS_REG_SP] = ts_sum(TS_REG_FP, word);
@@ -271,6 +288,8 @@ static void shorten(struct ts_explorer *ex, int limit)
 /* With a back chain, the first call shows nearly as much as a return. */
 static void call(struct ts_scan *scan, struct ts_path *path)
 {
+	struct ts_value sp = ts_path_sp(path);
+
 	if (TS_HAS_BACK_CHAIN && !scan->chained && !(path->flags & TS_PATH_CALLED)) {
 		scan->chained = ts_arch_rule_at_call(&scan->ex, path, &scan->chain);
 		if (scan->chained)
@@ -278,6 +297,8 @@ static void call(struct ts_scan *scan, struct ts_path *path)
 	}
 	if (!path->anchor)
 		scan->framed = true;
+	if (sp.base == TS_REG_SP)
+		scan->body_level = max_t(int, scan->body_level, sp.offset);
 	ts_path_call(&scan->ex.machine, path);
 }
 
@@ -321,6 +342,7 @@ static void start(struct ts_scan *scan)
 
 	scan->chained = false;
 	scan->framed = false;
+	scan->body_level = INT_MIN;
 	ts_sweep_init(&scan->sweep);
 	if (!scan->interrupted) {
 		call(scan, path);

@@ -124,6 +124,9 @@ static inline void ts_clobber(struct ts_insn *insn, unsigned int reg)
 bool ts_arch_decode(struct ts_code *code, unsigned long pc,
 		    struct ts_insn *insn);
 
+/* With %TS_CAN_SKIM: whether the four bytes at @pc take a constant from the stack pointer. */
+bool ts_arch_lowers_sp(struct ts_code *code, unsigned long pc);
+
 static inline bool ts_decode(struct ts_code *code, unsigned long pc,
 			     struct ts_insn *insn)
 {

@@ -140,15 +140,18 @@ static bool is_on_the_way(const struct ts_scan *scan, const struct ts_path *path
 static void note_body(struct ts_scan *scan)
 {
 	const struct ts_path *path = scan->ex.path, *body = &scan->sweep.body;
-	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(body);
+	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(body), entry_lr = ts_sum(TS_REG_LR, 0);
 	int closer = is_on_the_way(scan, path) - is_on_the_way(scan, body);
 
 	if (path->flags & (TS_PATH_SWEPT | TS_PATH_PUSHED) ||
 	    ts_same(sp, ts_sum(TS_REG_SP, 0)))
 		return;
-	if (!body->pc || closer > 0 ||
-	    (!closer && sp.base == old.base && sp.offset > old.offset))
-		ts_sweep_set_body(&scan->sweep, &scan->ex);
+	if (body->pc && closer <= 0 && (closer || sp.base != old.base || sp.offset <= old.offset))
+		return;
+	ts_sweep_set_body(&scan->sweep, &scan->ex);
+	/* No call can have been made while the return address is unsaved. */
+	if (!TS_CALL_PUSHES && ts_same(find_saved(&scan->ex, TS_REG_LR), entry_lr))
+		scan->sweep.body.regs[TS_REG_LR] = entry_lr;
 }
 
 static void note_end(struct ts_scan *scan)
@@ -233,6 +236,7 @@ static bool end_block(struct ts_scan *scan)
 		indirect_jump(scan);
 		break;
 	case TS_FLOW_RETURN:
+		scan->returns = true;
 		if (ts_same(ts_path_reg(ex->path, ex->insn.reg), TS_CALL_PUSHES ?
 			    ts_word_at(TS_REG_SP, 0) : ts_sum(TS_REG_LR, 0)))
 			note_end(scan);
@@ -264,6 +268,7 @@ enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
 	if (scan->interrupted)
 		ex->goal = scan->pc;
 	scan->entry = entry;
+	scan->returns = false;
 	ts_sweep_init(&scan->sweep);
 	do {
 		while (ts_explore_block(ex)) {
@@ -273,4 +278,29 @@ enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
 		}
 	} while (sweep && ts_sweep_next(&scan->sweep, ex, scan->pc));
 	return TS_NOTHING;
+}
+
+/**
+ * ts_prove_from_afar() - finish a proof that has run out of budget
+ * @scan: the scan of a vast function, just after ts_prove() has failed
+ * @rule: the result
+ *
+ * In the middle of a function of many thousands of instructions, neither end is
+ * in reach. But its first calls are made in the same frame as those at the pc.
+ * The caller must have other grounds to think that this is the same function.
+ *
+ * Return: false if the proof has come to an end, or has seen no frame.
+ */
+bool ts_prove_from_afar(struct ts_scan *scan, struct ts_rule *rule)
+{
+	struct ts_path *body = &scan->sweep.body;
+	enum ts_confidence found;
+
+	if (!ts_explore_spent(&scan->ex) || !body->pc || !is_on_the_way(scan, body))
+		return false;
+	body->regs[TS_REG_SP].offset -= scan->body_level;
+	scan->ex.path = body;
+	found = make_rule(scan, rule);
+	scan->ex.path = NULL;
+	return found;
 }

@@ -13,10 +13,11 @@
 #define CONFIRM_LIMIT	(TS_SCAN_BUDGET / 4)
 #define SEARCH_LIMIT	(TS_SCAN_BUDGET / 8)
 #define SEARCH_WORDS	160
-/* Stack words that point this close to the stack are taken for data. */
-#define STACK_REACH	(8UL << 20)
-/* No code lies below this address. */
-#define LOWEST_CODE	4096
+/* In bytes */
+#define LONGEST_FUNCTION	(256UL << 10)
+#define MOST_PUSHED	48
+/* Words that point this close to the stack are data. A thread's stack can adjoin a library. */
+#define STACK_REACH	(8UL << 10)
 
 enum verdict {
 	REFUTED,
@@ -40,14 +41,35 @@ static bool leads_to(struct ts_scan *scan, const struct ts_rule *rule,
 	       caller.pc == ra;
 }
 
+/*
+ * Vast functions are rare, so one that starts not far before the pc is taken
+ * for the pc's own. All its calls there may have arguments on the stack.
+ */
+static bool is_same_vast_function(struct ts_scan *scan, unsigned long ra, struct ts_rule *rule)
+{
+	int pushed;
+
+	if (!scan->vast || scan->returns || scan->pc - scan->entry > LONGEST_FUNCTION ||
+	    !ts_prove_from_afar(scan, rule))
+		return false;
+	for (pushed = 0; !leads_to(scan, rule, ra); pushed += scan->ex.code.abi->align) {
+		if (!TS_CALL_PUSHES || rule->sp.base != TS_REG_SP || pushed >= MOST_PUSHED)
+			return false;
+		rule->sp.offset += scan->ex.code.abi->align;
+	}
+	return true;
+}
+
 /* Whether a function entered at @entry reaches the pc with @ra in its place. */
 static bool prove_caller(struct ts_scan *scan, unsigned long entry,
 			 unsigned long ra, int limit, struct ts_rule *rule)
 {
 	struct ts_rule proof;
 
-	if (!entry || !ts_prove(scan, entry, limit, true, &proof) ||
-	    !leads_to(scan, &proof, ra))
+	if (!entry)
+		return false;
+	if (ts_prove(scan, entry, limit, true, &proof) ? !leads_to(scan, &proof, ra) :
+							 !is_same_vast_function(scan, ra, &proof))
 		return false;
 	*rule = proof;
 	return true;
@@ -102,26 +124,30 @@ static enum verdict judge(struct ts_scan *scan, struct ts_guess *guess,
 }
 
 static bool try_return_address(struct ts_scan *scan, unsigned long word,
-			       struct ts_rule *rule)
+			       const struct ts_rule *rival, struct ts_rule *rule)
 {
 	struct ts_explorer *ex = &scan->ex;
 	struct ts_walk *walk = ex->code.walk;
 	unsigned long ra = word & walk->pc_mask, entry;
 	const struct ts_insn *call = &ex->other;
 
-	if (ra < LOWEST_CODE || ra - walk->frame.sp + STACK_REACH < 2 * STACK_REACH ||
+	if (ra < TS_LOWEST_CODE || ra - walk->frame.sp + STACK_REACH < 2 * STACK_REACH ||
 	    ts_call_site(ex, ra) != TS_SITE_CALL)
 		return false;
 	entry = ts_destination(ex, call);
-	/* A call through a register has only just been made. */
+	/*
+	 * A call through a register has only just been made, unless its return
+	 * address has been saved and a computed goto has used the same register.
+	 */
 	if (call->flags & TS_INSN_VIA_REG && scan->interrupted &&
-	    walk->regs[call->reg] == scan->pc)
+	    walk->regs[call->reg] == scan->pc && !(rival && leads_to(scan, rival, ra)))
 		entry = scan->pc;
 	return prove_caller(scan, entry, ra, SEARCH_LIMIT, rule);
 }
 
-/* The last method: find a return address whose call proves it. */
-static bool search_stack(struct ts_scan *scan, struct ts_rule *rule)
+/* The last method: find a return address whose call proves it. @rival may be NULL. */
+static bool search_stack(struct ts_scan *scan, const struct ts_rule *rival,
+			 struct ts_rule *rule)
 {
 	struct ts_walk *walk = scan->ex.code.walk;
 	unsigned long word;
@@ -131,12 +157,12 @@ static bool search_stack(struct ts_scan *scan, struct ts_rule *rule)
 	if (!is_live(scan) || walk->frame.loose)
 		return false;
 	if (!TS_CALL_PUSHES && ts_frame_reg(walk, TS_REG_LR, &word) &&
-	    try_return_address(scan, word, rule))
+	    try_return_address(scan, word, rival, rule))
 		return true;
 	for (i = 0; i < SEARCH_WORDS && scan->ex.budget > 0; i++) {
 		if (!ts_read_word(walk, walk->frame.sp + i * walk->abi->word, &word))
 			break;
-		if (try_return_address(scan, word, rule))
+		if (try_return_address(scan, word, rival, rule))
 			return true;
 	}
 	return false;
@@ -193,6 +219,15 @@ static bool settles(enum verdict verdict, enum ts_confidence confidence)
 	return verdict == PROVED || (verdict == PLAUSIBLE && confidence >= TS_LIKELY);
 }
 
+/* Only the caller's own frame pointer can point at the bottom of its frame. */
+static void distrust_fp(const struct ts_scan *scan, struct ts_rule *rule)
+{
+	struct ts_frame caller;
+
+	if (ts_frame_caller(scan->ex.code.walk, rule, &caller) || caller.fp != caller.sp)
+		rule->fp = TS_UNKNOWN;
+}
+
 /* Return: the rule to trust, given what the forward method has found, or NULL. */
 static const struct ts_rule *choose(struct ts_scan *scan, enum ts_confidence returns)
 {
@@ -204,20 +239,30 @@ static const struct ts_rule *choose(struct ts_scan *scan, enum ts_confidence ret
 	if (settles(forward, returns))
 		return &ahead->rule;
 
+	/* The backward method would use up the rest of the budget. */
+	if (!TS_CAN_SKIM && scan->vast && search_stack(scan, NULL, &behind->rule))
+		return &behind->rule;
+
 	/* What looks like the function's start may be an earlier function's. */
 	entered = min_t(int, ts_scan_backward(scan, behind), TS_LIKELY);
 	backward = judge(scan, behind, entered);
 	/*
 	 * The exception unwinder returns into another frame, and first copies
-	 * that one's return address over its own. Only a proof shows which is there.
+	 * that one's registers over those that it has saved. Only a proof shows
+	 * whose return address is there.
 	 */
-	if (scan->relocates && is_live(scan))
-		return backward >= (scan->relocating ? PROVED : PLAUSIBLE) ?
-		       &behind->rule : NULL;
+	if (scan->relocates && is_live(scan)) {
+		if (backward < (scan->relocating ? PROVED : PLAUSIBLE))
+			return NULL;
+		if (scan->relocating)
+			distrust_fp(scan, &behind->rule);
+		return &behind->rule;
+	}
 	if (backward != PROVED && backward && forward &&
 	    same_frame(&ahead->rule, &behind->rule))
 		return &ahead->rule;
-	if (settles(backward, entered) || search_stack(scan, &behind->rule))
+	if (settles(backward, entered) ||
+	    search_stack(scan, backward ? &behind->rule : NULL, &behind->rule))
 		return &behind->rule;
 
 	if (backward > forward || (backward && backward == forward && entered > returns))
@@ -234,6 +279,7 @@ static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
 
 	returns = ts_scan_forward(scan, rule);
 	endless = !ts_explore_spent(&scan->ex);
+	scan->vast = !returns && !endless && scan->body_level != INT_MIN;
 	if (returns != TS_SURE && ts_run_has(&scan->ex, scan->pc, is_outermost)) {
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 		return true;
@@ -300,7 +346,7 @@ static bool find_rule(struct ts_scan *scan, struct ts_rule *rule)
 		site = TS_SITE_UNREADABLE;
 
 	if (site == TS_SITE_UNREADABLE) {
-		if (!scan->interrupted || !search_stack(scan, rule))
+		if (!scan->interrupted || !search_stack(scan, NULL, rule))
 			give_up(scan, false, rule);
 		return false;
 	}
@@ -331,6 +377,7 @@ enum ts_outcome ts_scan(struct ts_walk *walk, unsigned int kept,
 	scan->pc = walk->frame.pc;
 	scan->interrupted = walk->frame.interrupted;
 	scan->ex.machine.kept = kept;
+	scan->vast = false;
 	scan->uses_fp = false;
 	scan->relocates = false;
 	scan->relocating = false;

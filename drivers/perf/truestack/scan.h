@@ -59,6 +59,9 @@ struct ts_sweep {
  * @entry: where the current proof began
  * @interrupted: @pc is about to run; otherwise it is a return address
  * @framed: a call comes before any move of the stack pointer, so a frame exists
+ * @body_level: the highest stack pointer at a call after @pc, less that at @pc
+ * @vast: the calls after @pc go on for longer than the forward method can follow
+ * @returns: the current proof has met a return
  * @uses_fp: the code after @pc treats the frame pointer as a frame's base
  * @chained: @chain holds
  * @chain: the rule by the back chain
@@ -76,6 +79,9 @@ struct ts_scan {
 	unsigned long entry;
 	bool interrupted;
 	bool framed;
+	int body_level;
+	bool vast;
+	bool returns;
 	bool uses_fp;
 	bool chained;
 	struct ts_rule chain;
@@ -105,6 +111,7 @@ enum ts_confidence ts_scan_backward(struct ts_scan *scan,
 				    struct ts_guess *guess);
 enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
 			    int limit, bool sweep, struct ts_rule *rule);
+bool ts_prove_from_afar(struct ts_scan *scan, struct ts_rule *rule);
 
 void ts_sweep_init(struct ts_sweep *sweep);
 void ts_sweep_set_body(struct ts_sweep *sweep, const struct ts_explorer *ex);

@@ -238,6 +238,30 @@ function endless_loop
 	jmp	1b
 end endless_loop
 
+function exits_after_blocks_that_push_arguments
+	save	%rbx
+	test	%edi, %edi
+	jz	2f
+	js	3f
+	jp	4f
+	.cfi_remember_state
+1:	restore	%rbx
+	ret
+	.cfi_restore_state
+	.irp	block, 2, 3
+\block:
+	.rept	2
+	push	$0
+	.cfi_adjust_cfa_offset 8
+	.endr
+	call	leaf
+	shrink	16
+	jmp	1b
+	.endr
+4:	call	leaf
+	ud2
+end exits_after_blocks_that_push_arguments
+
 function ends_with_a_call
 	save	%rbp
 	grow	48

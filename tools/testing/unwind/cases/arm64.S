@@ -195,6 +195,19 @@ function table_jump
 	ret
 end table_jump
 
+/* From its second thousand instructions, neither end is in reach. */
+function vast
+	push_record 48
+	.rept	500
+	bl	leaf
+	.rept	15
+	add	x0, x0, #1
+	.endr
+	.endr
+	pop_record 48
+	ret
+end vast
+
 function endless_loop
 	push_record 32
 1:	bl	leaf

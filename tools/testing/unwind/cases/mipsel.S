@@ -153,6 +153,18 @@ function ra_as_a_temporary
 	leave
 end ra_as_a_temporary
 
+/* From its second thousand instructions, neither end is in reach. */
+function vast
+	enter
+	.rept	500
+	call	leaf
+	.rept	15
+	addiu	$2, $2, 1
+	.endr
+	.endr
+	leave
+end vast
+
 function call_does_not_return
 	grow	48
 	push	$31, 44

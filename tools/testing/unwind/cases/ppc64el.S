@@ -205,6 +205,23 @@ function jump_table_in_a_loop
 	blr
 end jump_table_in_a_loop
 
+/* The block after the first jump looks like the start of a function with no frame. */
+function computed_goto_that_saves_lr_late
+	stdu	1, -64(1)
+	.cfi_def_cfa_offset 64
+	bctr
+	mflr	0
+	.cfi_register 65, 0
+	std	0, 80(1)
+	.cfi_offset 65, 16
+	bl	leaf
+	ld	0, 80(1)
+	mtlr	0
+	.cfi_restore 65
+	bctr
+	.long	0
+end computed_goto_that_saves_lr_late
+
 function plt_stub
 	std	2, 24(1)
 	addis	12, 2, 1

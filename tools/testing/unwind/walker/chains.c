@@ -82,6 +82,47 @@ TEST(record_carries_on_where_analysis_fails)
 	CHECK(walk_from(AT(leaf)).nr_records == 1);
 }
 
+TEST(frame_that_grows_in_a_loop)
+{
+	unsigned long entry_sp;
+
+	call_from(AT(small_ra), 32);
+	entry_sp = f.regs[X86_RSP];
+	f.regs[X86_RSP] = round_down(entry_sp - 8, 64);
+	poke(f.regs[X86_RSP], entry_sp);
+	for (int round = 0; round < 4; round++) {
+		f.regs[X86_RSP] -= 64;
+		poke(f.regs[X86_RSP] - 8, entry_sp);
+		CHECK_WALK(ROOT, AT(growing), IN(small), IN(start));
+	}
+}
+
+/* Only a search of the stack finds this frame. A thread's stack can adjoin the code. */
+TEST(middle_of_a_vast_function)
+{
+	space_map(&f.space, CODE - SPACE_PAGE, SPACE_PAGE);
+	f.regs[X86_RSP] = CODE;
+	push(AT(start_ra));
+	call_from(AT(calls_vast_ra), 16);
+	call_from(AT(vast_ra), 64);
+	/* The first walk spends its whole budget on that one frame. */
+	walk_from(AT(leaf));
+	CHECK_WALK(ROOT, AT(leaf), IN(vast), IN(calls_vast), IN(start));
+}
+
+TEST(exception_unwinder_overwrites_its_saved_registers)
+{
+	unsigned long record;
+
+	call_from(AT(calls_resume_ra), 16);
+	push(0);
+	record = f.regs[X86_RBP] = f.regs[X86_RSP];
+	push(AT(resume_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(resume), IN(calls_resume), IN(start));
+	poke(record + 8, AT(small_ra));
+	CHECK_WALK(NO_RULE, AT(leaf), IN(resume));
+}
+
 TEST(signal_at_a_first_instruction)
 {
 	call_from(AT(small_ra), 32);

@@ -106,6 +106,62 @@ label jit_ra
 	hlt
 	wall
 
+/* Like gcc's _Unwind_Resume(), it ends by going to a landing pad in another frame. */
+label resume
+	push	%rbp
+	mov	%rsp, %rbp
+	call	*%rax
+label resume_ra
+	lea	8(%rbp, %rax), %rcx
+	mov	(%rbp), %rbp
+	mov	%rcx, %rsp
+	pop	%rcx
+	jmp	*%rcx
+
+	sub	$8, %rsp
+	call	code_resume
+label calls_resume_ra
+	add	$8, %rsp
+	ret
+
+/* As in OpenSSL's SHA-2, the stack grows in a loop of four rounds. */
+	mov	%rsp, %rax
+	and	$-64, %rsp
+	mov	%rax, (%rsp)
+	mov	%rax, -8(%rsp)
+1:	lea	-64(%rsp), %rsp
+	push	56(%rsp)
+	lea	8(%rsp), %rsp
+label growing
+	dec	%esi
+	jnz	1b
+	mov	256(%rsp), %rsp
+	ret
+
+/* From its middle, neither end is in reach. */
+label vast
+	sub	$40, %rsp
+	.rept	8000
+	call	*%rax
+	.endr
+	.rept	4000
+	push	$1
+	push	$2
+	call	*%rax
+	.ifndef	code_vast_ra
+label vast_ra
+	.endif
+	add	$16, %rsp
+	.endr
+	add	$40, %rsp
+	ret
+
+	sub	$8, %rsp
+	call	code_vast
+label calls_vast_ra
+	add	$8, %rsp
+	ret
+
 /* Each scan of one of these takes a good part of a walk's budget. */
 label long
 	.rept	8
