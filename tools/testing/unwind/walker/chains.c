@@ -100,8 +100,8 @@ TEST(frame_that_grows_in_a_loop)
 /* Only a search of the stack finds this frame. A thread's stack can adjoin the code. */
 TEST(middle_of_a_vast_function)
 {
-	space_map(&f.space, CODE - SPACE_PAGE, SPACE_PAGE);
-	f.regs[X86_RSP] = CODE;
+	space_map(&f.space, CODE - 2 * SPACE_PAGE, SPACE_PAGE);
+	f.regs[X86_RSP] = CODE - SPACE_PAGE;
 	push(AT(start_ra));
 	call_from(AT(calls_vast_ra), 16);
 	call_from(AT(vast_ra), 64);
