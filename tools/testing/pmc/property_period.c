@@ -7,7 +7,7 @@ void counter_overflows_when_due(struct input *in)
 	struct pmc_shape shape = { .width = 8 + below(in, 57) };
 	__int128 range = (__int128)1 << shape.width, leg, late;
 	s64 left = positive(in);
-	u64 start, junk = take(in, 8) * range;
+	u64 start, junk = take(in, 8) * (u64)range;
 
 	shape.overflow = below(in, 2) ? PMC_ON_WRAP : PMC_ON_TOP_BIT;
 	shape.min_period = below(in, 2) * below(in, 64);
