@@ -93,7 +93,7 @@ static enum ts_end next_frame(struct ts_walk *walk, struct unwind_state *state)
 	if (state->fp == (unsigned long)&task_pt_regs(current)->stackframe)
 		return TS_END_ROOT;
 	if (regs) {
-		if (unwind_consume_stack(state, (unsigned long)regs, sizeof(*regs)))
+		if (ts_consume_stack(state, (unsigned long)regs, sizeof(*regs)))
 			return TS_END_STACK_UNREADABLE;
 		return user_mode(regs) ? TS_END_ROOT :
 					 leave_interrupted(walk, regs, state);

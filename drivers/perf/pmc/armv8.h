@@ -12,11 +12,13 @@
  * @pmc: the core's part
  * @implemented: PMCEID0_EL0 and PMCEID1_EL0
  * @slots: the operations that a cycle can retire, or 0 if the CPU does not say
+ * @lines: the interrupt of each of its CPUs
  */
 struct armv8_pmu {
 	struct pmc_pmu pmc;
 	u64 implemented[2];
 	unsigned int slots;
+	struct armv8_line __percpu *lines;
 };
 
 extern const struct pmc_class armv8_class;

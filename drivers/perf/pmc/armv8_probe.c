@@ -20,7 +20,10 @@ struct armv8_line {
 	bool nmi;
 };
 
-static DEFINE_PER_CPU(struct armv8_line, lines);
+static struct armv8_line __percpu *lines_of(struct pmc_pmu *pmu)
+{
+	return container_of(pmu, struct armv8_pmu, pmc)->lines;
+}
 
 struct core_type {
 	const char *name;
@@ -70,7 +73,7 @@ static irqreturn_t armv8_interrupt(int irq, void *data)
 
 void armv8_unmask_irq(struct pmc_cpu *cpu)
 {
-	struct armv8_line *line = this_cpu_ptr(&lines);
+	struct armv8_line *line = this_cpu_ptr(lines_of(cpu->pmu));
 
 	if (!irq_is_percpu_devid(line->irq))
 		enable_irq(line->irq);
@@ -82,7 +85,7 @@ void armv8_unmask_irq(struct pmc_cpu *cpu)
 
 void armv8_mask_irq(struct pmc_cpu *cpu)
 {
-	struct armv8_line *line = this_cpu_ptr(&lines);
+	struct armv8_line *line = this_cpu_ptr(lines_of(cpu->pmu));
 
 	if (!irq_is_percpu_devid(line->irq)) {
 		disable_irq_nosync(line->irq);
@@ -95,18 +98,25 @@ void armv8_mask_irq(struct pmc_cpu *cpu)
 }
 
 /* As an NMI if the kernel has them, which lets us sample with interrupts off. */
-static int __init request_ppi(struct pmc_pmu *pmu, unsigned int irq)
+static int __init request_ppi(struct platform_device *pdev, struct pmc_pmu *pmu)
 {
-	bool nmi = !request_percpu_nmi(irq, armv8_interrupt, pmu->name, &lines);
-	int err = nmi ? 0 : request_percpu_irq(irq, armv8_interrupt, pmu->name, &lines);
+	struct armv8_line __percpu *lines = lines_of(pmu);
+	int irq = ts_get_percpu_irq(pdev, &pmu->cpus), err;
 	unsigned int cpu;
+	bool nmi;
 
-	if (err)
+	if (irq < 0)
+		return irq;
+
+	nmi = !ts_request_percpu_nmi(irq, armv8_interrupt, pmu->name, &pmu->cpus, lines);
+	err = nmi ? 0 : ts_request_percpu_irq(irq, armv8_interrupt, pmu->name, &pmu->cpus, lines);
+	if (err) {
+		cpumask_clear(&pmu->cpus);	/* there is nothing to free */
 		return err;
+	}
 
-	irq_get_percpu_devid_partition(irq, &pmu->cpus);
 	for_each_cpu(cpu, &pmu->cpus)
-		per_cpu(lines, cpu) = (struct armv8_line){ pmu, irq, nmi };
+		*per_cpu_ptr(lines, cpu) = (struct armv8_line){ pmu, irq, nmi };
 	return 0;
 }
 
@@ -124,7 +134,7 @@ static int __init cpu_of_spi(struct device_node *node, int index)
 static int __init request_spi(struct pmc_pmu *pmu, unsigned int irq, unsigned int cpu)
 {
 	unsigned long flags = IRQF_PERCPU | IRQF_NOBALANCING | IRQF_NO_AUTOEN | IRQF_NO_THREAD;
-	struct armv8_line *line = per_cpu_ptr(&lines, cpu);
+	struct armv8_line *line = per_cpu_ptr(lines_of(pmu), cpu);
 	int err;
 
 	if (line->pmu)
@@ -148,7 +158,7 @@ static int __init request_irqs(struct platform_device *pdev, struct pmc_pmu *pmu
 	if (count <= 0)
 		return -ENODEV;
 	if (irq_is_percpu_devid(platform_get_irq(pdev, 0)))
-		return request_ppi(pmu, platform_get_irq(pdev, 0));
+		return request_ppi(pdev, pmu);
 
 	for (int i = 0; i < count && !err; i++) {
 		int cpu = cpu_of_spi(pdev->dev.of_node, i);
@@ -164,16 +174,15 @@ static void __init free_irqs(struct pmc_pmu *pmu)
 	unsigned int cpu;
 
 	for_each_cpu(cpu, &pmu->cpus) {
-		struct armv8_line *line = per_cpu_ptr(&lines, cpu);
+		struct armv8_line *line = per_cpu_ptr(lines_of(pmu), cpu);
 		bool first = cpu == cpumask_first(&pmu->cpus);
 
 		if (!irq_is_percpu_devid(line->irq))
 			free_irq(line->irq, line);
 		else if (first && line->nmi)
-			free_percpu_nmi(line->irq, &lines);
+			free_percpu_nmi(line->irq, lines_of(pmu));
 		else if (first)
-			free_percpu_irq(line->irq, &lines);
-		line->pmu = NULL;
+			free_percpu_irq(line->irq, lines_of(pmu));
 	}
 }
 
@@ -193,6 +202,9 @@ static int __init armv8_probe(struct platform_device *pdev)
 	int err;
 
 	if (!pmu)
+		return -ENOMEM;
+	pmu->lines = devm_alloc_percpu(&pdev->dev, struct armv8_line);
+	if (!pmu->lines)
 		return -ENOMEM;
 
 	pmc = &pmu->pmc;

@@ -65,11 +65,11 @@ static void write_control(unsigned int counter, u64 config)
 	u64 others;
 
 	if (!is_fixed(counter)) {
-		wrmsrl(MSR_ARCH_PERFMON_EVENTSEL0 + counter, config);
+		x86_write_msr(MSR_ARCH_PERFMON_EVENTSEL0 + counter, config);
 		return;
 	}
 	others = x86_read_msr(MSR_CORE_PERF_FIXED_CTR_CTRL) & ~fixed_bits(counter, FIXED_BITS);
-	wrmsrl(MSR_CORE_PERF_FIXED_CTR_CTRL, others | fixed_bits(counter, config));
+	x86_write_msr(MSR_CORE_PERF_FIXED_CTR_CTRL, others | fixed_bits(counter, config));
 }
 
 static u64 iap_read(struct pmc_cpu *cpu, unsigned int counter)
@@ -79,12 +79,12 @@ static u64 iap_read(struct pmc_cpu *cpu, unsigned int counter)
 
 static void iap_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 {
-	wrmsrl(counter_msr(counter), value);
+	x86_write_msr(counter_msr(counter), value);
 }
 
 static void run_only(u64 counters)
 {
-	wrmsrl(MSR_CORE_PERF_GLOBAL_CTRL, this_cpu_read(firmware_running) | counters);
+	x86_write_msr(MSR_CORE_PERF_GLOBAL_CTRL, this_cpu_read(firmware_running) | counters);
 }
 
 static void iap_freeze(struct pmc_cpu *cpu)
@@ -129,7 +129,8 @@ static void iap_start(struct pmc_cpu *cpu, unsigned int counter)
 	if (iap_model->quirks & IAP_STALE_EVENTS && !is_fixed(counter))
 		flush_stale_events(cpu);
 	if (option->extra)
-		wrmsrl(option->extra, option->shared[option->extra - MSR_OFFCORE_RSP_0].value);
+		x86_write_msr(option->extra,
+			      option->shared[option->extra - MSR_OFFCORE_RSP_0].value);
 	write_control(counter, option->config);
 }
 
@@ -143,7 +144,7 @@ static u64 iap_overflowed(struct pmc_cpu *cpu)
 {
 	u64 status = x86_read_msr(MSR_CORE_PERF_GLOBAL_STATUS) & cpu->plan.usable;
 
-	wrmsrl(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status);
+	x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status);
 	x86_unmask_interrupt();
 	return status;
 }
@@ -176,7 +177,7 @@ static void iap_reset(struct pmc_cpu *cpu)
 	iap_freeze(cpu);
 	for (u64 set = cpu->plan.usable; set;)
 		iap_stop(cpu, pmc_pop_counter(&set));
-	wrmsrl(MSR_CORE_PERF_GLOBAL_OVF_CTRL, cpu->plan.usable);
+	x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, cpu->plan.usable);
 }
 
 static const struct pmc_class iap_class = {

@@ -113,7 +113,7 @@ int iap_encode(const struct pmc_pmu *pmu, const struct perf_event *event, u64 co
 	int err = x86_check_guest_filter(attr);
 
 	if (!err && evtsel & ARCH_PERFMON_EVENTSEL_ANY)
-		err = x86_check_sibling_access();
+		err = x86_check_sibling_access(attr);
 	if (err)
 		return err;
 

@@ -60,17 +60,17 @@ static u64 k8_read(struct pmc_cpu *cpu, unsigned int counter)
 
 static void k8_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 {
-	wrmsrl(counter_msr(counter), value);
+	x86_write_msr(counter_msr(counter), value);
 }
 
 static void k8_start(struct pmc_cpu *cpu, unsigned int counter)
 {
-	wrmsrl(control_msr(counter), cpu->option[counter]->config);
+	x86_write_msr(control_msr(counter), cpu->option[counter]->config);
 }
 
 static void k8_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
-	wrmsrl(control_msr(counter), 0);
+	x86_write_msr(control_msr(counter), 0);
 }
 
 static u64 k8_usable(struct pmc_cpu *cpu)
@@ -92,8 +92,8 @@ static void k8_reset(struct pmc_cpu *cpu)
 	for (u64 set = cpu->plan.usable; set;)
 		k8_stop(cpu, pmc_pop_counter(&set));
 	if (boot_cpu_has(X86_FEATURE_PERFMON_V2))
-		wrmsrl(MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
-		       x86_read_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL) | cpu->plan.usable);
+		x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
+			      x86_read_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL) | cpu->plan.usable);
 }
 
 static const struct pmc_class k8_class = {

@@ -68,13 +68,13 @@ static void add_options(struct pmc_request *request, const struct perf_event_att
 }
 
 /* A thread has its own side, and no claim on the other or on the metric's registers. */
-static int check_sibling(const struct p4_route *route, u64 code)
+static int check_sibling(const struct p4_route *route, const struct perf_event_attr *attr, u64 code)
 {
 	if (!has_threads())
 		return 0;
 	if (route->flags & (P4_ONLY_SIDE0 | P4_ONLY_SIDE1) || p4_config_unpack_metric(code))
 		return -EOPNOTSUPP;
-	return route->flags & P4_BOTH_THREADS ? x86_check_sibling_access() : 0;
+	return route->flags & P4_BOTH_THREADS ? x86_check_sibling_access(attr) : 0;
 }
 
 static int p4_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
@@ -89,7 +89,8 @@ static int p4_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
 	add_options(request, &event->attr, code);
 	if (code == (P4_CYCLES | P4_CONFIG_ALIASABLE))
 		add_options(request, &event->attr, P4_OTHER_CYCLES);
-	return check_sibling(&p4_routes[number], code) ?: x86_check_guest_filter(&event->attr);
+	return check_sibling(&p4_routes[number], &event->attr, code) ?:
+	       x86_check_guest_filter(&event->attr);
 }
 
 static u64 p4_read(struct pmc_cpu *cpu, unsigned int counter)
@@ -100,14 +101,14 @@ static u64 p4_read(struct pmc_cpu *cpu, unsigned int counter)
 /* Twice, because one write may not take (erratum N15). */
 static void p4_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 {
-	wrmsrl(MSR_P4_BPU_PERFCTR0 + counter, value);
-	wrmsrl(MSR_P4_BPU_PERFCTR0 + counter, value);
+	x86_write_msr(MSR_P4_BPU_PERFCTR0 + counter, value);
+	x86_write_msr(MSR_P4_BPU_PERFCTR0 + counter, value);
 }
 
 static void select_metric(const struct p4_metric *metric)
 {
-	wrmsrl(MSR_IA32_PEBS_ENABLE, metric->pebs_enable | P4_PEBS_ENABLE_UOP_TAG);
-	wrmsrl(MSR_P4_PEBS_MATRIX_VERT, metric->matrix_vert);
+	x86_write_msr(MSR_IA32_PEBS_ENABLE, metric->pebs_enable | P4_PEBS_ENABLE_UOP_TAG);
+	x86_write_msr(MSR_P4_PEBS_MATRIX_VERT, metric->matrix_vert);
 }
 
 static void p4_start(struct pmc_cpu *cpu, unsigned int counter)
@@ -126,14 +127,14 @@ static void p4_start(struct pmc_cpu *cpu, unsigned int counter)
 
 	/* No sooner than this: the interrupt stays asserted until every overflow flag is clear. */
 	x86_unmask_interrupt();
-	wrmsrl(option->extra, escr);
-	wrmsrl(MSR_P4_BPU_CCCR0 + counter, cccr);
+	x86_write_msr(option->extra, escr);
+	x86_write_msr(MSR_P4_BPU_CCCR0 + counter, cccr);
 }
 
 /* This clears the overflow flag. The flag is not always set, so the core goes by the count. */
 static void p4_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
-	wrmsrl(MSR_P4_BPU_CCCR0 + counter, P4_CCCR_THREAD_ANY);
+	x86_write_msr(MSR_P4_BPU_CCCR0 + counter, P4_CCCR_THREAD_ANY);
 }
 
 static u64 p4_usable(struct pmc_cpu *cpu)

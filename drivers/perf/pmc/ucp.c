@@ -66,12 +66,12 @@ static u64 ucp_read(struct pmc_cpu *cpu, unsigned int counter)
 
 static void ucp_start(struct pmc_cpu *cpu, unsigned int counter)
 {
-	wrmsrl(control_msr(counter), cpu->option[counter]->config);
+	x86_write_msr(control_msr(counter), cpu->option[counter]->config);
 }
 
 static void ucp_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
-	wrmsrl(control_msr(counter), 0);
+	x86_write_msr(control_msr(counter), 0);
 }
 
 static u64 ucp_usable(struct pmc_cpu *cpu)
@@ -93,7 +93,7 @@ static void ucp_reset(struct pmc_cpu *cpu)
 {
 	for (u64 set = cpu->plan.usable; set;)
 		ucp_stop(cpu, pmc_pop_counter(&set));
-	wrmsrl(MSR_UNC_GLOBAL_CTRL, x86_read_msr(MSR_UNC_GLOBAL_CTRL) | cpu->plan.usable);
+	x86_write_msr(MSR_UNC_GLOBAL_CTRL, x86_read_msr(MSR_UNC_GLOBAL_CTRL) | cpu->plan.usable);
 }
 
 static const struct pmc_class ucp_class = {

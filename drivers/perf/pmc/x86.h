@@ -27,8 +27,13 @@ static inline u64 x86_read_msr(u32 msr)
 {
 	u64 value;
 
-	rdmsrl(msr, value);
+	ts_rdmsr(msr, value);
 	return value;
+}
+
+static inline void x86_write_msr(u32 msr, u64 value)
+{
+	ts_wrmsr(msr, value);
 }
 
 /* Intel's processors mask the counters' interrupt each time that they raise it. */
@@ -39,7 +44,7 @@ static inline void x86_unmask_interrupt(void)
 
 u64 x86_evtsel_bits(const struct perf_event_attr *attr);
 int x86_check_guest_filter(const struct perf_event_attr *attr);
-int x86_check_sibling_access(void);
+int x86_check_sibling_access(const struct perf_event_attr *attr);
 bool x86_firmware_owns(u32 control_msr, u64 enable);
 bool x86_counter_exists(u32 control_msr, u64 enable, u32 counter_msr);
 void x86_online(struct pmc_cpu *cpu);

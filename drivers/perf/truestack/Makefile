@@ -25,8 +25,4 @@ ccflags-y += -I$(ts-here) -I$(ts-here)$(ts-arch) -I$(ts-here)../../../include
 # A tracer in here would ask for a chain in the middle of a walk.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
-# The probes for compat.h.
-ts-probe = $(shell grep -qs '$(1)$(3)' $(srctree)/include/linux/$(2) && echo -DTS_HAVE_$(1))
-ts-features := $(call ts-probe,auprobe,uprobes.h,;)
-ts-features += $(call ts-probe,ftrace_regs_set_instruction_pointer,ftrace.h)
-ccflags-y += $(ts-features)
+include $(ts-here)compat.mk

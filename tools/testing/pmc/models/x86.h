@@ -74,8 +74,7 @@ void write_msr(u32 number, u64 value);
 #define is_kdump_kernel()		hw.kdump
 #define IS_ENABLED(CONFIG_OPTION)	(CONFIG_OPTION)
 #define CONFIG_KVM			hw.kvm
-#define perfmon_capable()		hw.privileged
-#define sysctl_perf_event_paranoid	2
+#define perf_allow_cpu(...)		(hw.privileged ? 0 : -EACCES)
 
 struct x86_cpu_id {
 	u32 vfm;

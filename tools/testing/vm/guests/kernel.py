@@ -71,6 +71,11 @@ def _settings(text: str) -> dict[str, str]:
     return dict(re.findall(r"^(CONFIG_\w+)=(.*)$", text, re.M))
 
 
+def _options_in(linux: Path) -> set[str]:
+    return {f"CONFIG_{name}" for file in linux.rglob("Kconfig*") if file.is_file()
+            for name in re.findall(r"^\s*(?:menu)?config (\w+)", file.read_text("latin-1"), re.M)}
+
+
 @dataclass(frozen=True)
 class Kernel:
     guest: Guest
@@ -130,8 +135,10 @@ class Kernel:
         self.make("olddefconfig")
 
         actual = _settings(config.read_text())
+        dropped = self._wanted.keys() - _options_in(self.directory / "src") if self.newest else ()
         lost = [f"{name}={value}" for name, value in self._wanted.items()
-                if actual.get(name, "n") != value and not re.match(OUR_OPTION, name)]
+                if actual.get(name, "n") != value and not re.match(OUR_OPTION, name)
+                and name not in dropped]
         if lost:
             raise host.Failure(f"these options did not take effect in {config}: {' '.join(lost)}")
 
