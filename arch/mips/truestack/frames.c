@@ -41,11 +41,13 @@ enum frame_kind { RT_FRAME, PLAIN_FRAME, NR_FRAME_KINDS };
  * @regs: from the stack pointer at the trampoline to sc_regs, of 64 bits each
  * @pc: likewise to sc_pc
  */
-static const struct signal_frame {
+struct signal_frame {
 	u16 syscall;
 	u16 regs;
 	u16 pc;
-} signal_frames[][NR_FRAME_KINDS] = {
+};
+
+static const struct signal_frame signal_frames[][NR_FRAME_KINDS] = {
 	[TS_MIPS_O32] = { { 4193, UCONTEXT + 24 + 16, UCONTEXT + 24 + 8 },
 			  { 4119, PLAIN_CONTEXT + 16, PLAIN_CONTEXT + 8 } },
 	[TS_MIPS_N32] = { { 6211, UCONTEXT + 24, UCONTEXT + 24 + 576 } },

@@ -12,6 +12,10 @@ from .kernel import Kernel
 from .table import GUESTS
 
 PASSES_KEPT = 50
+# MIPS's makefile passes sparse all of gcc's macros, and sparse has these already.
+SPARSE = "CHECK=sparse " + " ".join(
+    f"-U__ATOMIC_{order}"
+    for order in ("RELAXED", "CONSUME", "ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST"))
 
 
 def _copy_sources(kernel: Kernel, work: Path) -> list[str]:
@@ -56,7 +60,7 @@ def compile_strictly(kernel: Kernel, stamp: Path) -> None:
     host.install("sparse")
     with host.locked(kernel.directory):
         # Debian 12's sparse cannot parse the newest kernel's headers.
-        compile_ours(kernel, "W=1", *([] if kernel.newest else ["C=2"]))
+        compile_ours(kernel, "W=1", *([] if kernel.newest else ["C=2", SPARSE]))
         if kernel.newest:
             kernel.make(*(path.removesuffix("c") + "o" for path in _hooked_sources(kernel)))
     stamp.touch()
