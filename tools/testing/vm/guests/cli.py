@@ -50,7 +50,7 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
     add("--icount", metavar="SHIFT", type=int, default=Machine.icount,
         help="an instruction takes 2**SHIFT ns (default: %(default)s)")
     add("--no-icount", dest="icount", action="store_const", const=None,
-        help="faster, and CPUs run in parallel, but interrupts come only between blocks")
+        help="faster, but interrupts come only between blocks")
     add("--append", metavar="PARAMETER", action="append", default=[],
         help="a kernel boot parameter")
     add("--install", metavar="PACKAGE", action="append", default=[],

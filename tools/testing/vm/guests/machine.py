@@ -114,7 +114,9 @@ def _qemu_command(machine: Machine, parts: Parts, initramfs: Path) -> list[str |
     # Idle time passes at the host's pace (icount's sleep=on). Were it skipped, a guest that
     # waits a millisecond for the host's disk would see seconds go by.
     clock = [] if machine.icount is None else ["-icount", f"shift={machine.icount}"]
-    return ["setpriv", "--pdeathsig", "KILL", parts.emulator, "-accel", "tcg", *clock,
+    # With a thread for each CPU, QEMU 7.2 can go on running code that another CPU has patched,
+    # such as ftrace's passing int3.
+    return ["setpriv", "--pdeathsig", "KILL", parts.emulator, "-accel", "tcg,thread=single", *clock,
             "-nodefaults", "-display", "none", "-no-reboot", "-rtc", "clock=vm",
             "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
             "-M", guest.board, "-cpu", machine.cpu or guest.cpu, "-smp", machine.smp,
