@@ -46,7 +46,7 @@ static bool pushes_no_register(const struct ts_insn *insn)
 }
 
 /* List the runs that start in the chunk that ends at @end. */
-static void list_runs(struct ts_scan *scan, unsigned long end)
+static noinline_for_stack void list_runs(struct ts_scan *scan, unsigned long end)
 {
 	unsigned long first = end - CHUNK, at = first - TS_LEAD_IN;
 	bool between = false, after_call = false;

@@ -30,12 +30,39 @@ static bool is_due_for_retry(struct ts_walk *walk, const struct ts_rule *rule)
 	       !hash_32(++walk->unwinder->cache.ticks, RETRY_BITS);
 }
 
-static enum ts_end scan(struct ts_walk *walk, unsigned int kept,
-			struct ts_entry *set, struct ts_rule *rule)
+static struct ts_entry *set_of(const struct ts_walk *walk, u32 tag)
+{
+	return ts_cache_set(&walk->unwinder->cache, tag, walk->frame.pc,
+			    walk->frame.interrupted);
+}
+
+static u32 tag_of(const struct ts_walk *walk, unsigned int kept)
+{
+	return walk->tag + (kept ^ TS_REG_FP);
+}
+
+static noinline_for_stack bool recall(struct ts_walk *walk, u32 tag, struct ts_rule *rule)
+{
+	struct ts_entry *entry = ts_cache_find(set_of(walk, tag), tag, walk->frame.pc);
+
+	if (!entry || entry->witness != witness(walk, &entry->rule) ||
+	    is_due_for_retry(walk, &entry->rule))
+		return false;
+	*rule = entry->rule;
+	return true;
+}
+
+static noinline_for_stack void remember(struct ts_walk *walk, u32 tag, const struct ts_rule *rule)
+{
+	struct ts_entry new = { walk->frame.pc, tag, witness(walk, rule), *rule };
+
+	ts_cache_store(&walk->unwinder->cache, set_of(walk, tag), &new);
+}
+
+static enum ts_end scan(struct ts_walk *walk, unsigned int kept, struct ts_rule *rule)
 {
 	bool whole = walk->budget >= TS_SCAN_BUDGET;
 	enum ts_outcome outcome;
-	struct ts_entry new;
 
 	if (!walk->owner)
 		return TS_END_BUSY;
@@ -49,14 +76,8 @@ static enum ts_end scan(struct ts_walk *walk, unsigned int kept,
 	/* A later walk will get here with more to spend. */
 	if (walk->budget <= 0 && !whole)
 		return TS_END_BUDGET;
-	if (outcome != TS_OUTCOME_LASTING)
-		return TS_END_NONE;
-
-	new = (struct ts_entry){
-		walk->frame.pc, walk->tag + (kept ^ TS_REG_FP),
-		witness(walk, rule), *rule
-	};
-	ts_cache_store(&walk->unwinder->cache, set, &new);
+	if (outcome == TS_OUTCOME_LASTING)
+		remember(walk, tag_of(walk, kept), rule);
 	return TS_END_NONE;
 }
 
@@ -71,16 +92,7 @@ static enum ts_end scan(struct ts_walk *walk, unsigned int kept,
 enum ts_end ts_lookup(struct ts_walk *walk, unsigned int kept,
 		      struct ts_rule *rule)
 {
-	const struct ts_frame *frame = &walk->frame;
-	u32 tag = walk->tag + (kept ^ TS_REG_FP);
-	struct ts_entry *set, *entry;
-
-	set = ts_cache_set(&walk->unwinder->cache, tag, frame->pc,
-			   frame->interrupted);
-	entry = walk->tag ? ts_cache_find(set, tag, frame->pc) : NULL;
-	if (!entry || entry->witness != witness(walk, &entry->rule) ||
-	    is_due_for_retry(walk, &entry->rule))
-		return scan(walk, kept, set, rule);
-	*rule = entry->rule;
-	return TS_END_NONE;
+	if (walk->tag && recall(walk, tag_of(walk, kept), rule))
+		return TS_END_NONE;
+	return scan(walk, kept, rule);
 }

@@ -61,8 +61,8 @@ static bool is_same_vast_function(struct ts_scan *scan, unsigned long ra, struct
 }
 
 /* Whether a function entered at @entry reaches the pc with @ra in its place. */
-static bool prove_caller(struct ts_scan *scan, unsigned long entry,
-			 unsigned long ra, int limit, struct ts_rule *rule)
+static __always_inline bool prove_caller(struct ts_scan *scan, unsigned long entry,
+					 unsigned long ra, int limit, struct ts_rule *rule)
 {
 	struct ts_rule proof;
 
@@ -123,17 +123,18 @@ static enum verdict judge(struct ts_scan *scan, struct ts_guess *guess,
 	return site == TS_SITE_NONE ? REFUTED : unchecked;
 }
 
-static bool try_return_address(struct ts_scan *scan, unsigned long word,
-			       const struct ts_rule *rival, struct ts_rule *rule)
+/* Return: where the call before @ra goes, or 0 if there is none or that is not known. */
+static unsigned long callee_of(struct ts_scan *scan, unsigned long ra,
+			       const struct ts_rule *rival)
 {
 	struct ts_explorer *ex = &scan->ex;
 	struct ts_walk *walk = ex->code.walk;
-	unsigned long ra = word & walk->pc_mask, entry;
 	const struct ts_insn *call = &ex->other;
+	unsigned long entry;
 
 	if (ra < TS_LOWEST_CODE || ra - walk->frame.sp + STACK_REACH < 2 * STACK_REACH ||
 	    ts_call_site(ex, ra) != TS_SITE_CALL)
-		return false;
+		return 0;
 	entry = ts_destination(ex, call);
 	/*
 	 * A call through a register has only just been made, unless its return
@@ -142,7 +143,7 @@ static bool try_return_address(struct ts_scan *scan, unsigned long word,
 	if (call->flags & TS_INSN_VIA_REG && scan->interrupted &&
 	    walk->regs[call->reg] == scan->pc && !(rival && leads_to(scan, rival, ra)))
 		entry = scan->pc;
-	return prove_caller(scan, entry, ra, SEARCH_LIMIT, rule);
+	return entry;
 }
 
 /* The last method: find a return address whose call proves it. @rival may be NULL. */
@@ -150,19 +151,19 @@ static bool search_stack(struct ts_scan *scan, const struct ts_rule *rival,
 			 struct ts_rule *rule)
 {
 	struct ts_walk *walk = scan->ex.code.walk;
-	unsigned long word;
-	unsigned int i;
+	unsigned long ra;
+	int i;
 
 	ts_trace("search", scan->pc);
 	if (!is_live(scan) || walk->frame.loose)
 		return false;
-	if (!TS_CALL_PUSHES && ts_frame_reg(walk, TS_REG_LR, &word) &&
-	    try_return_address(scan, word, rival, rule))
-		return true;
-	for (i = 0; i < SEARCH_WORDS && scan->ex.budget > 0; i++) {
-		if (!ts_read_word(walk, walk->frame.sp + i * walk->abi->word, &word))
+	/* The link register comes first, as word -1. */
+	i = !TS_CALL_PUSHES && ts_frame_reg(walk, TS_REG_LR, &ra) ? -1 : 0;
+	for (; i < SEARCH_WORDS && scan->ex.budget > 0; i++) {
+		if (i >= 0 && !ts_read_word(walk, walk->frame.sp + i * walk->abi->word, &ra))
 			break;
-		if (try_return_address(scan, word, rival, rule))
+		ra &= walk->pc_mask;
+		if (prove_caller(scan, callee_of(scan, ra, rival), ra, SEARCH_LIMIT, rule))
 			return true;
 	}
 	return false;

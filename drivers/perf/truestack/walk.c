@@ -79,10 +79,11 @@ static enum ts_end leave_helper(struct ts_walk *walk)
 	return TS_END_NONE;
 }
 
-static enum ts_end leave(struct ts_walk *walk, const struct ts_rule *rule)
+/* @extra: where the caller's value of the extra register is */
+static noinline_for_stack enum ts_end leave(struct ts_walk *walk, const struct ts_rule *rule,
+					    struct ts_value extra)
 {
 	struct ts_frame caller;
-	struct ts_rule saved;
 	enum ts_end end;
 
 	switch (rule->kind) {
@@ -105,9 +106,7 @@ static enum ts_end leave(struct ts_walk *walk, const struct ts_rule *rule)
 	end = ts_frame_caller(walk, rule, &caller);
 	if (end)
 		return end;
-	if (walk->extra != TS_REG_FP && !ts_lookup(walk, walk->extra, &saved) &&
-	    saved.kind <= TS_RULE_FRAME)
-		ts_frame_value(walk, saved.fp, caller.sp, &caller.extra);
+	ts_frame_value(walk, extra, caller.sp, &caller.extra);
 	walk->nr_records += rule->kind == TS_RULE_RECORD;
 	walk->rule = *rule;
 	walk->frame = caller;
@@ -124,7 +123,7 @@ enum ts_end ts_walk_step(struct ts_walk *walk)
 {
 	struct ts_rule rule;
 
-	return ts_lookup(walk, TS_REG_FP, &rule) ?: leave(walk, &rule);
+	return ts_lookup(walk, TS_REG_FP, &rule) ?: leave(walk, &rule, TS_UNKNOWN);
 }
 
 /* A signal frame may lead from the alternate stack to a lower one, but once. */
@@ -167,6 +166,16 @@ static bool retry_with_extra(struct ts_walk *walk, const struct leg *leg,
 	return true;
 }
 
+static struct ts_value find_extra(struct ts_walk *walk, const struct ts_rule *rule)
+{
+	struct ts_rule saved;
+
+	if (walk->extra == TS_REG_FP || rule->kind > TS_RULE_RECORD ||
+	    ts_lookup(walk, walk->extra, &saved) || saved.kind > TS_RULE_FRAME)
+		return TS_UNKNOWN;
+	return saved.fp;
+}
+
 /* A return address enters the chain only once its code shows that it is one. */
 static enum ts_end next_frame(struct ts_walk *walk, struct leg *leg)
 {
@@ -189,7 +198,9 @@ static enum ts_end next_frame(struct ts_walk *walk, struct leg *leg)
 			       frame->pc : ts_call_address(frame->pc);
 	if (rule.kind == TS_RULE_SIGNAL)
 		return cross_signal(walk, leg, rule.bias);
-	return retry_with_extra(walk, leg, &rule) ? TS_END_NONE : leave(walk, &rule);
+	if (retry_with_extra(walk, leg, &rule))
+		return TS_END_NONE;
+	return leave(walk, &rule, find_extra(walk, &rule));
 }
 
 /**

@@ -43,6 +43,7 @@ typedef long long s64;
 #define __aligned(n)		__attribute__((aligned(n)))
 #define __maybe_unused		__attribute__((unused))
 #define noinline		__attribute__((noinline))
+#define noinline_for_stack	noinline
 #define fallthrough		__attribute__((__fallthrough__))
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
