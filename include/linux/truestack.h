@@ -9,6 +9,8 @@
 #include <linux/types.h>
 
 struct perf_callchain_entry_ctx;
+struct perf_event;
+struct perf_sample_data;
 struct pt_regs;
 
 #ifdef CONFIG_TRUESTACK
@@ -23,6 +25,13 @@ bool truestack_callchain_kernel(struct perf_callchain_entry_ctx *ctx,
 				struct pt_regs *regs);
 #else
 #define truestack_callchain_kernel(...)	false
+#endif
+
+/* perf_prepare_sample() calls this once it has the chain and the user's registers. */
+#if defined(CONFIG_TRUESTACK) && defined(CONFIG_ARM64)
+void truestack_trim_sample(const struct perf_event *event, struct perf_sample_data *data);
+#else
+#define truestack_trim_sample(...)	do { } while (0)
 #endif
 
 #endif /* _LINUX_TRUESTACK_H */

@@ -34,3 +34,33 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 	memcpy(walk->regs, &regs->user_regs, sizeof(walk->regs));
 	ts_frame_interrupt(walk, regs->pc, GENMASK_ULL(TS_NR_REGS - 1, 0));
 }
+
+#ifndef MODULE
+static bool has_user_part(const struct perf_callchain_entry *chain)
+{
+	unsigned int i;
+
+	for (i = 0; i < chain->nr; i++)
+		if (chain->ip[i] == PERF_CONTEXT_USER)
+			return true;
+	return false;
+}
+
+/*
+ * "perf record -g" asks for x30 and no other register, to guess the caller that
+ * the stock chain lacks in a leaf. It also guesses wherever libunwind fails,
+ * which version 1.6 does in all code that signs return addresses. Our chain
+ * lacks nothing, so such a sample goes without the register.
+ */
+void truestack_trim_sample(const struct perf_event *event, struct perf_sample_data *data)
+{
+	const u64 wanted = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
+
+	if ((event->attr.sample_type & (wanted | PERF_SAMPLE_STACK_USER)) == wanted &&
+	    event->attr.sample_regs_user == BIT(PERF_REG_ARM64_LR) &&
+	    !(data->sample_flags & PERF_SAMPLE_REGS_USER) &&
+	    data->regs_user.abi == PERF_SAMPLE_REGS_ABI_64 &&
+	    ts_enabled() && has_user_part(data->callchain))
+		data->regs_user = (struct perf_regs){ .abi = PERF_SAMPLE_REGS_ABI_NONE };
+}
+#endif
