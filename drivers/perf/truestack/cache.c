@@ -67,9 +67,9 @@ u32 ts_cache_tag(struct ts_cache *cache, const struct ts_space_id *id, bool add)
 static struct ts_entry *choose_way(struct ts_cache *cache, struct ts_entry *set,
 				   const struct ts_entry *new)
 {
-	struct ts_entry *entry = ts_cache_find(set, new->tag, new->pc);
+	struct ts_entry *entry;
 
-	if (entry)
+	if (ts_cache_find(set, new->tag, new->pc, &entry))
 		return entry;
 	for (entry = set; entry < set + TS_WAYS; entry++)
 		if (!entry->tag)

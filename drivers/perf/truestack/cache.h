@@ -77,15 +77,14 @@ ts_cache_set(struct ts_cache *cache, u32 tag, unsigned long pc, bool interrupted
 	return cache->sets[hash_32(key, TS_RETURN_SET_BITS)];
 }
 
-static __always_inline struct ts_entry *
-ts_cache_find(struct ts_entry *set, u32 tag, unsigned long pc)
+/* Not a pointer or NULL: the kernel's flags would keep that test in the fast loop. */
+static __always_inline bool ts_cache_find(struct ts_entry *set, u32 tag, unsigned long pc,
+					  struct ts_entry **entry)
 {
-	struct ts_entry *entry = set;
-
-	while (unlikely(entry->pc != pc || entry->tag != tag))
-		if (++entry == set + TS_WAYS)
-			return NULL;
-	return entry;
+	for (*entry = set; unlikely((*entry)->pc != pc || (*entry)->tag != tag); ++*entry)
+		if (*entry == set + TS_WAYS - 1)
+			return false;
+	return true;
 }
 
 /* Where the witness for the instruction at @addr is read. */

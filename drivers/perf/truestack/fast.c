@@ -21,13 +21,11 @@ do {									\
 	}								\
 } while (0)
 
-static __always_inline const struct ts_entry *
-find_plain(struct ts_cache *cache, u32 tag, unsigned long pc, bool interrupted)
+static __always_inline bool find_plain(struct ts_cache *cache, u32 tag, unsigned long pc,
+				       bool interrupted, struct ts_entry **entry)
 {
-	const struct ts_entry *entry;
-
-	entry = ts_cache_find(ts_cache_set(cache, tag, pc, interrupted), tag, pc);
-	return likely(entry && entry->rule.kind == TS_RULE_PLAIN) ? entry : NULL;
+	return likely(ts_cache_find(ts_cache_set(cache, tag, pc, interrupted), tag, pc, entry) &&
+		      (*entry)->rule.kind == TS_RULE_PLAIN);
 }
 
 static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
@@ -37,15 +35,21 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 	unsigned long pc = walk->frame.pc, sp = walk->frame.sp;
 	struct ts_cache *cache = &walk->unwinder->cache;
 	u64 *out = walk->out, *const end = walk->out_end;
-	const struct ts_entry *entry, *last = NULL;
+	struct ts_entry *entry, *last = NULL;
 	unsigned long fp = walk->frame.fp, cfa, ra;
 	ts_witness_t at_pc, at_anchor;
 	const u32 tag = walk->tag;
 
-	entry = find_plain(cache, tag, pc, walk->frame.interrupted);
-	if (!entry || entry->rule.flags & TS_RULE_CLONE || !ts_peek_begin(walk))
+	if (out == end || !find_plain(cache, tag, pc, walk->frame.interrupted, &entry) ||
+	    entry->rule.flags & TS_RULE_CLONE || !ts_peek_begin(walk))
 		return;
-	for (; entry && out < end; entry = find_plain(cache, tag, pc, false)) {
+	do {
+		ts_peek(walk, at_pc, ts_witness_addr(pc) & mask, done);
+		ts_peek(walk, at_anchor,
+			ts_witness_addr(pc + entry->rule.anchor) & mask, done);
+		if (unlikely(ts_witness(at_pc, at_anchor) != entry->witness))
+			break;
+
 		cfa = entry->rule.sp.base == TS_REG_SP ? sp : fp;
 		cfa += entry->rule.sp.offset;
 		if (TS_HAS_BACK_CHAIN && entry->rule.sp.loaded)
@@ -53,12 +57,6 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 		if (unlikely(cfa <= sp || cfa & ~word_mask))
 			break;
 		peek_word(walk, ra, (cfa + entry->rule.ra.offset) & word_mask, done);
-
-		ts_peek(walk, at_pc, ts_witness_addr(pc) & mask, done);
-		ts_peek(walk, at_anchor,
-			ts_witness_addr(pc + entry->rule.anchor) & mask, done);
-		if (unlikely(ts_witness(at_pc, at_anchor) != entry->witness))
-			break;
 
 		if (entry->rule.fp.loaded) {
 			unsigned long saved;
@@ -73,7 +71,7 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 		pc = ra & pc_mask;
 		sp = cfa;
 		last = entry;
-	}
+	} while (out < end && find_plain(cache, tag, pc, false, &entry));
 done:
 	ts_peek_end(walk);
 	if (!last)

@@ -43,9 +43,10 @@ static u32 tag_of(const struct ts_walk *walk, unsigned int kept)
 
 static noinline_for_stack bool recall(struct ts_walk *walk, u32 tag, struct ts_rule *rule)
 {
-	struct ts_entry *entry = ts_cache_find(set_of(walk, tag), tag, walk->frame.pc);
+	struct ts_entry *entry;
 
-	if (!entry || entry->witness != witness(walk, &entry->rule) ||
+	if (!ts_cache_find(set_of(walk, tag), tag, walk->frame.pc, &entry) ||
+	    entry->witness != witness(walk, &entry->rule) ||
 	    is_due_for_retry(walk, &entry->rule))
 		return false;
 	*rule = entry->rule;
