@@ -36,3 +36,10 @@ void emulated_interrupted(const struct ts_abi *abi, const struct registers *hand
 	regs->r[TS_REG_SP] = emulated_word(frame + SIGFRAME_SP, 8);
 	regs->r[TS_REG_LR] = emulated_word(frame + SIGFRAME_LR, 8);
 }
+
+bool emulated_is_return(unsigned long pc)
+{
+	const u32 ret = 0xd65f03c0;
+
+	return emulated_word(pc, 4) == ret;
+}

@@ -25,6 +25,9 @@ unsigned long emulated_handler(const struct ts_abi *abi, long nr, unsigned long 
 void emulated_interrupted(const struct ts_abi *abi, const struct registers *handler,
 			  struct registers *regs);
 
+/* Where calls push nothing: whether the usual return ends with the instruction at @pc. */
+bool emulated_is_return(unsigned long pc);
+
 #ifdef CONFIG_MIPS
 bool emulated_has_delay_slot(unsigned long pc);
 bool emulated_is_lazy_binding(const struct registers *regs, unsigned long ra);

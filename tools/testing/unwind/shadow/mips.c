@@ -70,3 +70,11 @@ bool emulated_is_lazy_binding(const struct registers *regs, unsigned long ra)
 {
 	return regs->r[T7] == ra;
 }
+
+/* The last instruction of a return is its delay slot. */
+bool emulated_is_return(unsigned long pc)
+{
+	const u32 jr_ra = 0x03e00008;
+
+	return emulated_word(pc - 4, 4) == jr_ra;
+}

@@ -48,3 +48,10 @@ void emulated_interrupted(const struct ts_abi *abi, const struct registers *hand
 	regs->r[TS_REG_SP] = emulated_word(saved + 8 * TS_REG_SP, 8);
 	regs->r[TS_REG_LR] = emulated_word(saved + 8 * GREG_LR, 8);
 }
+
+bool emulated_is_return(unsigned long pc)
+{
+	const u32 blr = 0x4e800020;
+
+	return emulated_word(pc, 4) == blr;
+}

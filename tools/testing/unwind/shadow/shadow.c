@@ -82,8 +82,10 @@ static bool resumes(const struct shadow *shadow, const struct registers *regs)
 /* V8 has routines that return with their caller's frame built for it. */
 static bool returns_lower(const struct shadow *shadow, const struct registers *regs)
 {
-	return TS_CALL_PUSHES && regs->pc == top(shadow).pc &&
-	       regs->r[TS_REG_SP] > shadow->sp && regs->r[TS_REG_SP] < top(shadow).sp;
+	if (regs->pc != top(shadow).pc || regs->r[TS_REG_SP] >= top(shadow).sp)
+		return false;
+	return TS_CALL_PUSHES ? regs->r[TS_REG_SP] > shadow->sp :
+				emulated_is_return(shadow->next - sizeof(u32));
 }
 
 /* V8 also turns a call into a jump, by popping the return address for good. */
@@ -93,6 +95,16 @@ static bool is_dropped(struct shadow_frame frame, unsigned long sp, unsigned int
 		if (emulated_word(sp, word) == frame.pc)
 			return false;
 	return frame.ra_popped;
+}
+
+/* Or it pops the return address, drops arguments, and pushes it back higher up. */
+static bool is_pushed_back(const struct shadow *shadow, const struct ts_abi *abi,
+			   const struct registers *regs)
+{
+	unsigned long sp = regs->r[TS_REG_SP];
+
+	return top(shadow).ra_popped && sp == shadow->sp - abi->word && sp >= top(shadow).sp &&
+	       emulated_word(sp, abi->word) == top(shadow).pc;
 }
 
 static void follow(struct shadow *shadow, const struct ts_abi *abi,
@@ -129,6 +141,8 @@ static void enter_handler(struct shadow *shadow, const struct ts_abi *abi,
 void shadow_step(struct shadow *shadow, const struct ts_abi *abi,
 		 const struct registers *regs, unsigned int len)
 {
+	if (is_pushed_back(shadow, abi, regs))
+		shadow->frames[shadow->depth - 1].sp = regs->r[TS_REG_SP] + abi->word;
 	if (is_signal(shadow, regs) && !resumes(shadow, regs))
 		enter_handler(shadow, abi, regs);
 	else if (regs->pc != shadow->next || resumes(shadow, regs))
