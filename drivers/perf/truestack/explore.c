@@ -128,6 +128,7 @@ struct ts_path *ts_explore_start(struct ts_explorer *ex, unsigned long pc,
 	memset(ex->head, NO_PATH, sizeof(ex->head));
 	ex->machine.abi = ex->code.abi;
 	ex->machine.fp_gap = TS_UNKNOWN;
+	ex->machine.pushed = TS_UNKNOWN;
 	ex->machine.uses_fp = false;
 	ex->machine.nr_stores = 1;
 

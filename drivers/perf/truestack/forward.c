@@ -127,18 +127,38 @@ static bool is_about_to_relocate(const struct ts_scan *scan, struct ts_value ra)
 
 /*
  * OpenSSL's SHA-2 lowers the stack pointer each time round a loop, so the way
- * out is right only the last time. It takes the old one along, just below.
+ * out is right only the last time. It takes the old one along by a push.
  */
 static struct ts_value old_sp_slot(const struct ts_explorer *ex)
 {
-	const struct ts_value below = ts_word_at(TS_REG_SP, -ex->code.abi->word);
-	unsigned int i;
+	struct ts_value pushed = ex->machine.pushed;
 
-	if (TS_CALL_PUSHES && ex->path->loaded.base == TS_REG_SP)
-		for (i = 1; i < ex->machine.nr_stores; i++)
-			if (ts_same(ex->machine.stores[i].value, below))
-				return below;
+	if (pushed.loaded && pushed.base == TS_REG_SP && ex->path->loaded.base == TS_REG_SP)
+		return pushed;
 	return ex->path->loaded;
+}
+
+/*
+ * In JavaScript a callee pops a varying number of arguments, so only frame
+ * records can be trusted. Return: whether @cfa has been replaced for that reason.
+ */
+static bool pops_arguments(const struct ts_scan *scan, struct ts_value ra,
+			   struct ts_value fp, struct ts_value *cfa)
+{
+	int word = scan->ex.code.abi->word;
+
+	if (ts_same(ra, ts_word_at(TS_REG_FP, word)) && cfa->base != TS_REG_FP &&
+	    (TS_CALL_PUSHES ? !is_stack(*cfa) : ts_same(fp, ts_word_at(TS_REG_FP, 0)))) {
+		*cfa = ts_sum(TS_REG_FP, 2 * word);
+		return true;
+	}
+	/* The record is yet to be made. */
+	if (TS_FP_LINKS_FRAMES && !TS_CALL_PUSHES && cfa->base == TS_BASE_OPAQUE &&
+	    ts_same(ra, ts_sum(TS_REG_LR, 0)) && scan->ex.path->nr_stores) {
+		*cfa = ts_sum(TS_REG_SP, 0);
+		return true;
+	}
+	return false;
 }
 
 static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
@@ -149,10 +169,8 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 	struct ts_value ra = ts_path_reg(path, ra_reg);
 	struct ts_value cfa = ts_path_sp(path);
 	int word = scan->ex.code.abi->word;
+	bool loose = pops_arguments(scan, ra, fp, &cfa) && TS_FP_LINKS_FRAMES && !TS_CALL_PUSHES;
 
-	/* The callee pops a varying number of arguments, as in JavaScript. */
-	if (TS_CALL_PUSHES && !is_stack(cfa) && ts_same(ra, ts_word_at(TS_REG_FP, word)))
-		cfa = ts_sum(TS_REG_FP, 2 * word);
 	if (cfa.base == TS_BASE_OPAQUE && path->flags & TS_PATH_UNWOUND) {
 		scan->relocates = true;
 		scan->relocating |= is_about_to_relocate(scan, ra);
@@ -161,7 +179,8 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 		return TS_NOTHING;
 
 	*rule = (struct ts_rule){
-		.kind = TS_RULE_FRAME,
+		.kind = loose && ra.loaded ? TS_RULE_RECORD : TS_RULE_FRAME,
+		.flags = loose ? TS_RULE_LOOSE : 0,
 		.sp = cfa,
 		.ra = from_cfa(ra, cfa),
 		.fp = from_cfa(fp, cfa),

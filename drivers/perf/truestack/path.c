@@ -207,6 +207,8 @@ void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
 				      load(machine, path, plus(base, op->imm));
 		break;
 	default:
+		if (TS_CALL_PUSHES && op->reg == TS_REG_LR)
+			machine->pushed = ts_path_reg(path, op->reg);
 		store(machine, path, plus(base, op->imm),
 		      ts_path_reg(path, op->reg));
 		return;

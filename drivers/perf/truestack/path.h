@@ -23,6 +23,7 @@ struct ts_store {
  * @abi: the calling convention
  * @fp_gap: the live frame pointer less the live stack pointer, or unknown. It
  *	shows when a store through one meets a load through the other.
+ * @pushed: the latest word of the stack that has been pushed again, or unknown
  * @kept: the register whose saved value is wanted
  * @uses_fp: the code treats the frame pointer as the base of its frame
  * @searched: stores that the latest instruction has looked through
@@ -32,6 +33,7 @@ struct ts_store {
 struct ts_machine {
 	const struct ts_abi *abi;
 	struct ts_value fp_gap;
+	struct ts_value pushed;
 	u8 kept;
 	bool uses_fp;
 	u16 searched;

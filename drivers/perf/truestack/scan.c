@@ -169,9 +169,19 @@ static bool search_stack(struct ts_scan *scan, const struct ts_rule *rival,
 	return false;
 }
 
+/* As Go's scheduler does. Nothing on the new stack is a caller. */
+static bool switches_stack(const struct ts_insn *insn)
+{
+	const struct ts_op *op = insn->ops;
+
+	return insn->nr_ops && op->kind == TS_OP_LOAD && op->reg == TS_REG_SP &&
+	       op->base != TS_REG_SP && op->base != TS_REG_FP;
+}
+
 static bool is_outermost(const struct ts_insn *insn)
 {
-	return insn->flags & TS_INSN_OUTERMOST || insn->flow == TS_FLOW_CALL;
+	return insn->flags & TS_INSN_OUTERMOST || insn->flow == TS_FLOW_CALL ||
+	       switches_stack(insn);
 }
 
 static bool same_frame(const struct ts_rule *a, const struct ts_rule *b)

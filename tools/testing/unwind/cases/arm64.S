@@ -195,6 +195,17 @@ function table_jump
 	ret
 end table_jump
 
+/* As V8 compiles JavaScript. */
+function pops_its_arguments
+	push_record 16
+	.cfi_def_cfa_register x29
+	bl	leaf
+	mov	sp, x29
+end pops_its_arguments
+	ldp	x29, x30, [sp], 16
+	add	sp, sp, x1
+	ret
+
 /* From its second thousand instructions, neither end is in reach. */
 function vast
 	push_record 48

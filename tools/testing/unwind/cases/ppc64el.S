@@ -222,6 +222,18 @@ function computed_goto_that_saves_lr_late
 	.long	0
 end computed_goto_that_saves_lr_late
 
+/* As V8 compiles JavaScript: a record at r31, and no back chain. */
+function pops_its_arguments
+	.cfi_def_cfa 31, 16
+	.cfi_offset 65, -8
+	.cfi_offset 31, -16
+	ld	0, 8(31)
+end pops_its_arguments
+	ld	31, 0(31)
+	add	1, 1, 4
+	mtlr	0
+	blr
+
 function plt_stub
 	std	2, 24(1)
 	addis	12, 2, 1

@@ -75,6 +75,12 @@ TEST(coroutine_on_a_used_stack)
 	CHECK_WALK(ROOT, AT(leaf), IN(small), AT(coroutine_bottom) - 1);
 }
 
+TEST(call_on_another_used_stack)
+{
+	call_from(AT(switched_ra), 32);
+	CHECK_WALK(ROOT, AT(leaf), IN(switched));
+}
+
 TEST(record_carries_on_where_analysis_fails)
 {
 	call_from_framed(AT(jit_ra));

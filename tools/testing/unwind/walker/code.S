@@ -91,6 +91,13 @@ label coroutine_bottom
 	mov	%rbx, %rsp
 	hlt
 
+/* Go's morestack() calls on the scheduler's stack, and is never returned to. */
+	mov	56(%rbx), %rsp
+	call	*%rax
+label switched_ra
+	call	*%rax
+	ret
+
 /* Between these walls there is neither a prologue nor a return to be found. */
 .macro wall
 	.fill	8192, 1, 0xcc
