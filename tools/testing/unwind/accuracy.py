@@ -29,6 +29,7 @@ LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "lib
 MIPS_LIBRARIES = ("libstdc++.so.6",)
 # The others keep data among their code, or show nothing new.
 DECODED = ("libc.so.6", "libm.so.6", "libsqlite3.so.0")
+WITH_STOCK_CHAINS = ("amd64", "arm64", "ppc64el")
 QUICK_ADDRESSES = 10000
 QUICK = r"^decode \S+ libm|^cfi \S+ lib(c|stdc\+\+)\.|^step \S+ (sqlite|throw)$|^build \S+ gcc -O2$"
 
@@ -77,11 +78,18 @@ def _stepped(arch: str, command: Sequence[str], every: int) -> Outcome:
     return _judge(step.step(arch, command, Sampling(every)), CHAINS_EXACT)
 
 
-def _large(name: str) -> Outcome:
-    package, command = workloads.LARGE[name]
-    host.install(package)
-    return _judge(step.step("amd64", command, Sampling(1000), own_libraries=True),
-                  0 if name == "node" else CHAINS_EXACT)
+def _compiler() -> Outcome:
+    host.install("g++")
+    return _judge(step.step("amd64", workloads.CC1PLUS, Sampling(1000), own_libraries=True),
+                  CHAINS_EXACT)
+
+
+def _node(arch: str) -> Outcome:
+    return _judge(step.step(arch, workloads.NODE, Sampling(1000), packages=["nodejs"]), 0)
+
+
+def _avx2() -> Outcome:
+    return _judge(step.step("amd64", workloads.SHA512, Sampling(200), cpu="max"), CHAINS_EXACT)
 
 
 def _built(arch: str, source: str, how: str, sampling: Sampling, *arguments: str,
@@ -110,8 +118,10 @@ def _measures(quick: bool) -> Iterator[Measure]:
             yield f"step {arch} {name}", partial(_stepped, arch, command, 500 if quick else 200)
         yield f"step {arch} throw", partial(_built, arch, "throw.cc", "g++ -O2", Sampling(50),
                                             least_exact=THROW_EXACT)
-    for name in workloads.LARGE:
-        yield f"step amd64 {name}", partial(_large, name)
+    for arch in WITH_STOCK_CHAINS:
+        yield f"step {arch} node", partial(_node, arch)
+    yield "step amd64 cc1plus", _compiler
+    yield "step amd64 sha512", _avx2
     yield "step amd64 rust", partial(_built, "amd64", "tree.rs", "rustc -O", Sampling(50))
     for arch in step.DEBIAN:
         for how in (*workloads.BUILDS, *workloads.MORE_BUILDS.get(arch, ())):

@@ -38,20 +38,21 @@ def _escape(path: Path) -> str:
 
 
 def step(arch: str, command: Sequence[str], sampling: Sampling,
-         own_libraries: bool = False) -> Score:
+         own_libraries: bool = False, packages: Sequence[str] = (), cpu: str = "") -> Score:
     """Run a command: a file, or the name of one of Debian's programs.
 
     With own_libraries it is a program installed on the host.
     """
     host.install("qemu-user")
-    root = sysroot(arch) if arch in DEBIAN and not own_libraries else Path("/")
+    root = sysroot(arch, *packages) if arch in DEBIAN and not own_libraries else Path("/")
     program = Path(command[0]) if "/" in command[0] else root / "usr/bin" / command[0]
     plugin = paths.tool(elf.target_of(program), "shadow.so")
     with host.scratch() as directory:
         report = directory / "report"
         settings = "".join(f",{name}={value}" for name, value in vars(sampling).items())
         done = subprocess.run(
-            [*EMULATORS[arch], "-L", root, "-singlestep", "-seed", "1", "-plugin",
+            [*EMULATORS[arch], *(("-cpu", cpu) if cpu else ()),
+             "-L", root, "-singlestep", "-seed", "1", "-plugin",
              f"{_escape(plugin)},report={_escape(report)}{settings}", "--", program, *command[1:]],
             env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE, errors="replace", timeout=TIMEOUT)

@@ -9,15 +9,17 @@ PACKAGES = ("bash", "coreutils", "gzip", "libstdc++6", "mawk", "openssl", "perl-
             "python3-minimal", "sqlite3", "xz-utils")
 
 
-def sysroot(arch: str) -> Path:
+def sysroot(arch: str, *more_packages: str) -> Path:
+    packages = PACKAGES + more_packages
+
     def build(root: Path) -> None:
         host.progress(f"unpacking Debian's programs for {arch}")
         debian.make_root(root)
-        debian.Archive(arch).unpack(root, *PACKAGES, closure=True)
+        debian.Archive(arch).unpack(root, *packages, closure=True)
         # QEMU would follow an absolute link out of the tree.
         for link in [path for path in (root / "usr").rglob("*") if path.is_symlink()]:
             if (target := link.readlink()).is_absolute():
                 link.unlink()
                 link.symlink_to(os.path.relpath(root / target.relative_to("/"), link.parent))
 
-    return host.cached(host.CACHE / "sysroots" / arch / host.digest(PACKAGES), build)
+    return host.cached(host.CACHE / "sysroots" / arch / host.digest(packages), build)

@@ -31,12 +31,12 @@ END { for (w in n) printf "%s %g\\n", w, n[w] }' """ + TEXT,
     "openssl": f"openssl enc -aes-256-cbc -pbkdf2 -iter 1000 -nosalt -k key -a -in {TEXT}",
 }.items()}
 
-# Larger ones, from the host's own packages
-LARGE = {
-    "cc1plus": ("g++", ["/usr/lib/gcc/x86_64-linux-gnu/12/cc1plus", "-quiet", "-O2", "-o", "-",
-                        "-imultiarch", "x86_64-linux-gnu", str(PROGRAMS / "templates.cc")]),
-    "node": ("nodejs", ["/usr/bin/node", "--single-threaded", str(PROGRAMS / "jit.js")]),
-}
+# From the host's g++
+CC1PLUS = ["/usr/lib/gcc/x86_64-linux-gnu/12/cc1plus", "-quiet", "-O2", "-o", "-",
+           "-imultiarch", "x86_64-linux-gnu", str(PROGRAMS / "templates.cc")]
+NODE = ["node", "--single-threaded", str(PROGRAMS / "jit.js")]
+# With AVX2, assembly whose frame grows in a loop
+SHA512 = ["openssl", "dgst", "-sha512", *[TEXT] * 40]
 
 # Ways to build programs/mixed.c
 BUILDS = (*(f"{compiler} {level}" for compiler in ("gcc", "clang")
