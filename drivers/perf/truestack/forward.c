@@ -116,13 +116,17 @@ static struct ts_value kept_value(const struct ts_explorer *ex)
 	return value;
 }
 
-/* A huge frame may also go by a computed amount, but before @ra is loaded. */
+/*
+ * A huge frame may also go by a computed amount, but before @ra is loaded. Or
+ * it comes by one, before @ra is saved for a call.
+ */
 static bool is_about_to_relocate(const struct ts_scan *scan, struct ts_value ra)
 {
 	unsigned int calls = scan->ex.path->nr_calls;
 
-	return scan->interrupted ? calls < RELOCATION_CALLS && is_usable(ra) :
-				   calls <= RELOCATION_CALLS;
+	if (!scan->interrupted)
+		return calls <= RELOCATION_CALLS;
+	return calls < RELOCATION_CALLS && is_usable(ra) && (ra.loaded || !calls);
 }
 
 /*
@@ -299,6 +303,12 @@ static void jump(struct ts_scan *scan)
 	ts_explore_resume(ex, ex->insn.target, TS_RANK_DIRECT);
 }
 
+static void branch(struct ts_explorer *ex)
+{
+	ts_explore_fork(ex, ex->path, ex->insn.target, TS_RANK_DIRECT);
+	ts_explore_resume(ex, ex->path->pc, TS_RANK_DIRECT);
+}
+
 static void shorten(struct ts_explorer *ex, int limit)
 {
 	ex->floor = max(ex->floor, ex->budget - limit);
@@ -333,8 +343,7 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 		return TS_DOUBTFUL;
 	case TS_FLOW_BRANCH:
-		ts_explore_fork(ex, path, ex->insn.target, TS_RANK_DIRECT);
-		ts_explore_resume(ex, path->pc, TS_RANK_DIRECT);
+		branch(ex);
 		break;
 	case TS_FLOW_JUMP:
 		jump(scan);
@@ -376,9 +385,12 @@ static void start(struct ts_scan *scan)
 static bool has_child(struct ts_explorer *ex)
 {
 	shorten(ex, TS_CLONE_REACH);
-	while (ts_explore_block(ex))
+	while (ts_explore_block(ex)) {
 		if (ex->insn.flags & TS_INSN_OUTERMOST)
 			return true;
+		if (ex->insn.flow == TS_FLOW_BRANCH)
+			branch(ex);
+	}
 	return false;
 }
 

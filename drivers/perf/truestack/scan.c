@@ -184,6 +184,19 @@ static bool is_outermost(const struct ts_insn *insn)
 	       switches_stack(insn);
 }
 
+/* While a thread's first function exits, its pc is in whatever code comes next. */
+static bool is_exiting(struct ts_scan *scan)
+{
+	const unsigned int syscall_len = TS_CALL_PUSHES ? 2 : 4;
+	const struct ts_insn *insn;
+
+	if (!scan->interrupted)
+		return false;
+	insn = ts_explore_look(&scan->ex, scan->pc - syscall_len);
+	return insn && insn->flow == TS_FLOW_STOP && insn->len == syscall_len &&
+	       ts_run_has(&scan->ex, scan->pc - syscall_len, is_outermost);
+}
+
 static bool same_frame(const struct ts_rule *a, const struct ts_rule *b)
 {
 	return ts_same(a->sp, b->sp) && a->bias == b->bias &&
@@ -291,7 +304,8 @@ static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
 	returns = ts_scan_forward(scan, rule);
 	endless = !ts_explore_spent(&scan->ex);
 	scan->vast = !returns && !endless && scan->body_level != INT_MIN;
-	if (returns != TS_SURE && ts_run_has(&scan->ex, scan->pc, is_outermost)) {
+	if ((returns != TS_SURE && ts_run_has(&scan->ex, scan->pc, is_outermost)) ||
+	    is_exiting(scan)) {
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 		return true;
 	}
