@@ -27,8 +27,8 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 {
 	struct mm_struct *mm = current->mm;
 
-	/* A signature takes the bits above the address. */
-	walk->pc_mask = GENMASK(vabits_actual - 1, 0);
+	/* A signature takes the bits above the address, but for the kernel's mark. */
+	walk->pc_mask = GENMASK(vabits_actual - 1, 0) | BIT(55);
 	if (mm && mm->context.vdso)
 		walk->sigtramp = (unsigned long)VDSO_SYMBOL(mm->context.vdso, sigtramp);
 	memcpy(walk->regs, &regs->user_regs, sizeof(walk->regs));
