@@ -8,11 +8,6 @@
 #include "regs.h"
 #include "sample.h"
 
-/* Only livepatch's path through ftrace switches to a module's TOC and back. */
-#if defined(MODULE) && !defined(CONFIG_LIVEPATCH_64)
-#error "on powerpc the module needs a kernel with CONFIG_LIVEPATCH"
-#endif
-
 /* perf may drop entry 2 or entry 3 of a chain. */
 #define PAD_AT		2
 #define PAD_ENTRIES	2

@@ -14,6 +14,7 @@ ts-objs += $(ts-arch)/frames.o $(ts-arch)/user.o
 ifdef ts-dir
 obj-m := truestack.o
 truestack-y := $(addprefix $(ts-dir)/,$(ts-objs) attach.o)
+truestack-$(CONFIG_PPC64) += $(ts-dir)/$(ts-arch)/toc.o
 else
 obj-y := truestack.o
 truestack-y := $(ts-objs)

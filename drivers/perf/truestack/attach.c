@@ -15,6 +15,15 @@
 #error "the module needs a kernel with CONFIG_DYNAMIC_FTRACE_WITH_REGS or _WITH_ARGS"
 #endif
 
+/* Only livepatch's path through ftrace switches to a module's TOC and back. */
+#if !defined(CONFIG_PPC64) || defined(CONFIG_LIVEPATCH_64)
+#define REPLACEMENT	ts_user_chain
+#elif defined(CONFIG_PPC_FTRACE_OUT_OF_LINE) || defined(CONFIG_PPC_KERNEL_PCREL)
+#error "on this powerpc kernel the module needs CONFIG_LIVEPATCH"
+#else
+#define REPLACEMENT	ts_ppc_switch_toc
+#endif
+
 static const char target[] = "perf_callchain_user";
 
 /* Only the stock function can tell whether a sample is from a KVM guest. */
@@ -22,7 +31,7 @@ static void notrace redirect(unsigned long ip, unsigned long parent_ip,
 			     struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	if (!(current->flags & PF_VCPU) && ts_user_wanted(task_pt_regs(current)))
-		ts_ftrace_redirect(fregs, (unsigned long)ts_user_chain);
+		ts_ftrace_redirect(fregs, (unsigned long)REPLACEMENT);
 }
 
 static struct ftrace_ops ops = {
