@@ -19,11 +19,13 @@ else
 obj-y := truestack.o
 truestack-y := $(ts-objs)
 truestack-$(CONFIG_TRUESTACK_KERNEL_CHAINS) += kernel.o $(ts-arch)/kernel.o
+obj-$(CONFIG_TRUESTACK_SELFTEST) += selftest.o
 endif
 
 ccflags-y += -I$(ts-here) -I$(ts-here)$(ts-arch) -I$(ts-here)../../../include
 
 # A tracer in here would ask for a chain in the middle of a walk.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
+CFLAGS_selftest.o += $(CC_FLAGS_FTRACE)
 
 include $(ts-here)compat.mk

@@ -38,14 +38,16 @@ def build(suite: str, guest: Guest, cflags: str) -> Path:
     ldflags = "" if guest.has_debian else "-static"
 
     def install(result: Path) -> None:
-        host.install("make", "rsync", *guest.toolchain)
+        host.install("ccache", "make", "rsync", *guest.toolchain)
         host.progress(f"building the {suite} selftests for {guest.name} {cflags}")
         with host.scratch() as tree:
             _lay_out(tree)
             make = ("make", "-s", "-C", str(tree / SELFTESTS / suite), f"ARCH={guest.arch}",
-                    f"CROSS_COMPILE={guest.triple}-", f"USERCFLAGS={cflags}",
-                    f"USERLDFLAGS={ldflags}")
-            sys.stderr.write(host.run(*make, f"-j{host.JOBS}", f"INSTALL_PATH={result}", "install"))
+                    f"CROSS_COMPILE={guest.triple}-", f"CC=ccache {guest.cc}",
+                    f"USERCFLAGS={cflags}", f"USERLDFLAGS={ldflags}")
+            ccache = {"CCACHE_DIR": str(host.CACHE / "ccache"), "CCACHE_BASEDIR": str(tree)}
+            sys.stderr.write(host.run(*make, f"-j{host.JOBS}", f"INSTALL_PATH={result}", "install",
+                                      env=ccache))
             (result / "list").write_text(host.run(*make, "COLLECTION=", "emit_tests"))
 
     sources = sorted(file for file in (PROJECT / SELFTESTS).rglob("*") if file.is_file())

@@ -48,7 +48,7 @@ GUESTS = {guest.name: guest for guest in (
     Guest("mips", "mips", "mips-linux-gnu", ("mips", "mips32r2", "big-endian"),
           "mips", "malta", "24Kf", "ttyS0", has_debian=False),
     replace(_MIPS64EL, name="mips64", triple="mips64-linux-gnuabi64", qemu="mips64",
-            fragments=("mips", "mips64r2", "big-endian"), has_debian=False,
+            fragments=("bpf", "mips", "mips64r2", "big-endian"), has_debian=False,
             more_packages=("gcc-multilib-mips64-linux-gnuabi64",)),
     replace(_MIPS64EL, name="mips64r6el", triple="mipsisa64r6el-linux-gnuabi64", cpu="I6400",
             fragments=("mips", "mips64r6", "little-endian"), has_debian=False,

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "frame.h"
+#include "mappings.h"
+
+#define MAX_MAPPINGS 64
+
+static struct mapping mappings[MAX_MAPPINGS];
+static unsigned int nr_mappings;
+
+static bool parse_mapping(const char *line, struct mapping *mapping)
+{
+	char access[5];
+	const char *name;
+	int name_at;
+
+	if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %n", &mapping->start, &mapping->end, access,
+		   &mapping->offset, &name_at) != 4 || access[2] != 'x')
+		return false;
+
+	name = line + name_at;
+	mapping->readable_file = access[0] == 'r' && (*name == '/' || !strcmp(name, "[vdso]\n"));
+	name = *name == '[' ? name + 1 : basename(name);
+	snprintf(mapping->name, sizeof(mapping->name), "<%.*s>", (int)strcspn(name, "]\n"), name);
+	return true;
+}
+
+void mappings_read(void)
+{
+	FILE *file = fopen("/proc/self/maps", "r");
+	char line[PATH_MAX + 128];
+
+	if (!file)
+		err(1, "/proc/self/maps");
+	nr_mappings = 0;
+	while (nr_mappings < MAX_MAPPINGS && fgets(line, sizeof(line), file))
+		nr_mappings += parse_mapping(line, &mappings[nr_mappings]);
+	fclose(file);
+}
+
+const struct mapping *mapping_at(uint64_t address)
+{
+	REPEAT(i, nr_mappings)
+		if (address >= mappings[i].start && address < mappings[i].end)
+			return &mappings[i];
+	return NULL;
+}
+
+void mappings_populate(void)
+{
+	const char *stack_top = (const char *)getauxval(AT_EXECFN);
+	unsigned long page_size = getpagesize();
+
+	for (const char *at = __builtin_frame_address(0); at < stack_top; at += page_size / 4)
+		sink += *at;
+	mappings_read();
+	REPEAT(i, nr_mappings) {
+		if (!mappings[i].readable_file)
+			continue;
+		for (unsigned long at = mappings[i].start; at < mappings[i].end; at += page_size)
+			sink += *(const char *)at;
+	}
+}

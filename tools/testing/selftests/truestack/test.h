@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every test program includes. */
+#ifndef SELFTESTS_TRUESTACK_TEST_H
+#define SELFTESTS_TRUESTACK_TEST_H
+
+#include "kselftest_harness.h"
+
+#include "lib/frame.h"
+#include "lib/knobs.h"
+#include "lib/mappings.h"
+#include "lib/profile.h"
+#include "lib/routines.h"
+#include "lib/symbols.h"
+
+/* The arguments initialise a struct profile. */
+#define EXPECT_CHAINS(...) do {					\
+	bool chains_as_expected = chains_match(__VA_ARGS__);	\
+								\
+	EXPECT_TRUE(chains_as_expected);			\
+} while (0)
+
+#define REQUIRE(condition, what, ...) do {			\
+	if (!(condition))					\
+		SKIP(return, "needs " what, ##__VA_ARGS__);	\
+} while (0)
+
+#define REQUIRE_ROOT() REQUIRE(!geteuid(), "root")
+
+/* Wait for a child, and return whether it exited with 0. */
+static inline bool succeeds(pid_t child)
+{
+	int status;
+
+	return waitpid(child, &status, 0) == child && !status;
+}
+
+#endif
