@@ -19,9 +19,10 @@
 	EXPECT_TRUE(chains_as_expected);			\
 } while (0)
 
-#define REQUIRE(condition, what, ...) do {			\
+/* The harness runs each test in a process of its own. */
+#define REQUIRE(condition, what) do {				\
 	if (!(condition))					\
-		SKIP(return, "needs " what, ##__VA_ARGS__);	\
+		SKIP(_exit(KSFT_SKIP), "needs %s", what);	\
 } while (0)
 
 #define REQUIRE_ROOT() REQUIRE(!geteuid(), "root")
