@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Profile small programs in a guest with Debian's own tools, and check the chains they show."""
+import argparse
+import json
+import re
+import shutil
+import sys
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Callable, Iterator
+
+from testing.programs.recording import FRAME, UNKNOWN
+from testing.runner import tap
+from testing.unwind import workloads
+from testing.vm.guests import cli, host, machine
+from testing.vm.guests.table import Guest
+
+HERE = Path(__file__).parent
+FEWEST_SAMPLES = 30
+CHAINS_SHOWN = 4
+SUFFIX = re.compile(r"([@+]|\.(abi0|cold|constprop|isra|part)).*")
+
+# Chains are names with a space after each, innermost first. These follow from the source of
+# nest.c, glibc and Linux. Debian's glibc is stripped, so its local functions have no names.
+CALLERS = r"middle outer main \S+ __libc_start_main "
+SPINNING = "spin " + CALLERS
+DOZING = r"\S*clock_nanosleep\S* (\S*nanosleep\S* ){1,3}usleep doze " + CALLERS
+SYSTEM_CALL = r"hrtimer_nanosleep common_nsleep \S*sys_clock_nanosleep\S* (\S+ )+"
+SWITCHING = r"(\S+ )*__schedule schedule do_nanosleep " + SYSTEM_CALL
+ANY_KERNEL = r"(\S+ )*"
+GO_SPINNING = r"(\S+ )*main.spin main.middle main.main runtime.main runtime.goexit "
+# The runtime has left the goroutine's stack for its own, where nothing lies beyond.
+GO_SWITCHED = r"(\S+ )*runtime.newstack runtime.morestack "
+# On powerpc _start jumps to the C library, leaving no frame.
+START = {"arm64": "_start ", "mips": "__start ", "powerpc": "", "x86": "_start "}
+
+Verdict = tuple[bool, str, str]  # passed, a figure, notes
+
+
+@dataclass(frozen=True)
+class Program:
+    guest: Guest
+    file: Path
+
+    def functions(self) -> dict[range, str]:
+        """Position-independent code has the same addresses in the file."""
+        rows = map(str.split, host.run(f"{self.guest.triple}-nm", "-S", self.file).splitlines())
+        return {range(int(row[0], 16), int(row[0], 16) + int(row[1], 16)): row[3]
+                for row in rows if len(row) == 4}
+
+
+def _spelled(names: Iterator[str]) -> str:
+    return "".join(SUFFIX.sub("", name) + " " for name in names)
+
+
+def _perf_chains(program: Program, output: str) -> Counter[str]:
+    """Read perf script's output. Where perf cannot open nest, look its names up here."""
+    functions = program.functions()
+
+    def name(offset: str, symbol: str, file: str) -> str:
+        if symbol != UNKNOWN or not re.search("(private|var)/nest$", file):
+            return symbol
+        return next((name for span, name in functions.items() if int(offset, 16) in span), symbol)
+
+    return Counter(_spelled(name(*frame) for frame in FRAME.findall(sample))
+                   for sample in output.replace(" (deleted)", "").split("\n\n"))
+
+
+def _judge(program: Program, chains: Counter[str], marker: str, expected: str) -> Verdict:
+    """Every chain in which the marker is found must be the expected one."""
+    start = "" if expected in (GO_SPINNING, GO_SWITCHED) else START[program.guest.arch]
+    whole = re.compile(expected + start)
+    chosen = Counter({chain: n for chain, n in chains.items() if re.search(marker, chain)})
+    wrong = Counter({chain: n for chain, n in chosen.items() if not whole.fullmatch(chain)})
+    shown = wrong if chosen else chains
+    return (chosen.total() >= FEWEST_SAMPLES and not wrong,
+            f"{chosen.total() - wrong.total()} of {chosen.total()} chains exact",
+            "\n".join(f"{n} {chain}" for chain, n in shown.most_common(CHAINS_SHOWN)))
+
+
+def _script(marker: str, expected: str, program: Program, output: str) -> Verdict:
+    return _judge(program, _perf_chains(program, output), marker, expected)
+
+
+def _bpftrace(name: str, marker: str, expected: str, program: Program, output: str) -> Verdict:
+    maps = {name: counts for line in output.splitlines() if '"map"' in line
+            for name, counts in json.loads(line)["data"].items()}
+    chains: Counter[str] = Counter()
+    for stacks, count in maps.get(name, {}).items():
+        chains[_spelled(iter(stacks.replace(",", " ").split()))] += count
+    return _judge(program, chains, marker, expected)
+
+
+def _children(program: Program, output: str) -> Verdict:
+    """Each caller of spin() must be charged with all of its time."""
+    text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]|[\x0e\x0f]", " ", output)
+    rows = {name: (float(children), float(own)) for children, own, name
+            in reversed(re.findall(r"([\d.]+)% +([\d.]+)% +\[\.\] +(\w+)", text))}
+    spin = rows.get("spin", (0, 0))[1]
+    callers = min(rows.get(name, (0, 0))[0] for name in ("middle", "outer", "main"))
+    passed = 0 < spin <= callers
+    return passed, f"spin has {spin}%, each caller {callers}% or more", "" if passed else text
+
+
+SPINS = partial(_script, r"\bspin ", ANY_KERNEL + SPINNING)
+SPINS_ONLY = partial(_script, r"\bspin ", SPINNING)
+# For each case of guest/use, what to check in its output
+CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
+    "task": {"perf record -g": SPINS},
+    "system": {"perf record -g -a": SPINS},
+    "children": {"perf report --children": _children},
+    "top": {"perf top -g in a terminal": _children},
+    "tracepoint": {"a tracepoint": partial(_script, "nanosleep", SWITCHING + DOZING)},
+    "kprobe": {"a kprobe": partial(_script, ".", SYSTEM_CALL + DOZING)},
+    "uprobe": {"a uprobe": partial(_script, ".", SPINNING)},
+    "unprivileged": {"an unprivileged user": SPINS_ONLY},
+    "namespace": {"another mount namespace": SPINS},
+    "deleted": {"a deleted binary": SPINS},
+    "go": {"Go": partial(_script, "main.spin ", GO_SPINNING),
+           "Go's stack switch": partial(_script, "runtime.newstack ", GO_SWITCHED)},
+    "bpftrace": {
+        "bpftrace's ustack": partial(_bpftrace, "@running", r"\bspin ", SPINNING),
+        "bpftrace's kstack and ustack": partial(_bpftrace, "@blocked", "do_nanosleep",
+                                                SWITCHING + DOZING)},
+}
+JOB = 'for case; do ./use $case >$case.out 2>$case.log || echo "status $?" >>$case.failed; done'
+
+
+def _report(writer: tap.Writer, program: Program, case: Path) -> None:
+    output = case.with_suffix(".out").read_text(errors="replace")
+    for name, check in CASES[case.name].items():
+        passed, figure, notes = check(program, output)
+        if case.with_suffix(".failed").exists():
+            passed, figure = False, "the command failed"
+        log = "" if passed else case.with_suffix(".log").read_text(errors="replace")
+        writer.check(passed, f"{name}: {figure}", log + notes)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/testing/tools/check", description=__doc__)
+    cli.add_machine_options(parser)
+    parser.add_argument("--only", choices=CASES, action="append")
+    parser.add_argument("--skip", choices=CASES, action="append", default=[])
+    args = parser.parse_args()
+    chosen = cli.chosen_machine(parser, args)
+    guest = chosen.guest
+    if not guest.has_debian:
+        parser.error(f"Debian has no tools for {guest.name}")
+    # Debian has no bpftrace for MIPS.
+    skipped = args.skip + ["bpftrace"] * (guest.arch == "mips")
+    cases = args.only or [case for case in CASES if case not in skipped]
+    if "bpftrace" in cases:
+        chosen = replace(chosen, packages=(*chosen.packages, "bpftrace"))
+
+    writer = tap.Writer()
+    host.install(*guest.toolchain)
+    with host.scratch() as share:
+        shutil.copytree(HERE / "guest", share, dirs_exist_ok=True)
+        program = Program(guest, share / "nest")
+        host.run(guest.cc, "-O2", "-Wall", "-Werror", "-fpie", "-pie", HERE / "nest.c",
+                 "-o", program.file)
+        if "go" in cases:
+            (share / "go").mkdir()
+            shutil.copy(workloads.build_go(guest.name, HERE / "nest.go"), share / "go/nest")
+        machine.run(chosen, ["sh", "-c", JOB, "sh", *cases], share, sys.stderr.buffer,
+                    sys.stderr.buffer)
+        for case in cases:
+            _report(writer, program, share / case)
+    return writer.finish()
+
+
+if __name__ == "__main__":
+    host.exit_with(main)
