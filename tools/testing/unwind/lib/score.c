@@ -10,7 +10,7 @@
 #include "score.h"
 #include "tally.h"
 
-#define USER_MASK	GENMASK(46, 0)
+#define USER_MASK	GENMASK(47, 0)
 /* main(), two functions of glibc, and _start. */
 #define FRAMES_FROM_MAIN	4U
 #define FAULT_BITS	14
