@@ -3,6 +3,7 @@
  * The start of a user chain on powerpc, and the padding that perf needs.
  */
 #include <linux/mm_types.h>
+#include <asm/unistd.h>
 #include <asm/vdso.h>
 
 #include "regs.h"
@@ -50,6 +51,10 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 	if (walk->abi->word == sizeof(u32))
 		for (reg = 0; reg <= PPC_REG_CTR; reg++)
 			walk->regs[reg] = (u32)walk->regs[reg];
+	/* A child on the stack that clone() named gets its result only as it leaves. */
+	if (trap_is_syscall(regs) && walk->regs[0] == __NR_clone &&
+	    walk->regs[4] == walk->regs[TS_REG_SP])
+		walk->regs[TS_REG_RESULT] = 0;
 	ts_frame_interrupt(walk, regs->nip, valid);
 }
 
