@@ -89,7 +89,9 @@ class DebianKernel:
 
     @property
     def image(self) -> Path:
-        return next(self.files.glob("boot/vmlinu[xz]-*"))
+        """Newer packages leave it to their scripts to put the image in /boot."""
+        places = ("boot/vmlinu[xz]-*", "usr/lib/modules/*/vmlinu[xz]")
+        return next(file for place in places for file in self.files.glob(place))
 
     @property
     def headers(self) -> Path:
