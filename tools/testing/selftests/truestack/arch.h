@@ -54,6 +54,16 @@
 #define PMU_HAS_NMI() true
 #endif
 
+/* Whether a hardware sample's own address may be earlier than its chain. */
+#ifndef PMU_SKIDS
+#define PMU_SKIDS 0
+#endif
+
+/* Whether the dynamic linker honours LD_BIND_NOT. */
+#ifndef HAS_BIND_NOT
+#define HAS_BIND_NOT 1
+#endif
+
 /* The frames that the module's chains lose at the depth limit, to markers. */
 #ifndef MODULE_PADDING
 #define MODULE_PADDING 0

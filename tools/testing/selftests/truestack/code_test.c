@@ -142,6 +142,7 @@ TEST(lazy_resolver)
 	pid_t child;
 
 	REQUIRE_DYNAMIC();
+	REQUIRE(HAS_BIND_NOT, "a dynamic linker that can leave symbols unbound");
 	child = fork();
 	if (!child) {
 		setenv("LD_BIND_NOT", "1", 1);

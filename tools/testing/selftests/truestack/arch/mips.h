@@ -11,4 +11,5 @@
 #define SYSCALL_ENTRY		"handle_sys*|syscall_common|stack_done|stackargs|loads_done"
 #define MODE_BITS		1
 #define PMU_HAS_NMI()		false
+#define HAS_BIND_NOT		0
 #define LIBC_HAS_CFI		0

@@ -17,6 +17,7 @@
 
 #define SYSCALL_ENTRY		"system_call*common*"
 #define MODULE_PADDING		2
+#define PMU_SKIDS		1
 #define MILLICODE		"_savegpr*|_restgpr*"
 
 #if defined(__powerpc64__) && _CALL_ELF != 2

@@ -117,9 +117,12 @@ static void run_round(struct session *session)
 	sampler->end = end;
 
 	mappings_read();
-	while (sampler_read(sampler, &sample))
+	while (sampler_read(sampler, &sample)) {
+		if (PMU_SKIDS && session->event.type == PERF_TYPE_HARDWARE && sample.nr)
+			sample.ip = sample.entries[0];
 		if (is_judged(session->profile, &sample, self))
 			count_sample(session, &sample);
+	}
 	sampler_close(sampler);
 }
 
