@@ -75,8 +75,28 @@ TEST_F(tsc, joins_a_hardware_group_and_takes_no_counter)
 	}
 	spin_with(leader, LENGTH);
 	EXPECT_WITHIN(LENGTH, count_of(leader), 0.1);
-	EXPECT_GT(count_of(readers[0]), 0);
-	EXPECT_WITHIN(count_of(readers[0]), count_of(readers[NR_READERS - 1]), 0.1);
+	for (int i = 0; i < NR_READERS; i++)
+		EXPECT_GT(count_of(readers[i]), 0);
+}
+
+/* Events start and stop one after another, so compare them over a time when none does. */
+TEST_F(tsc, many_readers_agree)
+{
+	uint64_t before[NR_READERS], start, elapsed;
+	int readers[NR_READERS];
+
+	for (int i = 0; i < NR_READERS; i++) {
+		readers[i] = open_event(ticks(), -1, 0, -1);
+		ASSERT_GE(readers[i], 0);
+		enable(readers[i]);
+	}
+	start = __rdtsc();
+	for (int i = 0; i < NR_READERS; i++)
+		before[i] = count_of(readers[i]);
+	spin(10 * LENGTH);
+	elapsed = __rdtsc() - start;
+	for (int i = 0; i < NR_READERS; i++)
+		EXPECT_WITHIN(elapsed, count_of(readers[i]) - before[i], 0.1);
 }
 
 TEST_F(tsc, refuses_what_it_cannot_do)
