@@ -12,11 +12,18 @@ from testing.vm.guests import cli, host, machine, selftest
 from testing.vm.guests.machine import Machine
 
 HERE = Path(__file__).parent
-MILLIONS = 200
-PERIOD = 400009
+MILLIONS = 500  # enough to make the start of the process count for under 0.05%
+PERIOD = 1000003
 
 # The stock driver has no table for these, and runs them as if they were a 24K.
 WITHOUT_STOCK_TABLE = ("5KEf",)
+
+# Events that only the stock driver opens, by class. docs/pmu.md names them.
+ONLY_STOCK = {
+    "K8": {"node-loads", "node-load-misses"},  # counted by the northbridge
+    # Gaps in the stock table, which it takes for event 0 with an empty mask
+    "P4": {"ref-cycles", "stalled-cycles-backend", "stalled-cycles-frontend"},
+}
 
 Facts = dict[str, str]
 
@@ -63,6 +70,7 @@ def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) 
     for name in ("listed", "supported"):
         if (chosen.cpu or chosen.guest.cpu) not in WITHOUT_STOCK_TABLE:
             missing = set(stock[name].split()) - set(ours[name].split())
+            missing -= ONLY_STOCK.get(ours["class"].split()[0], set())
             writer.check(bool(stock[name]) and not missing, f"every event stock has {name}",
                          " ".join(sorted(missing)))
     if chosen.guest.arch == "powerpc":

@@ -32,7 +32,7 @@ perf stat -x, -e instructions:u,cycles:u ./spin "$millions" 2>&1 |
 record -e instructions:u -c "$period" ./spin "$millions" >/tmp/samples
 wc -l </tmp/samples | fact samples
 grep -c ' spin' /tmp/samples | fact in_loop
-record ./spin "$millions" | wc -l | fact by_default
+record ./spin 50 | wc -l | fact by_default
 
 perf stat -x, -e "$(portable_events)" true 2>&1 | awk -F, '!/not supported/ { print $3 }' |
 	fact supported

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run "perf test" and Linux's own perf selftests under the stock PMU driver and ours.
+
+Whatever passes with the stock driver must pass with ours, unless the feature is given up.
+"""
+import argparse
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Sequence
+
+from testing.runner import tap
+from testing.vm.guests import cli, host, kernel
+from testing.vm.guests.machine import Machine
+from testing.vm.guests.table import Guest
+
+from .compare import boot
+
+SCRIPT = """
+for test in ./*; do
+    timeout 60 "$test" >&2 && verdict=Ok || verdict=FAILED
+    echo "0: selftest ${test#./} : $verdict"
+done
+cd /tmp && perf test "$@" 2>&1
+true
+"""
+# The parts of "perf test" that open hardware events, except the three that start perf anew for
+# every event and metric in its tables.
+QUICK = ("mmap interface", "User space counter reading", "Test event parsing", "from sysfs",
+         "PERF_RECORD_", "Number of exit events", "dummy software event",
+         "Track with sched_switch", "Event times", "perf time to TSC", "perf record tests",
+         "perf stat tests", "csv summary", "shadow stat", "branch stack sampling", "data symbol")
+# These need a feature that docs/pmu.md lists as given up.
+GIVEN_UP = ("User space counter reading",)
+VERDICT = re.compile(r"^ *[\d.]+: (.*?) *: (Ok|Skip|FAILED)", re.M)
+POWER_SUPPORT = ("harness.c", "utils.c", "pmu/event.c", "pmu/lib.c", "pmu/loop.S")
+POWER_TESTS = ("count_instructions.c", "l3_bank_test.c", "per_event_excludes.c",
+               "event_code_tests/*.c")
+
+
+def _build_power(guest: Guest, source: Path, result: Path) -> None:
+    """The event code tests take event-based branches for the sign of a driver; drop that."""
+    with host.scratch() as work:
+        misc = source / "pmu/sampling_tests/misc.c"
+        (work / "misc.c").write_text(
+            misc.read_text().replace("!have_hwcap2(PPC_FEATURE2_EBB) || ", ""))
+        compiler = (guest.cc, "-O2", "-w", '-DGIT_VERSION=""', f"-I{source}/include",
+                    f"-I{misc.parent}", f"-I{source.parents[2]}/include")
+        host.run(*compiler, "-c", "misc.c", *(source / name for name in POWER_SUPPORT), cwd=work)
+        for test in (path for pattern in POWER_TESTS for path in (source / "pmu").glob(pattern)):
+            host.run(*compiler, test, *work.glob("*.o"), "-o", result / test.stem)
+
+
+def _build(guest: Guest, result: Path) -> None:
+    selftests = kernel.source() / "tools/testing/selftests"
+    host.install(*guest.toolchain)
+    for test in (selftests / "perf_events").glob("*.c"):
+        host.run(guest.cc, "-O2", "-w", "-pthread", test, "-o", result / test.stem)
+    if guest.arch == "powerpc":
+        _build_power(guest, selftests / "powerpc", result)
+
+
+def _verdicts(chosen: Machine, programs: Path, perf_tests: Sequence[str]) -> dict[str, str]:
+    with host.scratch() as share:
+        shutil.copytree(programs, share, dirs_exist_ok=True)
+        return dict(VERDICT.findall(boot(chosen, ["sh", "-c", SCRIPT, "sh", *perf_tests], share)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/testing/pmc/upstream", description=__doc__)
+    cli.add_machine_options(parser)
+    parser.add_argument("--all", dest="perf_tests", action="store_const", const=(), default=QUICK,
+                        help='run the whole of "perf test", not only its quick hardware tests')
+    args = parser.parse_args()
+    chosen = cli.chosen_machine(parser, args)
+    if not chosen.guest.has_debian:
+        parser.error("this guest has no perf tool")
+
+    with host.scratch() as programs:
+        _build(chosen.guest, programs)
+        stock = _verdicts(replace(chosen, kernel="stock"), programs, args.perf_tests)
+        ours = _verdicts(replace(chosen, kernel="intree"), programs, args.perf_tests)
+
+    writer = tap.Writer()
+    for name, verdict in stock.items():
+        if verdict == "Ok" and not name.startswith(GIVEN_UP):
+            writer.check(ours.get(name) == "Ok", name)
+        else:
+            print(f"# {name}: stock {verdict}, ours {ours.get(name)}")
+    writer.check("Ok" in stock.values(), "the stock driver passes something")
+    return writer.finish()
+
+
+if __name__ == "__main__":
+    host.exit_with(main)
