@@ -25,11 +25,14 @@ PROGRAMS = ("churn", "inject")
 SPARE_SECONDS = 1800
 # As hooks/fail-boot.hook prints it
 INJECTED = b"failing a boot-time allocation"
+# The one MIPS CPU of which a Debian guest can have two. They cannot go offline, and their counters
+# are the stock driver's.
+THREADED_MIPS = "34Kf"
 
 
 def _machine(arch: str, variant: str, kernel: str = "intree", cpu: str | None = None,
-             parameters: tuple[str, ...] = ()) -> Machine:
-    return Machine(GUESTS[arch], kernel, cpu, smp="2", icount=None, variant=variant,
+             smp: str = "2", parameters: tuple[str, ...] = ()) -> Machine:
+    return Machine(GUESTS[arch], kernel, cpu, smp=smp, icount=None, variant=variant,
                    parameters=parameters, packages=("stress-ng",))
 
 
@@ -37,7 +40,8 @@ MACHINES = {
     "amd64": _machine("amd64", "kasan", cpu="Nehalem,-hypervisor"),
     "amd64-module": _machine("amd64", "kasan", "module"),
     "arm64": _machine("arm64", "kasan", parameters=("irqchip.gicv3_pseudo_nmi=1",)),
-    "mipsel": _machine("mipsel", "debug", cpu="34Kf"),
+    "mipsel": _machine("mipsel", "debug", smp="1"),
+    "mipsel-smp": _machine("mipsel", "debug", cpu=THREADED_MIPS),
     "ppc64el": _machine("ppc64el", "kasan"),
 }
 
@@ -63,8 +67,10 @@ def _soak(name: str, chosen: Machine, seconds: int, seed: int, share: Path,
     host.install(*guest.toolchain)
     for program in PROGRAMS:
         host.run(guest.cc, "-O2", "-Wall", "-Werror", HERE / f"{program}.c", "-o", share / program)
-    arguments = ["soak", str(seconds), str(seed)]
-    # The 34Kf's threads cannot go offline. Elsewhere CPU 1 starts late, when its start can fail.
+    arguments = ["soak", str(seconds), str(seed), chosen.smp]
+    if chosen.cpu != THREADED_MIPS:
+        arguments.append("pmc")
+    # CPU 1 starts late, when its start can be made to fail.
     if guest.arch != "mips":
         arguments.append("hotplug")
         chosen = replace(chosen, parameters=(*chosen.parameters, "maxcpus=1"))
@@ -87,7 +93,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=random.getrandbits(31),
                         help="for the random events")
     args = parser.parse_args()
-    known = [*MACHINES, *(f"{name}-boot" for name in MACHINES if MACHINES[name].kernel == "intree")]
+    known = [*MACHINES, *(f"{name}-boot" for name in MACHINES if name in GUESTS)]
     names = [name for name in known if re.search(args.only, name)]
     if not names or args.seconds < 1:
         raise host.Failure(f"give at least one second, and one of {', '.join(known)}")

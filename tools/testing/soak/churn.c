@@ -273,7 +273,7 @@ int main(int argc, char **argv)
 	srandom(strtoul(argv[1], NULL, 0));
 	signal(SIGTERM, stop);
 	signal(SIGTRAP, SIG_IGN);
-	collect(&pmus, "/sys/bus/event_source/devices/*/caps", "../type");
+	collect(&pmus, "/sys/bus/event_source/devices/{software,cpu,armv*,tsc,uncore}", "type");
 	collect(&tracepoints, TRACING "{sched/sched_{switch,process_e*},irq/*_entry}", "id");
 
 	while (!stopping) {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage, in a guest with a debug kernel: guest.sh soak SECONDS SEED [hotplug] | guest.sh boot
+# usage, in a guest with a debug kernel: guest.sh soak SECONDS SEED CPUS [hotplug] [pmc] | guest.sh boot
 # Prints TAP. The host watches the console for the kernel's own complaints.
 set -u
 module=/opt/truestack.ko
@@ -70,7 +70,7 @@ disturb() {
 	done
 	stress-ng --quiet --temp-path /tmp --timeout $round_seconds "${options[@]}" &
 	for _ in 1 2 3; do
-		sleep $((round_seconds / 5))
+		sleep $((round_seconds / 4))
 		count_walks || return
 		[ ! -e $module ] || { rmmod truestack && insmod $module; } || return
 	done
@@ -120,15 +120,16 @@ unwinders() {
 }
 
 checkers_are_on() {
-	grep -q 'debug_locks: *1' /proc/lockdep_stats && [ "$(nproc)" -eq 2 ]
+	grep -q 'debug_locks: *1' /proc/lockdep_stats && [ "$(nproc)" -eq "$1" ]
 }
 
 run_soak() {
-	local seconds=$1 seed=$2 hotplug=${3-}
+	local seconds=$1 seed=$2 cpus=$3 hotplug=
 
+	[[ $* != *hotplug* ]] || hotplug=1
 	cp churn inject /tmp
 	echo 1 >/proc/sys/kernel/soft_watchdog
-	check "opening events" inject_under pmc_event_init event
+	[[ $* != *pmc* ]] || check "opening events" inject_under pmc_event_init event
 	if [ -e $module ]; then
 		echo 1 >$cpu1
 		check "loading the module" inject_into_module
@@ -145,13 +146,13 @@ run_soak() {
 	check "seed $seed" report_churn
 	check "chains were ours" report_walks
 
-	check "one unwinder for each CPU" unwinders 2
+	check "one unwinder for each CPU" unwinders "$cpus"
 	if [ -e $module ]; then
 		rmmod truestack
 		check "none without the module" unwinders 0
 	fi
 	check "kmemleak finds nothing" no_leak
-	check "lockdep and both CPUs lasted" checkers_are_on
+	check "lockdep and all CPUs lasted" checkers_are_on "$cpus"
 }
 
 # After an allocation has failed during the boot, perf must work with whichever driver is left.
