@@ -10,7 +10,7 @@ FUZZ_SECONDS = $(or $(value SECONDS),60)
 SOAK_SECONDS = $(or $(value SECONDS),600)
 export FUZZ_SECONDS SOAK_SECONDS KSRC ONLY KDIR DEMO_ARCH
 
-.PHONY: help demo module deb graft ungraft lint check test test-all accuracy fuzz soak clean
+.PHONY: help demo module deb graft ungraft lint check test test-all accuracy bench fuzz soak clean
 
 help:
 	@echo 'make demo [ARCH=arch]   profile sqlite3 in a guest, with the stock chains and with ours'
@@ -23,6 +23,7 @@ help:
 	@echo 'make test [ONLY=regex]  run the linters, the host tests and the main guests'
 	@echo 'make test-all           the same on every guest'
 	@echo 'make accuracy [ONLY=re] measure the call chains against independent oracles'
+	@echo 'make bench [ONLY=regex] measure their cost against the stock walk and DWARF'
 	@echo 'make fuzz [SECONDS=n]   fuzz the unwinder and the PMU core, and report coverage'
 	@echo 'make soak [SECONDS=n]   sample under stress, and fail allocations, in debug kernels'
 
@@ -48,6 +49,9 @@ lint check test test-all:
 
 accuracy:
 	@tools/python testing.unwind.accuracy --only="$$ONLY"
+
+bench:
+	@tools/python testing.bench --only="$$ONLY"
 
 fuzz:
 	@tools/python testing.unwind.fuzzing --only="$$ONLY" --seconds="$$FUZZ_SECONDS"
