@@ -16,31 +16,46 @@
 
 #define NR_STACKS	6
 
-static void get_stacks(struct stack_info stacks[NR_STACKS])
+/* A position on the stacks, which it uses up as it moves. */
+struct cursor {
+	struct unwind_state state;
+	struct stack_info stacks[NR_STACKS];
+};
+
+/* These are kept off the stack, like the walks, to leave a scan its room. */
+static DEFINE_PER_CPU(struct cursor, cursors[PERF_NR_CONTEXTS]);
+
+static struct stack_info get_stack(unsigned int index)
 {
-	memset(stacks, 0, NR_STACKS * sizeof(*stacks));
-	stacks[0] = stackinfo_get_task(current);
-	stacks[1] = stackinfo_get_irq();
-	stacks[2] = stackinfo_get_overflow();
-	if (in_nmi()) {
-		stacks[3] = stackinfo_get_sdei_normal();
-		stacks[4] = stackinfo_get_sdei_critical();
+	switch (index) {
+	case 0:
+		return stackinfo_get_task(current);
+	case 1:
+		return stackinfo_get_irq();
+	case 2:
+		return stackinfo_get_overflow();
+	case 3:
+		return in_nmi() ? stackinfo_get_sdei_normal() : stackinfo_get_unknown();
+	case 4:
+		return in_nmi() ? stackinfo_get_sdei_critical() : stackinfo_get_unknown();
 	}
 #ifdef CONFIG_EFI
 	if (current_in_efi())
-		stacks[5] = stackinfo_get_efi();
+		return stackinfo_get_efi();
 #endif
+	return stackinfo_get_unknown();
 }
 
 bool ts_arch_on_stack(unsigned long addr, unsigned int len)
 {
-	struct stack_info stacks[NR_STACKS];
+	struct stack_info stack;
 	unsigned int i;
 
-	get_stacks(stacks);
-	for (i = 0; i < NR_STACKS; i++)
-		if (stackinfo_on_stack(&stacks[i], addr, len))
+	for (i = 0; i < NR_STACKS; i++) {
+		stack = get_stack(i);
+		if (stackinfo_on_stack(&stack, addr, len))
 			return true;
+	}
 	return false;
 }
 
@@ -115,21 +130,26 @@ static bool is_tracepoint(const struct pt_regs *regs)
 	return regs->pstate == PSR_MODE_EL1h && !regs->regs[TS_REG_LR];
 }
 
+static struct unwind_state *start_at(unsigned long fp)
+{
+	struct cursor *at = this_cpu_ptr(&cursors[interrupt_context_level()]);
+	unsigned int i;
+
+	for (i = 0; i < NR_STACKS; i++)
+		at->stacks[i] = get_stack(i);
+	at->state = (struct unwind_state){ .fp = fp, .stacks = at->stacks, .nr_stacks = NR_STACKS };
+	return &at->state;
+}
+
 enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
 {
-	struct stack_info stacks[NR_STACKS];
-	struct unwind_state state = {
-		.fp = regs->regs[TS_REG_FP],
-		.stacks = stacks,
-		.nr_stacks = NR_STACKS,
-	};
+	struct unwind_state *state = start_at(regs->regs[TS_REG_FP]);
 	enum ts_end end = TS_END_NONE;
 
 	walk->abi = &ts_arm64_abi;
-	get_stacks(stacks);
 	if (!is_tracepoint(regs))
-		end = leave_interrupted(walk, regs, &state);
+		end = leave_interrupted(walk, regs, state);
 	while (!end)
-		end = next_frame(walk, &state);
+		end = next_frame(walk, state);
 	return end;
 }

@@ -11,6 +11,9 @@
 
 #include "sample.h"
 
+/* These are kept off the stack, like the walks, to leave a scan its room. */
+static DEFINE_PER_CPU(struct unwind_state, states[PERF_NR_CONTEXTS]);
+
 bool ts_arch_on_stack(unsigned long addr, unsigned int len)
 {
 	struct stack_info info;
@@ -43,7 +46,7 @@ static bool emit_missed_caller(struct ts_walk *walk, const struct pt_regs *regs)
 
 enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
 {
-	struct unwind_state state;
+	struct unwind_state *state = this_cpu_ptr(&states[interrupt_context_level()]);
 	unsigned long pc;
 
 	walk->abi = &ts_x86_abi;
@@ -51,20 +54,20 @@ enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
 	if (regs->flags & X86_EFLAGS_FIXED) {
 		if (!ts_kernel_emit(walk, regs->ip) || !emit_missed_caller(walk, regs))
 			return TS_END_DEPTH;
-		unwind_start(&state, current, regs, NULL);
+		unwind_start(state, current, regs, NULL);
 	} else {
-		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
+		unwind_start(state, current, NULL, (unsigned long *)regs->sp);
 	}
 
-	for (; !unwind_done(&state); unwind_next_frame(&state)) {
-		regs = unwind_get_entry_regs(&state, NULL);
+	for (; !unwind_done(state); unwind_next_frame(state)) {
+		regs = unwind_get_entry_regs(state, NULL);
 		if (regs && user_mode(regs))
 			break;
-		pc = unwind_get_return_address(&state);
+		pc = unwind_get_return_address(state);
 		if (!pc)
 			return TS_END_BAD_RETURN;
 		if (!ts_kernel_emit(walk, pc) || (regs && !emit_missed_caller(walk, regs)))
 			return TS_END_DEPTH;
 	}
-	return unwind_error(&state) ? TS_END_STACK_UNREADABLE : TS_END_ROOT;
+	return unwind_error(state) ? TS_END_STACK_UNREADABLE : TS_END_ROOT;
 }
