@@ -314,6 +314,20 @@ static void shorten(struct ts_explorer *ex, int limit)
 	ex->floor = max(ex->floor, ex->budget - limit);
 }
 
+/* Whether the path has come straight from the pc through the whole of a prologue. */
+static bool has_built_frame(const struct ts_explorer *ex, const struct ts_path *path)
+{
+	const struct ts_store *store;
+
+	if (TS_CALL_PUSHES || path->rank != TS_RANK_DIRECT ||
+	    path->flags & (TS_PATH_CALLED | TS_PATH_UNWOUND | TS_PATH_SWEPT))
+		return false;
+	ts_for_each_store(store, &ex->machine, path)
+		if (ts_same(store->value, ts_sum(TS_REG_LR, 0)))
+			return store->addr.base == TS_REG_SP && store->addr.offset < 0;
+	return false;
+}
+
 /* With a back chain, the first call shows nearly as much as a return. */
 static void call(struct ts_scan *scan, struct ts_path *path)
 {
@@ -326,6 +340,8 @@ static void call(struct ts_scan *scan, struct ts_path *path)
 	}
 	if (!path->anchor)
 		scan->framed = true;
+	else if (has_built_frame(&scan->ex, path))
+		scan->unbuilt = true;
 	if (sp.base == TS_REG_SP)
 		scan->body_level = max_t(int, scan->body_level, sp.offset);
 	ts_path_call(&scan->ex.machine, path);
@@ -370,6 +386,7 @@ static void start(struct ts_scan *scan)
 
 	scan->chained = false;
 	scan->framed = false;
+	scan->unbuilt = false;
 	scan->body_level = INT_MIN;
 	ts_sweep_init(&scan->sweep);
 	if (!scan->interrupted) {

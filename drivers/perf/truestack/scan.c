@@ -252,6 +252,25 @@ static void distrust_fp(const struct ts_scan *scan, struct ts_rule *rule)
 		rule->fp = TS_UNKNOWN;
 }
 
+/*
+ * A function that never returns can follow one that ends in such a call. The
+ * backward method then takes that one's prologue for its own.
+ *
+ * Return: whether @guess has been replaced by the rule of a function's start.
+ */
+static bool precedes_prologue(const struct ts_scan *scan, enum ts_confidence entered,
+			      struct ts_guess *guess)
+{
+	if (TS_CALL_PUSHES || !scan->unbuilt || scan->relocates ||
+	    (entered && !guess->rule.ra.loaded))
+		return false;
+	*guess = (struct ts_guess){ .rule.kind = TS_RULE_FRAME };
+	guess->rule.sp = ts_sum(TS_REG_SP, 0);
+	guess->rule.ra = ts_sum(TS_REG_LR, 0);
+	guess->rule.fp = ts_sum(scan->ex.machine.kept, 0);
+	return true;
+}
+
 /* Return: the rule to trust, given what the forward method has found, or NULL. */
 static const struct ts_rule *choose(struct ts_scan *scan, enum ts_confidence returns)
 {
@@ -269,6 +288,8 @@ static const struct ts_rule *choose(struct ts_scan *scan, enum ts_confidence ret
 
 	/* What looks like the function's start may be an earlier function's. */
 	entered = min_t(int, ts_scan_backward(scan, behind), TS_LIKELY);
+	if (!returns && precedes_prologue(scan, entered, behind))
+		entered = TS_LIKELY;
 	backward = judge(scan, behind, entered);
 	/*
 	 * The exception unwinder returns into another frame, and first copies

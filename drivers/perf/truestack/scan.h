@@ -59,6 +59,7 @@ struct ts_sweep {
  * @entry: where the current proof began
  * @interrupted: @pc is about to run; otherwise it is a return address
  * @framed: a call comes before any move of the stack pointer, so a frame exists
+ * @unbuilt: the way to a call saves the return address below the stack pointer
  * @body_level: the highest stack pointer at a call after @pc, less that at @pc
  * @vast: the calls after @pc go on for longer than the forward method can follow
  * @returns: the current proof has met a return
@@ -79,6 +80,7 @@ struct ts_scan {
 	unsigned long entry;
 	bool interrupted;
 	bool framed;
+	bool unbuilt;
 	int body_level;
 	bool vast;
 	bool returns;

@@ -106,3 +106,17 @@ function never_returns
 1:	jalrc	$2
 	b	1b
 end never_returns
+
+function ends_in_a_call
+	enter
+	jalrc	$2
+end ends_in_a_call
+
+/* The backward method comes here from the function above, with its frame. */
+function never_returns_after_a_call
+	li	$3, 2
+	sll	$3, 16
+	enter
+1:	jalrc	$2
+	b	1b
+end never_returns_after_a_call
