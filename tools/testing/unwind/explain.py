@@ -23,6 +23,10 @@ NEAR = 4096
 
 
 def _disassemble(file: Path, addresses: set[int], pc: int) -> dict[int, str]:
+    # The addresses of MIPS16e are odd, but not to objdump.
+    if pc % 2 and elf.target_of(file).startswith("mips"):
+        even = _disassemble(file, {address & ~1 for address in addresses}, pc - 1)
+        return {address + 1: line for address, line in even.items()}
     spans: list[list[int]] = []
     for address in sorted(addresses):
         if spans and address - spans[-1][1] < NEAR:
