@@ -59,6 +59,11 @@
 #define PMU_SKIDS 0
 #endif
 
+/* The length of the instruction after a branch that runs with it. */
+#ifndef DELAY_SLOT
+#define DELAY_SLOT 0
+#endif
+
 /* Whether the dynamic linker honours LD_BIND_NOT. */
 #ifndef HAS_BIND_NOT
 #define HAS_BIND_NOT 1

@@ -127,7 +127,16 @@ TEST(kprobe_on_first_instruction)
 	EXPECT_CHAINS(t_write, { INNER WRITE }, kprobe(PROBED, 0));
 }
 
-/* The kernel refuses to probe some instructions. */
+/*
+ * The kernel refuses to probe some instructions, such as delay slots. MIPS
+ * accepts their branches, but then skips the instruction under each later probe.
+ */
+static bool can_probe(unsigned int offset)
+{
+	return event_opens(kprobe(PROBED, offset)) &&
+	       (!DELAY_SLOT || event_opens(kprobe(PROBED, offset + DELAY_SLOT)));
+}
+
 TEST(kprobe_on_any_instruction)
 {
 	unsigned int probed = 0;
@@ -136,7 +145,7 @@ TEST(kprobe_on_any_instruction)
 	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note);
 	REQUIRE_SCENARIO("interrupt");
 	REPEAT(offset, MAX_OFFSET) {
-		if (!offset_was_sampled(offset) || !event_opens(kprobe(PROBED, offset)))
+		if (!offset_was_sampled(offset) || !can_probe(offset))
 			continue;
 		/* x86 gives the address after the int3, which may be in the next function. */
 		symbol_define("probe", sampled_function + offset, 2);

@@ -10,6 +10,7 @@
 #define USER_LIMIT		(1ULL << (_MIPS_SZPTR == 64 ? 48 : 31))
 #define SYSCALL_ENTRY		"handle_sys*|syscall_common|stack_done|stackargs|loads_done"
 #define MODE_BITS		1
+#define DELAY_SLOT		4
 #define PMU_HAS_NMI()		false
 #define HAS_BIND_NOT		0
 #define LIBC_HAS_CFI		0
