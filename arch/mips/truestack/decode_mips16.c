@@ -326,7 +326,7 @@ static bool call_direct(struct m16 *m, struct ts_insn *insn)
 	insn->len = 4;
 	insn->flow = TS_FLOW_CALL;
 	insn->flags |= TS_INSN_DIRECT;
-	insn->target = mips_in_region(m->pc + 4, index | low) | !(m->h & JAL_X);
+	insn->target = mips_in_region(m->pc + 4, index | low) | (m->h & JAL_X ? 0 : 1);
 	return delay_slot(m, insn);
 }
 

@@ -68,6 +68,10 @@ enum mips_function {
 #define LI_V0(nr)		I_TYPE(OP_ADDIU, R_ZERO, R_V0, nr)
 #define SYSCALL			FN_SYSCALL
 
+#ifdef __CHECKER__
+#define __builtin_assume_aligned(pointer, ...)	(pointer)
+#endif
+
 static inline u32 mips_word(const u8 *bytes)
 {
 	const u8 *word = __builtin_assume_aligned(bytes, 4);
