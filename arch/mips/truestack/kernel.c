@@ -5,7 +5,6 @@
  * The kernel keeps no frame records, so every frame takes a rule. The entry
  * code is the exception: its stack pointer leads to a struct pt_regs.
  */
-#include <linux/ftrace.h>
 #include <linux/irq.h>
 #include <linux/sched/task_stack.h>
 
@@ -35,36 +34,11 @@ bool ts_arch_on_stack(unsigned long addr, unsigned int len)
 	       on_stack(this_irq_stack(), addr, len);
 }
 
-/*
- * The graph tracer knows a frame by where it replaced the return address,
- * which for a leaf is not even in the frame. But it is always below the
- * caller's stack pointer, and of all such places it is the outermost.
- */
-static unsigned long graph_slot(unsigned long sp)
-{
-	unsigned long slot = 0;
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	const struct ftrace_ret_stack *entry;
-	int i;
-
-	for (i = 0; (entry = ftrace_graph_get_ret_stack(current, i)); i++)
-		if (is_within((unsigned long)entry->retp,
-			      (void *)round_down(sp, THREAD_SIZE), (void *)sp))
-			slot = (unsigned long)entry->retp;
-#endif
-	return slot;
-}
-
+/* The graph tracer notes where it replaced the return address, even that of a leaf. */
 unsigned long ts_arch_kernel_return(const struct ts_walk *walk,
 				    const struct ts_frame *caller)
 {
-	unsigned long pc = caller->pc;
-
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	if (pc == (unsigned long)return_to_handler)
-		pc = ts_kernel_real_return(pc, graph_slot(caller->sp));
-#endif
-	return ts_kernel_real_return(pc, caller->sp);
+	return ts_kernel_real_return(ts_kernel_traced_below(caller->pc, caller->sp), caller->sp);
 }
 
 /* Whether @pc is in code that an exception taken in the kernel can run. */

@@ -32,7 +32,13 @@ bool ts_arch_on_stack(unsigned long addr, unsigned int len)
 unsigned long ts_arch_kernel_return(const struct ts_walk *walk,
 				    const struct ts_frame *caller)
 {
-	return ts_kernel_real_return(caller->pc, caller->sp);
+	unsigned long pc = caller->pc;
+
+	/* With plain -pg the tracer is called after the prologue. */
+	if (!IS_ENABLED(CONFIG_MPROFILE_KERNEL) &&
+	    !IS_ENABLED(CONFIG_ARCH_USING_PATCHABLE_FUNCTION_ENTRY))
+		pc = ts_kernel_traced_below(pc, caller->sp);
+	return ts_kernel_real_return(pc, caller->sp);
 }
 
 static unsigned long frame_word(unsigned long sp, unsigned int index)

@@ -5,6 +5,7 @@
  */
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
+#include <asm/sections.h>
 
 #include "sample.h"
 
@@ -61,6 +62,30 @@ unsigned long ts_kernel_real_return(unsigned long pc, unsigned long frame)
 #ifdef CONFIG_KRETPROBES
 	if (is_kretprobe_trampoline(pc))
 		pc = kretprobe_find_ret_addr(current, (void *)frame, &cursor);
+#endif
+	return pc;
+}
+
+/**
+ * ts_kernel_traced_below() - undo a graph tracer that notes a place in the callee's frame
+ * @pc: a return address
+ * @sp: the caller's stack pointer. Of all such places below it, the outermost is meant.
+ *
+ * Return: the address that the tracer replaced, or else @pc.
+ */
+unsigned long ts_kernel_traced_below(unsigned long pc, unsigned long sp)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	unsigned long *place = NULL, bottom = round_down(sp, THREAD_SIZE);
+	const struct ftrace_ret_stack *entry;
+	int i, index = 0;
+
+	if (pc != (unsigned long)dereference_kernel_function_descriptor(return_to_handler))
+		return pc;
+	for (i = 0; (entry = ftrace_graph_get_ret_stack(current, i)); i++)
+		if ((unsigned long)entry->retp - bottom < sp - bottom)
+			place = entry->retp;
+	pc = ftrace_graph_ret_addr(current, &index, pc, place);
 #endif
 	return pc;
 }

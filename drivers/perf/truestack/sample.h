@@ -54,6 +54,7 @@ bool ts_user_wanted(struct pt_regs *regs);
 void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs);
 
 unsigned long ts_kernel_real_return(unsigned long pc, unsigned long frame);
+unsigned long ts_kernel_traced_below(unsigned long pc, unsigned long sp);
 
 /* Return: false if the chain is full. */
 static inline bool ts_kernel_emit(struct ts_walk *walk, unsigned long pc)
