@@ -56,8 +56,9 @@ FIXTURE_SETUP(uprobes)
 	REQUIRE(!geteuid() && have_pmu("uprobe"), "root and uprobes");
 	callee = t_nothing;
 	profile_tally(&find_instructions);
+	/* The kernel refuses some, such as the compact branches of MIPS. */
 	REPEAT(offset, MAX_OFFSET)
-		if (offset_was_sampled(offset))
+		if (offset_was_sampled(offset) && event_opens(uprobe(CODE_OF(t_probed) + offset)))
 			instructions[nr_instructions++] = CODE_OF(t_probed) + offset;
 	ASSERT_GT(nr_instructions, 1);
 }

@@ -10,6 +10,7 @@
 #include "knobs.h"
 #include "mappings.h"
 #include "sampler.h"
+#include "symbols.h"
 
 /* A prime, so that no loop keeps step with it, and long enough for an emulator's walk. */
 #define CLOCK_PERIOD_NS	199999
@@ -162,7 +163,11 @@ static struct perf_event_attr on_return(struct perf_event_attr attr)
 
 struct perf_event_attr kprobe(const char *function, unsigned long offset)
 {
-	return probe("kprobe", function, offset);
+	char *name;
+
+	if (asprintf(&name, "%s%s", kernel_has_dots ? "." : "", function) < 0)
+		err(1, "asprintf");
+	return probe("kprobe", name, offset);
 }
 
 struct perf_event_attr kretprobe(const char *function)

@@ -111,6 +111,8 @@ static __attribute__((constructor)) void load_program(void)
 	settle_symbols(0);
 }
 
+bool kernel_has_dots;
+
 bool symbols_load_kernel(void)
 {
 	FILE *file = fopen("/proc/kallsyms", "r");
@@ -125,6 +127,7 @@ bool symbols_load_kernel(void)
 		/* The line goes on " T name", and ELFv1 puts a dot before the name. */
 		if (address < USER_LIMIT || !strchr("tTwW", rest[1]))
 			continue;
+		kernel_has_dots |= !strcmp(rest + 3, ".schedule\n");
 		rest += rest[3] == '.' ? 4 : 3;
 		add_symbol(strndup(rest, strcspn(rest, "\t\n")), address, 0);
 	}

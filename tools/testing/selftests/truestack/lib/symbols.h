@@ -14,6 +14,9 @@ struct symbol {
 /* Add the kernel's functions to those of the program. Return false if they are hidden. */
 bool symbols_load_kernel(void);
 
+/* Whether that found ELFv1's names, which are kept here without their first dot. */
+extern bool kernel_has_dots;
+
 /* Give a range one more name, or move the range that has this name. */
 void symbol_define(const char *name, uint64_t start, uint64_t size);
 
