@@ -8,6 +8,7 @@
 
 #define STACK_WORDS	(16 * 1024)
 #define DEEP		500
+#define LONGEST_CHILD	61
 
 static unsigned long other_stack[STACK_WORDS] __attribute__((aligned(16)));
 
@@ -51,9 +52,14 @@ static FRAME int t_clone_child(void *unused)
 	return 0;
 }
 
+/* A child takes a part of the period with it, so some must last long enough to end one. */
 static FRAME int t_brief_child(void *unused)
 {
-	t_spin();
+	static unsigned int children;
+	unsigned int spins = children++ % LONGEST_CHILD;
+
+	REPEAT(i, spins)
+		t_spin();
 	return 0;
 }
 
