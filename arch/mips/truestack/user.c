@@ -29,6 +29,8 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 {
 	struct mm_struct *mm = current->mm;
 
+	/* On a 64-bit kernel, TASK_SIZE_MAX is far above anything that can be mapped. */
+	walk->peek_mask &= GENMASK(__fls(TASK_SIZE - 1), 0);
 	if (mm && mm->context.vdso && current->thread.abi)
 		walk->sigtramp = (unsigned long)mm->context.vdso +
 				 current->thread.abi->vdso->off_rt_sigreturn;
