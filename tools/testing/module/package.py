@@ -71,6 +71,8 @@ def _check_in_guest(writer: tap.Writer, package: Path) -> None:
         for program in reach.PROGRAMS:
             reach.report(writer, program, Recording(share, program))
         stock = Recording(share, "removed")
+        # The loader has frame pointers, and its share of the samples varies without icount.
+        stock.chains = [chain for chain in stock.chains if not chain or "/ld-" not in chain[0].file]
         writer.check(bool(stock.chains) and stock.whole_percent <= STOCK_PERCENT_AT_MOST,
                      f"the stock chains are back: {stock.whole_percent:.2f}% reach the start")
         left = (share / "left").read_text()
