@@ -8,7 +8,8 @@
 #define CONTEXT_ARGUMENT(uc)	((uc)->uc_mcontext.gregs[4])
 
 #define USER_LIMIT		(1ULL << (_MIPS_SZPTR == 64 ? 48 : 31))
-#define SYSCALL_ENTRY		"handle_sys*|syscall_common|stack_done|stackargs|loads_done"
+#define SYSCALL_ENTRY		"handle_sys*|syscall_common|stack_done|stackargs|loads_done|" \
+				"*syscall_trace_entry|trace_a_syscall"
 #define MODE_BITS		1
 #define DELAY_SLOT		4
 #define PMU_HAS_NMI()		false
