@@ -121,9 +121,16 @@ TEST(bpf_in_system_call)
 
 #define PROBED "truestack_test_inner"
 
+/* MIPS can crash if it frees a task, such as the last test's, in the middle of a kprobe. */
+static void let_tasks_be_freed(void)
+{
+	usleep(200000);
+}
+
 TEST(kprobe_on_first_instruction)
 {
 	REQUIRE_SCENARIO("interrupt");
+	let_tasks_be_freed();
 	EXPECT_CHAINS(t_write, { INNER WRITE }, kprobe(PROBED, 0));
 }
 
@@ -144,6 +151,7 @@ TEST(kprobe_on_any_instruction)
 	REQUIRE_SCENARIO("calls");
 	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note);
 	REQUIRE_SCENARIO("interrupt");
+	let_tasks_be_freed();
 	REPEAT(offset, MAX_OFFSET) {
 		if (!offset_was_sampled(offset) || !can_probe(offset))
 			continue;
@@ -159,6 +167,7 @@ TEST(kprobe_on_any_instruction)
 TEST(return_probe_in_mid_chain)
 {
 	REQUIRE_SCENARIO("interrupt");
+	let_tasks_be_freed();
 	ASSERT_GE(event_open(kretprobe(PROBED), THIS_TASK), 0);
 	ASSERT_GE(event_open(kretprobe("truestack_test_write"), THIS_TASK), 0);
 	EXPECT_CHAINS(t_write, { TIMER LEAF WRITE }, tracepoint(DRIVER_EVENT));
@@ -167,6 +176,7 @@ TEST(return_probe_in_mid_chain)
 TEST(return_probe_itself)
 {
 	REQUIRE_SCENARIO("interrupt");
+	let_tasks_be_freed();
 	EXPECT_CHAINS(t_write, { "truestack_test_outer " WRITE }, kretprobe(PROBED));
 }
 
