@@ -46,7 +46,7 @@ def _build_power(guest: Guest, source: Path, result: Path) -> None:
         (work / "misc.c").write_text(
             misc.read_text().replace("!have_hwcap2(PPC_FEATURE2_EBB) || ", ""))
         compiler = (guest.cc, "-O2", "-w", '-DGIT_VERSION=""', f"-I{source}/include",
-                    f"-I{misc.parent}", f"-I{source.parents[2]}/include")
+                    f"-I{misc.parent}", f"-idirafter{source.parents[2]}/include")
         host.run(*compiler, "-c", "misc.c", *(source / name for name in POWER_SUPPORT), cwd=work)
         for test in (path for pattern in POWER_TESTS for path in (source / "pmu").glob(pattern)):
             host.run(*compiler, test, *work.glob("*.o"), "-o", result / test.stem)
