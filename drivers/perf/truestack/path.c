@@ -171,6 +171,19 @@ static struct ts_value combine(struct ts_value a, struct ts_value b, int sign)
 	return TS_UNKNOWN;
 }
 
+/* An epilogue may restore @reg through the old stack pointer, which is in the frame. */
+static bool may_be_old_sp(const struct ts_machine *machine, const struct ts_path *path,
+			  struct ts_value base, unsigned int reg)
+{
+	struct ts_value sp = ts_path_sp(path);
+
+	if (ts_same(base, path->loaded))
+		return true;
+	return sp.base != TS_BASE_LOADED &&
+	       (reg == machine->kept ||
+		(TS_HAS_BACK_CHAIN && ts_same(base, ts_word_at(sp.base, sp.offset))));
+}
+
 void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
 		   const struct ts_op *op)
 {
@@ -198,10 +211,7 @@ void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
 		value = combine(base, ts_path_reg(path, op->imm), -1);
 		break;
 	case TS_OP_LOAD:
-		/* An epilogue may restore registers through the old stack pointer. */
-		if (base.loaded && (ts_same(base, path->loaded) ||
-				    (op->reg == machine->kept &&
-				     ts_path_sp(path).base != TS_BASE_LOADED)))
+		if (base.loaded && may_be_old_sp(machine, path, base, op->reg))
 			base = rebase(machine, path, base);
 		value = base.loaded ? TS_UNKNOWN :
 				      load(machine, path, plus(base, op->imm));

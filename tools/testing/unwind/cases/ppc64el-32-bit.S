@@ -80,3 +80,21 @@ function rt_signal_trampoline
 	li	0, 172
 	sc
 end rt_signal_trampoline
+
+/* The prologue does not show the size of this frame. */
+function leaves_by_a_copy_of_the_back_chain
+	mflr	0
+	stw	0, 4(1)
+	.cfi_offset LR, 4
+	stwux	1, 1, 3
+	.cfi_escape 0x0f, 3, 0x71, 0, 0x06
+	lwz	11, 0(1)
+	.cfi_def_cfa 11, 0
+	lwz	0, 4(11)
+	.cfi_register LR, 0
+	mtlr	0
+	.cfi_restore LR
+	mr	1, 11
+	.cfi_def_cfa 1, 0
+	blr
+end leaves_by_a_copy_of_the_back_chain
