@@ -59,6 +59,11 @@
 #define PMU_SKIDS 0
 #endif
 
+/* The type of a register on the stack. */
+#ifndef SAVED_REGISTER
+#define SAVED_REGISTER unsigned long
+#endif
+
 /* The length of the instruction after a branch that runs with it. */
 #ifndef DELAY_SLOT
 #define DELAY_SLOT 0

@@ -173,7 +173,7 @@ TEST_F(forgery, junk_code)
 /* Four words, of which each architecture reads two. */
 static unsigned long make_record(unsigned int slot, unsigned int next, unsigned long caller)
 {
-	unsigned long *record = &junk[64 * (1 + slot)];
+	SAVED_REGISTER *record = (void *)&junk[64 * (1 + slot)];
 
 	record[0] = (unsigned long)&junk[64 * (1 + next)];
 	record[1] = caller;

@@ -17,18 +17,19 @@ static PROBED void t_nothing(void)
 	sink++;
 }
 
-static PROBED void t_probed(void)
+/* It has no globals: 32-bit powerpc finds them by r30, which the kernel's emulation cannot set. */
+static PROBED void t_probed(void (*call)(void))
 {
 	volatile char bytes[40];
 
 	bytes[0] = 0;
-	callee();
-	sink += bytes[0];
+	call();
+	bytes[1] = bytes[0];
 }
 
 static PROBED void t_caller(void)
 {
-	t_probed();
+	t_probed(callee);
 	NO_TAIL_CALL();
 }
 

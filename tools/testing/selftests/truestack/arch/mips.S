@@ -4,19 +4,19 @@
 #if _MIPS_SZPTR == 64
 #define PTR_ADDIU	daddiu
 #define PTR_SUBU	dsubu
-#define PTR_L		ld
 #else
 #define PTR_ADDIU	addiu
 #define PTR_SUBU	subu
-#define PTR_L		lw
 #endif
 
 #if _MIPS_SIM == _ABIO32
 #define REG_S		sw
 #define REG_L		lw
+#define REG_SIZE	4
 #else
 #define REG_S		sd
 #define REG_L		ld
+#define REG_SIZE	8
 #endif
 
 	.set	nomips16
@@ -47,8 +47,8 @@
 
 .macro leave_by_fp
 	move	$sp, $fp
-	PTR_L	$ra, _MIPS_SZPTR / 8($sp)
-	PTR_L	$fp, 0($sp)
+	REG_L	$ra, REG_SIZE($sp)
+	REG_L	$fp, 0($sp)
 	jr	$ra
 	 PTR_ADDIU $sp, $sp, 16
 .endm
