@@ -135,6 +135,9 @@ static void data_register(u32 w, struct ts_insn *insn)
 			ts_clobber(insn, RD(w));
 	} else if (RD(w) == ZR || IS(w, COND_COMPARE) || IS(w, PAC_ON_REG)) {
 		/* Signing a pointer changes only bits that the walker strips. */
+	} else if (IS(w, MOV_REG) && RD(w) == RM(w)) {
+		/* Go's no-op, which precedes the return address at the bottom of a goroutine. */
+		insn->flags |= TS_INSN_PADDING;
 	} else if (IS(w, MOV_REG)) {
 		ts_emit(insn, TS_OP_ADD, RD(w), or_zero(RM(w)), 0);
 	} else if (IS(w, ADD_SUB_SHIFTED) && w & SF && !(w & GENMASK(15, 10))) {

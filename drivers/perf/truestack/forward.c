@@ -80,6 +80,12 @@ static bool tabled_without_frame(const struct ts_scan *scan,
 						   scan->ex.code.abi->word : 0));
 }
 
+/* In a huge frame, a prologue saves the return address through a scratch register. */
+static bool may_be_unsaved(const struct ts_path *path, const struct ts_rule *rule)
+{
+	return path->flags & TS_PATH_LR_ASTRAY && rule->ra.loaded;
+}
+
 static enum ts_confidence rate(const struct ts_scan *scan,
 			       const struct ts_rule *rule, struct ts_value cfa)
 {
@@ -88,7 +94,7 @@ static enum ts_confidence rate(const struct ts_scan *scan,
 
 	if (path->flags & (TS_PATH_DOUBTFUL | TS_PATH_UNPOPPED) ||
 	    called_without_frame(scan, path, cfa) ||
-	    tabled_without_frame(scan, path, rule) ||
+	    tabled_without_frame(scan, path, rule) || may_be_unsaved(path, rule) ||
 	    !(rule->fp.loaded || ts_same(rule->fp, ts_sum(ex->machine.kept, 0))))
 		return TS_DOUBTFUL;
 	if (path->flags & (TS_PATH_LEAPT | TS_PATH_SWEPT))

@@ -147,8 +147,11 @@ static void store(struct ts_machine *machine, struct ts_path *path,
 		path->flags |= TS_PATH_IMPOSSIBLE;
 
 	if (addr.base != ts_path_sp(path).base && addr.base != TS_REG_SP &&
-	    addr.base != TS_REG_FP)
+	    addr.base != TS_REG_FP) {
+		if (!TS_CALL_PUSHES && ts_same(value, ts_sum(TS_REG_LR, 0)))
+			path->flags |= TS_PATH_LR_ASTRAY;
 		return;
+	}
 	if (addr.loaded || value.base >= TS_NR_REGS)
 		return;
 	if (path->nr_stores >= TS_MAX_PATH_STORES / share ||

@@ -53,6 +53,7 @@ struct ts_machine {
 #define TS_PATH_UNPOPPED	BIT(9)	/* went on like that, as if it did not return */
 #define TS_PATH_LEAPT		BIT(10)	/* has jumped far after a call */
 #define TS_PATH_TABLED		BIT(11)	/* has taken an indirect jump for a table's */
+#define TS_PATH_LR_ASTRAY	BIT(12)	/* has stored the link register at an unknown place */
 
 /**
  * struct ts_path - the state at the end of one path

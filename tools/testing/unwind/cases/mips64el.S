@@ -34,3 +34,26 @@ function octeon_bit_branch
 1:	b	1b
 	 nop
 end octeon_bit_branch
+
+/* clang reaches the top of a frame over 32 KiB through a scratch register. */
+function huge_frame_by_clang
+	lui	$1, 1
+	daddiu	$1, $1, 32
+	dsubu	$sp, $sp, $1
+	.cfi_adjust_cfa_offset 65568
+	lui	$1, 1
+	daddu	$1, $sp, $1
+	sd	$31, 24($1)
+	.cfi_offset $31, -8
+	call	leaf
+	lui	$1, 1
+	daddu	$1, $sp, $1
+	ld	$31, 24($1)
+	.cfi_restore $31
+	lui	$1, 1
+	daddiu	$1, $1, 32
+	daddu	$sp, $sp, $1
+	.cfi_adjust_cfa_offset -65568
+	jr	$31
+	 nop
+end huge_frame_by_clang
