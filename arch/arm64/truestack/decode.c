@@ -37,6 +37,7 @@
 #define ADD_SUB_SHIFTED		0x1f200000, 0x0b000000
 #define ADD_SUB_EXTENDED	0x1fe00000, 0x0b200000
 #define CMP_SP_REG		0xffe0ffff, 0xeb2063ff
+#define ADD_SP_WORDS		0xffe0ffff, 0x8b206fff
 #define COND_COMPARE		0x1fe00000, 0x1a400000
 #define PAC_ON_REG		0xffff8000, 0xdac10000
 #define B_OR_BL			0x7c000000, 0x14000000
@@ -128,7 +129,10 @@ static void data_register(u32 w, struct ts_insn *insn)
 	enum ts_op_kind kind = w & OP_SUB ? TS_OP_SUB_REG : TS_OP_ADD_REG;
 	const u32 uxtx = FIELD_PREP(GENMASK(15, 13), 3);
 
-	if (IS(w, ADD_SUB_EXTENDED) && !(w & SETS_FLAGS)) {
+	if (IS(w, ADD_SP_WORDS)) {
+		/* Compilers count in bytes, and V8 in arguments. */
+		insn->flags |= TS_INSN_POPS_ARGUMENTS;
+	} else if (IS(w, ADD_SUB_EXTENDED) && !(w & SETS_FLAGS)) {
 		if (w & SF && (w & GENMASK(14, 10)) == uxtx)
 			ts_emit(insn, kind, RD(w), RN(w), or_zero(RM(w)));
 		else

@@ -116,8 +116,10 @@ static enum ts_confidence try_entry(struct ts_scan *scan, unsigned long entry,
 	struct ts_rule rule;
 	enum ts_confidence found = ts_prove(scan, entry, limit, sweep, &rule);
 
-	if (found)
-		*guess = (struct ts_guess){ rule, entry };
+	/* Then @entry is in the middle of a function, and pushes arguments. */
+	if (!found || (scan->stale_link && ts_same(rule.ra, ts_sum(TS_REG_LR, 0))))
+		return TS_NOTHING;
+	*guess = (struct ts_guess){ rule, entry };
 	return found;
 }
 

@@ -150,7 +150,7 @@ static struct ts_value old_sp_slot(const struct ts_explorer *ex)
 
 /*
  * In JavaScript a callee pops a varying number of arguments, so only frame
- * records can be trusted. Return: whether @cfa has been replaced for that reason.
+ * records can be trusted. Return: whether @cfa is now only a lower bound.
  */
 static bool pops_arguments(const struct ts_scan *scan, struct ts_value ra,
 			   struct ts_value fp, struct ts_value *cfa)
@@ -162,13 +162,14 @@ static bool pops_arguments(const struct ts_scan *scan, struct ts_value ra,
 		*cfa = ts_sum(TS_REG_FP, 2 * word);
 		return true;
 	}
-	/* The record is yet to be made. */
-	if (TS_FP_LINKS_FRAMES && !TS_CALL_PUSHES && cfa->base == TS_BASE_OPAQUE &&
-	    ts_same(ra, ts_sum(TS_REG_LR, 0)) && scan->ex.path->nr_stores) {
-		*cfa = ts_sum(TS_REG_SP, 0);
+	/* The record is yet to be made, or is gone. */
+	if (TS_FP_LINKS_FRAMES && cfa->base == TS_BASE_OPAQUE && scan->ex.path->nr_stores &&
+	    (TS_CALL_PUSHES ? is_stack(ra) == ra.loaded && is_usable(ra) :
+			      ts_same(ra, ts_sum(TS_REG_LR, 0)))) {
+		*cfa = ra.loaded ? ts_sum(ra.base, ra.offset + word) : ts_sum(TS_REG_SP, 0);
 		return true;
 	}
-	return false;
+	return scan->ex.path->flags & TS_PATH_LOOSE;
 }
 
 static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
@@ -185,7 +186,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, unsigned int ra_reg,
 		scan->relocates = true;
 		scan->relocating |= is_about_to_relocate(scan, ra);
 	}
-	if (!is_possible_return(cfa, ra))
+	if (!is_possible_return(cfa, ra) || (loose && ra.loaded && ra.offset >= cfa.offset))
 		return TS_NOTHING;
 
 	*rule = (struct ts_rule){
@@ -238,6 +239,27 @@ static bool raises_sp(const struct ts_insn *insn)
 	return false;
 }
 
+static bool leaves_record(const struct ts_insn *insn)
+{
+	const struct ts_op *op = insn->ops;
+
+	if (!raises_sp(insn))
+		return false;
+	if (TS_CALL_PUSHES)
+		return op->reg == TS_REG_SP && op->base == TS_REG_FP && !op->imm;
+	return insn->nr_ops > 2 && op[1].kind == TS_OP_LOAD && op[1].reg == TS_REG_LR;
+}
+
+/* Whether the pc is at the end of an epilogue, which may jump on to a shared tail call. */
+static bool ends_epilogue(struct ts_scan *scan)
+{
+	const struct ts_path *path = scan->ex.path;
+	bool at_pc = path->anchor && !TS_CALL_PUSHES;
+
+	return !(path->flags & TS_PATH_CALLED) && (!path->anchor || path->anchor == scan->pc) &&
+	       ts_run_has(&scan->ex, scan->pc + at_pc * TS_INSN_ALIGN, leaves_record);
+}
+
 /* Whether the frame is gone at the indirect jump that ended the block. */
 static bool is_after_epilogue(struct ts_scan *scan)
 {
@@ -250,7 +272,7 @@ static bool is_after_epilogue(struct ts_scan *scan)
 	/* Popping a call's arguments leaves the stack aligned for another. */
 	if (TS_CALL_PUSHES && sp.base == path->call_sp.base)
 		return (sp.offset - path->call_sp.offset) % ex->code.abi->align > 0;
-	if (path->flags & TS_PATH_POPPED)
+	if (path->flags & TS_PATH_POPPED || ends_epilogue(scan))
 		return true;
 	return !(path->flags & TS_PATH_CALLED) && !path->anchor &&
 	       ts_run_has(ex, ex->at, raises_sp);
@@ -262,7 +284,7 @@ static bool is_after_epilogue(struct ts_scan *scan)
  */
 static bool has_left_record(struct ts_path *path, unsigned int word)
 {
-	if (!TS_CALL_PUSHES || !(path->flags & TS_PATH_POPPED) ||
+	if (!TS_CALL_PUSHES || !(path->flags & TS_PATH_UNWOUND) ||
 	    !is_stack(ts_path_sp(path)) ||
 	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_word_at(TS_REG_FP, 0)))
 		return false;
@@ -334,6 +356,25 @@ static bool has_built_frame(const struct ts_explorer *ex, const struct ts_path *
 	return false;
 }
 
+/* Whether the path's first call overwrites the only copy of the link register. */
+static bool discards_link(const struct ts_explorer *ex, const struct ts_path *path)
+{
+	const struct ts_value link = ts_sum(TS_REG_LR, 0);
+	const struct ts_store *store;
+	unsigned int reg;
+
+	if (TS_CALL_PUSHES || path->flags & (TS_PATH_CALLED | TS_PATH_LR_ASTRAY | TS_PATH_SWEPT) ||
+	    !ts_same(ts_path_reg(path, TS_REG_LR), link))
+		return false;
+	ts_for_each_store(store, &ex->machine, path)
+		if (ts_same(store->value, link))
+			return false;
+	for (reg = 0; reg < TS_NR_REGS; reg++)
+		if (reg != TS_REG_LR && ts_same(ts_path_reg(path, reg), link))
+			return false;
+	return true;
+}
+
 /* With a back chain, the first call shows nearly as much as a return. */
 static void call(struct ts_scan *scan, struct ts_path *path)
 {
@@ -344,6 +385,8 @@ static void call(struct ts_scan *scan, struct ts_path *path)
 		if (scan->chained)
 			shorten(&scan->ex, CHAIN_LIMIT);
 	}
+	if (scan->interrupted && discards_link(&scan->ex, path))
+		scan->stale_link = true;
 	if (!path->anchor)
 		scan->framed = true;
 	else if (has_built_frame(&scan->ex, path))
@@ -393,6 +436,7 @@ static void start(struct ts_scan *scan)
 	scan->chained = false;
 	scan->framed = false;
 	scan->unbuilt = false;
+	scan->stale_link = false;
 	scan->body_level = INT_MIN;
 	ts_sweep_init(&scan->sweep);
 	if (!scan->interrupted) {

@@ -77,6 +77,8 @@ enum ts_flow {
 #define TS_INSN_OUTERMOST	BIT(7)
 /* It pushes one word, which may be an argument. A register's store comes first. */
 #define TS_INSN_PUSH		BIT(8)
+/* It pops a varying number of arguments, which its effects leave out. */
+#define TS_INSN_POPS_ARGUMENTS	BIT(9)
 
 #define TS_MAX_OPS	6
 

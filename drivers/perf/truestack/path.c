@@ -254,6 +254,8 @@ void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 	machine->searched = 0;
 	if (pushes_argument(path, insn))
 		path->flags |= TS_PATH_PUSHED;
+	if (!TS_CALL_PUSHES && insn->flags & TS_INSN_POPS_ARGUMENTS)
+		path->flags |= TS_PATH_LOOSE;
 	for (i = 0; i < insn->nr_ops; i++)
 		ts_path_apply(machine, path, &insn->ops[i]);
 	if (insn->clobbers & BIT_ULL(TS_REG_SP))

@@ -54,6 +54,7 @@ struct ts_machine {
 #define TS_PATH_LEAPT		BIT(10)	/* has jumped far after a call */
 #define TS_PATH_TABLED		BIT(11)	/* has taken an indirect jump for a table's */
 #define TS_PATH_LR_ASTRAY	BIT(12)	/* has stored the link register at an unknown place */
+#define TS_PATH_LOOSE		BIT(13)	/* knows only a lower bound on the stack pointer */
 
 /**
  * struct ts_path - the state at the end of one path

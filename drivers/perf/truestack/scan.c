@@ -362,6 +362,12 @@ static bool is_plain(const struct ts_rule *rule)
 	       (chain && ts_same(rule->fp, TS_UNKNOWN));
 }
 
+static bool uses_fp(const struct ts_insn *insn)
+{
+	return insn->flow == TS_FLOW_CALL ||
+	       (insn->nr_ops && insn->ops[0].base == TS_REG_FP && insn->ops[0].imm < 0);
+}
+
 /* Code that cannot be read gives no evidence, so the ABI and the callee must. */
 static void give_up(struct ts_scan *scan, bool readable, struct ts_rule *rule)
 {
@@ -370,7 +376,7 @@ static void give_up(struct ts_scan *scan, bool readable, struct ts_rule *rule)
 
 	if (!readable)
 		evidence = TS_EVIDENCE_UNREADABLE;
-	else if (scan->uses_fp)
+	else if (scan->uses_fp || ts_run_has(&scan->ex, scan->pc, uses_fp))
 		evidence = TS_EVIDENCE_USES_FP;
 	if (scan->relocates || !ts_arch_record(walk, evidence, rule))
 		*rule = (struct ts_rule){ .kind = TS_RULE_NONE };

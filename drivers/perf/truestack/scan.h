@@ -60,6 +60,7 @@ struct ts_sweep {
  * @interrupted: @pc is about to run; otherwise it is a return address
  * @framed: a call comes before any move of the stack pointer, so a frame exists
  * @unbuilt: the way to a call saves the return address below the stack pointer
+ * @stale_link: a call is about to overwrite the link register, which is not saved
  * @body_level: the highest stack pointer at a call after @pc, less that at @pc
  * @vast: the calls after @pc go on for longer than the forward method can follow
  * @returns: the current proof has met a return
@@ -81,6 +82,7 @@ struct ts_scan {
 	bool interrupted;
 	bool framed;
 	bool unbuilt;
+	bool stale_link;
 	int body_level;
 	bool vast;
 	bool returns;

@@ -190,6 +190,35 @@ function indirect_tail_call
 	jmp	*%rax
 end indirect_tail_call
 
+/* The directives give the least stack pointer that the caller can get. */
+function pops_its_arguments
+	test	%edi, %edi
+	make_record
+	drop_record
+	pop	%rcx
+	.cfi_def_cfa_offset 0
+	.cfi_register %rip, %rcx
+	add	%rbx, %rsp
+end pops_its_arguments
+	push	%rcx
+	ret
+
+/* The prologue is out of reach, and the code that is jumped to could pass for a switch. */
+	.cfi_startproc
+	.cfi_def_cfa %rbp, 16
+	.cfi_offset %rbp, -16
+	.type	jumps_to_a_shared_tail_call, @function
+jumps_to_a_shared_tail_call:
+	mov	%rbp, %rsp
+	pop	%rbp
+	.cfi_def_cfa %rsp, 8
+	.cfi_restore %rbp
+	jmp	1f
+1:	mov	-8(%rbp), %rax
+	jmp	*%rcx
+end jumps_to_a_shared_tail_call
+	ud2
+
 /* V8's callees pop their arguments, which misleads a scan until rbp is set. */
 	.cfi_startproc
 	make_record
@@ -203,7 +232,10 @@ v8_tail_call:
 	.cfi_restore %rbp
 	add	$40, %rsp
 	.cfi_def_cfa_offset 8
-	jmp	*%rcx
+	test	%ecx, %ecx
+	jne	1f
+	inc	%rcx
+1:	jmp	*%rcx
 end v8_tail_call
 
 function table_jump

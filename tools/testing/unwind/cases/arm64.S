@@ -11,6 +11,13 @@
 	mov	x29, sp
 .endm
 
+/* The prologue is out of reach. */
+.macro inherit_record
+	.cfi_adjust_cfa_offset 16
+	.cfi_rel_offset x29, 0
+	.cfi_rel_offset x30, 8
+.endm
+
 .macro pop_record bytes
 	ldp	x29, x30, [sp], \bytes
 	.cfi_adjust_cfa_offset -\bytes
@@ -247,6 +254,34 @@ function follows_it_with_no_frame
 	mov	x0, 0
 	ret
 end follows_it_with_no_frame
+
+/* V8 counts the arguments to pop in a register. The directives give the least stack pointer. */
+function pops_arguments_after_its_record
+	inherit_record
+	pop_record 16
+	add	sp, sp, x16, lsl 3
+	ret
+end pops_arguments_after_its_record
+
+/* What follows the first call looks like a prologue, but saves no link register. */
+function pushes_arguments_for_ever
+	push_record 16
+	bl	leaf
+	stp	x0, x1, [sp, -16]!
+	.cfi_adjust_cfa_offset 16
+	mov	x0, 2
+1:	bl	leaf
+	b	1b
+end pushes_arguments_for_ever
+
+function jumps_to_a_shared_tail_call
+	inherit_record
+	pop_record 16
+	b	1f
+1:	ldr	x17, [x1]
+	br	x17
+end jumps_to_a_shared_tail_call
+	udf	0
 
 function plt_entry
 	adrp	x16, slot

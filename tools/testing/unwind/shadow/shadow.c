@@ -107,6 +107,14 @@ static bool is_pushed_back(const struct shadow *shadow, const struct ts_abi *abi
 	       emulated_word(sp, abi->word) == top(shadow).pc;
 }
 
+/* With a link register it does so by leaving the caller's frame in its stead. */
+static bool has_left_caller(const struct shadow *shadow, const struct registers *regs)
+{
+	return !TS_CALL_PUSHES && shadow->depth > 1 && top(shadow).kind == CALLER &&
+	       regs->r[TS_REG_SP] > top(shadow).sp && regs->r[TS_REG_LR] != top(shadow).pc &&
+	       regs->r[TS_REG_LR] == shadow->frames[shadow->depth - 2].pc;
+}
+
 static void follow(struct shadow *shadow, const struct ts_abi *abi,
 		   const struct registers *regs)
 {
@@ -147,6 +155,8 @@ void shadow_step(struct shadow *shadow, const struct ts_abi *abi,
 		enter_handler(shadow, abi, regs);
 	else if (regs->pc != shadow->next || resumes(shadow, regs))
 		follow(shadow, abi, regs);
+	else if (has_left_caller(shadow, regs))
+		pop(shadow);
 	shadow->next = regs->pc + len;
 	shadow->sp = regs->r[TS_REG_SP];
 	if (TS_CALL_PUSHES && shadow->sp == top(shadow).sp && top(shadow).kind == CALLER)
