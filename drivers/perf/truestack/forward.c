@@ -117,7 +117,7 @@ static struct ts_value kept_value(const struct ts_explorer *ex)
 	struct ts_value value = ts_path_reg(path, kept);
 
 	if (!(path->flags & TS_PATH_CALLED) &&
-	    (!(path->known & BIT_ULL(kept)) || (value.base == kept && !value.loaded)))
+	    (!is_usable(value) || (value.base == kept && !value.loaded)))
 		return ts_sum(kept, 0);
 	return value;
 }

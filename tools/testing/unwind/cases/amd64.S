@@ -190,6 +190,13 @@ function indirect_tail_call
 	jmp	*%rax
 end indirect_tail_call
 
+/* As OpenSSL's subroutines do, whose callers have saved it. */
+function uses_rbp_as_scratch
+	imul	%rsi, %rdi
+end uses_rbp_as_scratch
+	mov	%rdi, %rbp
+	ret
+
 /* The directives give the least stack pointer that the caller can get. */
 function pops_its_arguments
 	test	%edi, %edi
