@@ -79,14 +79,15 @@ disturb() {
 }
 
 # The kernel lowers the rate until sampling takes a quarter of the time. Each round starts high.
+# It throttles a period that is too short, where it would refuse a frequency.
 soak() {
 	local end=$((SECONDS + $1)) rounds=0
 	while ((SECONDS < end)); do
 		echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
 		echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
 		rm -f /tmp/done
-		perf record -q -a -g -N -B --no-bpf-event --synth=no -o - -e cycles/freq=100000/ \
-			-e cpu-clock/freq=200/ -e sched:sched_process_exit -e 'soak:*' \
+		perf record -q -a -g -N -B --no-bpf-event --synth=no -o - -e cycles/period=10000/ \
+			-e cpu-clock/period=5000000/ -e sched:sched_process_exit -e 'soak:*' \
 			-- "$0" disturb $((rounds++)) "$2" >/dev/null && [ -e /tmp/done ] || return
 	done
 	count_walks && echo "$rounds rounds in $((SECONDS - end + $1)) s"
