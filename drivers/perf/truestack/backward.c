@@ -18,6 +18,7 @@
 #define PROLOGUE_REACH	128
 #define MAX_PROLOGUES	4
 #define MAX_BARE	6
+#define FUNCTION_ALIGN	16
 #define SKIM_REACH	(96UL << 10)
 #define SKIM_LIMIT	256
 
@@ -117,7 +118,7 @@ static enum ts_confidence try_entry(struct ts_scan *scan, unsigned long entry,
 	enum ts_confidence found = ts_prove(scan, entry, limit, sweep, &rule);
 
 	/* Then @entry is in the middle of a function, and pushes arguments. */
-	if (!found || (scan->stale_link && ts_same(rule.ra, ts_sum(TS_REG_LR, 0))))
+	if (!found || (scan->stale_link && ts_path_only_has_link(&scan->ex.machine, scan->ex.path)))
 		return TS_NOTHING;
 	*guess = (struct ts_guess){ rule, entry };
 	return found;
@@ -126,6 +127,12 @@ static enum ts_confidence try_entry(struct ts_scan *scan, unsigned long entry,
 static bool has_called_without_frame(const struct ts_path *path)
 {
 	return path->flags & TS_PATH_CALLED && !path->anchor;
+}
+
+/* A function that follows a call with no gap, as after a stack check, is still aligned. */
+static bool may_push_arguments(const struct ts_run *run)
+{
+	return TS_CALL_PUSHES && run->after_call && run->start % FUNCTION_ALIGN;
 }
 
 /*
@@ -140,8 +147,7 @@ static void try_run(struct ts_scan *scan, struct search *search,
 
 	if (run->prologue) {
 		search->nr_prologues++;
-		/* After a call, it may only be making room for pushed arguments. */
-		if (!search->nearest && !(TS_CALL_PUSHES && run->after_call))
+		if (!search->nearest && !may_push_arguments(run))
 			search->nearest = run->start;
 		found = try_entry(scan, run->start, PROOF_LIMIT, false,
 				  search->guess);

@@ -284,10 +284,11 @@ static bool is_after_epilogue(struct ts_scan *scan)
  */
 static bool has_left_record(struct ts_path *path, unsigned int word)
 {
-	if (!TS_CALL_PUSHES || !(path->flags & TS_PATH_UNWOUND) ||
-	    !is_stack(ts_path_sp(path)) ||
+	if (!(path->flags & TS_PATH_UNWOUND) || !is_stack(ts_path_sp(path)) ||
 	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_word_at(TS_REG_FP, 0)))
 		return false;
+	if (!TS_CALL_PUSHES)
+		return ts_same(ts_path_reg(path, TS_REG_LR), ts_word_at(TS_REG_FP, word));
 	path->regs[TS_REG_SP] = ts_sum(TS_REG_FP, word);
 	return true;
 }
@@ -359,20 +360,8 @@ static bool has_built_frame(const struct ts_explorer *ex, const struct ts_path *
 /* Whether the path's first call overwrites the only copy of the link register. */
 static bool discards_link(const struct ts_explorer *ex, const struct ts_path *path)
 {
-	const struct ts_value link = ts_sum(TS_REG_LR, 0);
-	const struct ts_store *store;
-	unsigned int reg;
-
-	if (TS_CALL_PUSHES || path->flags & (TS_PATH_CALLED | TS_PATH_LR_ASTRAY | TS_PATH_SWEPT) ||
-	    !ts_same(ts_path_reg(path, TS_REG_LR), link))
-		return false;
-	ts_for_each_store(store, &ex->machine, path)
-		if (ts_same(store->value, link))
-			return false;
-	for (reg = 0; reg < TS_NR_REGS; reg++)
-		if (reg != TS_REG_LR && ts_same(ts_path_reg(path, reg), link))
-			return false;
-	return true;
+	return !(path->flags & (TS_PATH_CALLED | TS_PATH_SWEPT)) &&
+	       ts_path_only_has_link(&ex->machine, path);
 }
 
 /* With a back chain, the first call shows nearly as much as a return. */

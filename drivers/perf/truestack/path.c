@@ -4,6 +4,9 @@
  */
 #include "path.h"
 
+/* Stands for an unknown amount, so that slots on its two sides get different names. */
+#define FAR_BELOW	(1L << (TS_OFFSET_BITS - 4))
+
 static struct ts_value plus(struct ts_value value, s64 addend)
 {
 	s64 offset = value.offset + addend;
@@ -59,6 +62,10 @@ static void set_sp(const struct ts_machine *machine, struct ts_path *path,
 
 	if (sp.loaded)
 		sp = rebase(machine, path, sp);
+	/* In a realigned frame, alloca() must leave the frame pointer its base. */
+	if (sp.base >= TS_BASE_STALE && old.base == TS_BASE_OPAQUE &&
+	    ts_path_reg(path, TS_REG_FP).base == TS_BASE_OPAQUE)
+		sp = plus(old, -FAR_BELOW);
 	if (sp.base >= TS_BASE_STALE || is_constant(sp)) {
 		retire_base(path, TS_BASE_OPAQUE);
 		sp = ts_sum(TS_BASE_OPAQUE, 0);
@@ -279,6 +286,24 @@ void ts_path_call(const struct ts_machine *machine, struct ts_path *path)
 		set_reg(machine, path, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));
 	path->flags = (path->flags | TS_PATH_CALLED) &
 		      ~(TS_PATH_POPPED | TS_PATH_UNWOUND);
+}
+
+/* Whether the link register is as it was, and the path has made no copy of it. */
+bool ts_path_only_has_link(const struct ts_machine *machine, const struct ts_path *path)
+{
+	const struct ts_value link = ts_sum(TS_REG_LR, 0);
+	const struct ts_store *store;
+	unsigned int reg;
+
+	if (TS_CALL_PUSHES || path->flags & TS_PATH_LR_ASTRAY)
+		return false;
+	ts_for_each_store(store, machine, path)
+		if (ts_same(store->value, link))
+			return false;
+	for (reg = 0; reg < TS_NR_REGS; reg++)
+		if (ts_same(ts_path_reg(path, reg), link) != (reg == TS_REG_LR))
+			return false;
+	return true;
 }
 
 void ts_path_init(struct ts_path *path, unsigned long pc)

@@ -111,5 +111,6 @@ void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
 void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 		     const struct ts_insn *insn);
 void ts_path_call(const struct ts_machine *machine, struct ts_path *path);
+bool ts_path_only_has_link(const struct ts_machine *machine, const struct ts_path *path);
 
 #endif /* _TRUESTACK_PATH_H */

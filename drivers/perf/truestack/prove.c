@@ -37,7 +37,7 @@ static struct ts_value restate(const struct ts_explorer *ex,
 	unsigned int reg;
 
 	if (is_near(path, TS_REG_FP, value) &&
-	    (has_frame_pointer(ex, ts_path_reg(path, TS_REG_FP)) ||
+	    (has_frame_pointer(ex, ts_path_reg(path, TS_REG_FP)) || value.base == TS_BASE_OPAQUE ||
 	     !is_near(path, TS_REG_SP, value)))
 		reg = TS_REG_FP;
 	else if (is_near(path, TS_REG_SP, value))

@@ -144,6 +144,40 @@ realigned_with_a_pointer_to_the_arguments:
 	ret
 end realigned_with_a_pointer_to_the_arguments
 
+	lea	8(%rsp), %r10
+function realigned_with_alloca
+	.cfi_def_cfa %r10, 0
+	and	$-64, %rsp
+end realigned_with_alloca
+	push	-8(%r10)
+	push	%rbp
+	mov	%rsp, %rbp
+	push	%r10
+	sub	%rdi, %rsp
+	call	leaf
+	lea	-8(%rbp), %rsp
+	pop	%r10
+	pop	%rbp
+	lea	-8(%r10), %rsp
+	ret
+
+	.balign	16
+function ends_with_a_stack_check
+	grow	24
+	.nops	7
+	call	leaf
+end ends_with_a_stack_check
+
+/* Only its start shows its frame, and that could pass for the pushing of arguments. */
+function threaded_interpreter
+	save	%rbx
+	jmp	*%rax
+	inc	%ebx
+	call	leaf
+	jmp	*%rax
+end threaded_interpreter
+	ud2
+
 /* As in OpenSSL's assembly. */
 function computed_frame
 	mov	%rsp, %rax

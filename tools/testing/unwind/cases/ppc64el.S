@@ -49,6 +49,22 @@
 	nop
 .endm
 
+/* V8 keeps frame records on r31, and its callees pop their arguments. */
+function v8_tail_call
+	.cfi_def_cfa 31, 16
+	.cfi_offset 65, -8
+	.cfi_offset 31, -16
+	ld	0, 8(31)
+end v8_tail_call
+	ld	31, 0(31)
+	mtlr	0
+	addi	1, 1, 64
+	beq	1f
+	addi	5, 5, 127
+1:	mtctr	5
+	bctr
+	trap
+
 function leaf
 	addi	3, 3, 1
 	blr
