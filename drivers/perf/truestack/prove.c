@@ -8,10 +8,14 @@
 /* Whether @fp is a frame pointer and does not just point at a local. */
 static bool has_frame_pointer(const struct ts_explorer *ex, struct ts_value fp)
 {
+	struct ts_value sp = ts_path_sp(ex->path);
 	const struct ts_store *store;
 
 	if (!TS_FP_LINKS_FRAMES)
-		return ts_same(fp, ts_path_sp(ex->path));
+		return ts_same(fp, sp);
+	/* Go on arm64 has its record below the frame, and may not update it when a stack moves. */
+	if (fp.base == sp.base && fp.offset < sp.offset)
+		return false;
 	ts_for_each_store(store, &ex->machine, ex->path)
 		if (ts_same(store->value, ts_sum(TS_REG_FP, 0)))
 			return ts_same(store->addr, fp);
