@@ -22,6 +22,8 @@ RULES_RIGHT = 99.5
 CHAINS_EXACT = 99.7
 THROW_EXACT = 80.0
 CHAINS_WRONG = 0.05
+# Of the samples, those whose true chain the oracle must know
+CHAINS_KNOWN = 90.0
 
 LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "libcrypto.so.3",
              "python3", "perl")
@@ -67,7 +69,8 @@ def _rules(arch: str, name: str, quick: bool) -> Outcome:
 
 def _judge(score: Score, least_exact: float) -> Outcome:
     ours, stock = score.ours, score.stock
-    met = (ours.total > 0 and ours.percent(ours.exact) >= least_exact
+    met = (100 * ours.total > CHAINS_KNOWN * (ours.total + score.unverified)
+           and ours.percent(ours.exact) >= least_exact
            and ours.percent(ours.wrong) < CHAINS_WRONG and ours.exact >= stock.exact
            and (least_exact > 0 or ours.rooted >= stock.rooted))
     return Outcome(met, f"{ours.percent(ours.exact):.3f}% exact, {ours.percent(ours.wrong):.3f}% "
@@ -103,7 +106,7 @@ _recorded = cache(in_kernel.scores)
 
 def _in_kernel(arch: str, name: str) -> Outcome:
     with host.locked(paths.BUILD / "recordings"):
-        return _judge(_recorded(arch)[name], 0 if name == "go" else CHAINS_EXACT)
+        return _judge(_recorded(arch)[name], CHAINS_EXACT)
 
 
 def _measures(quick: bool) -> Iterator[Measure]:

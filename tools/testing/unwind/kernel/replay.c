@@ -153,16 +153,24 @@ static bool has_table(Dwfl_Module *module, Dwarf_Addr addr)
 	return covers(cfi, addr - bias);
 }
 
+static bool is_in(Dwfl_Module *module, Dwarf_Addr addr, const char *function)
+{
+	return !strcmp(dwfl_module_addrname(module, addr) ?: "", function);
+}
+
 static bool is_outermost(Dwfl_Module *module, Dwarf_Addr addr)
 {
+	const Elf64_Ehdr *file;
 	Dwarf_Addr bias;
-	Elf *elf;
 
 	/* Of the programs measured, only Go's has debugging information. */
 	if (dwfl_module_getdwarf(module, &bias))
-		return !strcmp(dwfl_module_addrname(module, addr) ?: "", "runtime.goexit.abi0");
-	elf = dwfl_module_getelf(module, &bias);
-	return addr - bias - elf64_getehdr(elf)->e_entry < ENTRY_REACH;
+		return is_in(module, addr, "runtime.goexit.abi0");
+	file = elf64_getehdr(dwfl_module_getelf(module, &bias));
+	/* powerpc's entry point jumps there, and so leaves no frame. */
+	if (file->e_machine == EM_PPC64 && is_in(module, addr, "__libc_start_main"))
+		return true;
+	return addr - bias - file->e_entry < ENTRY_REACH;
 }
 
 enum { KEEP_GOING = DWARF_CB_OK, COMPLETE = 2, INCOMPLETE };
