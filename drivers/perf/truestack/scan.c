@@ -138,9 +138,10 @@ static unsigned long callee_of(struct ts_scan *scan, unsigned long ra,
 	entry = ts_destination(ex, call);
 	/*
 	 * A call through a register has only just been made, unless its return
-	 * address has been saved and a computed goto has used the same register.
+	 * address has been saved and a computed goto has used the same register,
+	 * or it has returned through that register, as swapcontext() can.
 	 */
-	if (call->flags & TS_INSN_VIA_REG && scan->interrupted &&
+	if (call->flags & TS_INSN_VIA_REG && scan->interrupted && ra != scan->pc &&
 	    walk->regs[call->reg] == scan->pc && !(rival && leads_to(scan, rival, ra)))
 		entry = scan->pc;
 	return entry;

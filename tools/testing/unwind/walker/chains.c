@@ -75,6 +75,14 @@ TEST(coroutine_on_a_used_stack)
 	CHECK_WALK(ROOT, AT(leaf), IN(small), AT(coroutine_bottom) - 1);
 }
 
+/* As swapcontext() does on MIPS, where the link register keeps the old return address. */
+TEST(return_through_the_register_of_the_call)
+{
+	push(AT(lost_ra));
+	f.regs[X86_RAX] = AT(lost_ra);
+	CHECK_WALK(NO_RULE, AT(lost_ra));
+}
+
 TEST(call_on_another_used_stack)
 {
 	call_from(AT(switched_ra), 32);
