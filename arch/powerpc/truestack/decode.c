@@ -13,6 +13,7 @@
 #define XL_BCLR		16
 #define XL_BCCTR	528
 #define XL_BCTAR	560
+#define XO_CMP		0
 
 /* The low bits of an ld or std. The third is lwa or stq. */
 enum { DS_PLAIN, DS_UPDATE, DS_OTHER };
@@ -119,6 +120,8 @@ static void transfer(const struct ts_code *code, struct access access,
 static void displaced(const struct ts_code *code, u32 w, struct access access,
 		      s32 offset, struct ts_insn *insn)
 {
+	if (code->abi->word == 4 && w == D_FORM(OPCD_STW, 0, 12, isa_lr_slot(code->abi)))
+		insn->flags |= TS_INSN_SAVES_LINK;
 	transfer(code, access, RT(w), ra_or_zero(w), offset, insn);
 	if (access.update)
 		ts_emit(insn, TS_OP_ADD, RA(w), RA(w), offset);
@@ -326,6 +329,15 @@ static bool is_conditional(u32 w)
 	return OPCD(w) != OPCD_B && (RT(w) & BO_ALWAYS) != BO_ALWAYS;
 }
 
+/* A stack probe's loop ends with the stack pointer equal to a register. */
+static void end_probe_loop(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
+{
+	u32 compare = isa_fetch(code, pc - 4);
+
+	if (OPCD(compare) == OPCD_X && XO(compare) == XO_CMP && RA(compare) == TS_REG_SP)
+		ts_emit(insn, TS_OP_ADD, TS_REG_SP, RB(compare), 0);
+}
+
 static void branch(struct ts_code *code, unsigned long pc, u32 w,
 		   struct ts_insn *insn)
 {
@@ -335,6 +347,8 @@ static void branch(struct ts_code *code, unsigned long pc, u32 w,
 	insn->flags |= TS_INSN_DIRECT;
 	if (!(w & LK)) {
 		insn->flow = is_conditional(w) ? TS_FLOW_BRANCH : TS_FLOW_JUMP;
+		if (offset == -8)
+			end_probe_loop(code, pc, insn);
 	} else if (OPCD(w) == OPCD_BC && !is_conditional(w)) {
 		/* "bcl 20, 31" only finds out where it is. */
 		insn->flow = offset == 4 ? TS_FLOW_NEXT : TS_FLOW_JUMP;

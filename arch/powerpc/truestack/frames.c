@@ -172,7 +172,7 @@ bool ts_arch_rule_at_call(struct ts_explorer *ex, struct ts_path *path,
 
 	*rule = chain_rule(walk->abi, TS_RULE_FRAME);
 	rule->sp = path_chain(ex, path);
-	if (path->nr_stores >= TS_MAX_PATH_STORES / 2)
+	if (path->nr_stores >= TS_MAX_PATH_STORES / 2 || path->flags & TS_PATH_LR_ASTRAY)
 		return false;
 	if (ts_same(rule->sp, ts_word_at(TS_REG_SP, 0))) {
 		size = chain_size(walk);

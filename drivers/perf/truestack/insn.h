@@ -79,6 +79,8 @@ enum ts_flow {
 #define TS_INSN_PUSH		BIT(8)
 /* It pops a varying number of arguments, which its effects leave out. */
 #define TS_INSN_POPS_ARGUMENTS	BIT(9)
+/* It may save a copy of the return address, through a copy of the old stack pointer. */
+#define TS_INSN_SAVES_LINK	BIT(10)
 
 #define TS_MAX_OPS	6
 

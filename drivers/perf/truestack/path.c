@@ -139,6 +139,19 @@ static struct ts_value load(struct ts_machine *machine,
 	return ts_word_at(addr.base, addr.offset);
 }
 
+/* A large frame's registers may be saved through the copy that has become its back chain. */
+static bool is_in_frame(struct ts_machine *machine, const struct ts_path *path,
+			struct ts_value addr)
+{
+	struct ts_value sp = ts_path_sp(path);
+	const struct ts_store *chain;
+
+	if (addr.base == sp.base || addr.base == TS_REG_SP || addr.base == TS_REG_FP)
+		return true;
+	chain = TS_HAS_BACK_CHAIN ? find_store(machine, path, sp) : NULL;
+	return chain && ts_same(chain->value, ts_sum(addr.base, 0));
+}
+
 /*
  * Only what might come back as a return address, stack pointer or saved
  * register is listed. A long path may fill the list with copies of locals, so
@@ -153,8 +166,7 @@ static void store(struct ts_machine *machine, struct ts_path *path,
 	if (value.base == TS_BASE_STALE)
 		path->flags |= TS_PATH_IMPOSSIBLE;
 
-	if (addr.base != ts_path_sp(path).base && addr.base != TS_REG_SP &&
-	    addr.base != TS_REG_FP) {
+	if (!is_in_frame(machine, path, addr)) {
 		if (!TS_CALL_PUSHES && ts_same(value, ts_sum(TS_REG_LR, 0)))
 			path->flags |= TS_PATH_LR_ASTRAY;
 		return;
@@ -263,6 +275,8 @@ void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 		path->flags |= TS_PATH_PUSHED;
 	if (!TS_CALL_PUSHES && insn->flags & TS_INSN_POPS_ARGUMENTS)
 		path->flags |= TS_PATH_LOOSE;
+	if (TS_HAS_BACK_CHAIN && insn->flags & TS_INSN_SAVES_LINK && !(path->flags & TS_PATH_CALLED))
+		path->flags |= TS_PATH_LR_ASTRAY;
 	for (i = 0; i < insn->nr_ops; i++)
 		ts_path_apply(machine, path, &insn->ops[i]);
 	if (insn->clobbers & BIT_ULL(TS_REG_SP))

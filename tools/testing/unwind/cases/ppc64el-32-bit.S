@@ -98,3 +98,32 @@ function leaves_by_a_copy_of_the_back_chain
 	.cfi_def_cfa 1, 0
 	blr
 end leaves_by_a_copy_of_the_back_chain
+
+/* A loop builds the frame, and registers are then saved through the old stack pointer. */
+function stack_probe
+	lis	0, -2
+	mr	12, 1
+	.cfi_def_cfa 12, 0
+	add	0, 1, 0
+1:	stwu	12, -4096(1)
+	cmpw	1, 0
+	bne	1b
+	stwu	12, -480(1)
+	.cfi_def_cfa 1, 0x20000 + 480
+	mflr	0
+	stw	31, -4(12)
+	.cfi_offset 31, -4
+	stw	0, 4(12)
+	.cfi_offset LR, 4
+	mr	31, 3
+	bl	leaf
+	lwz	11, 0(1)
+	lwz	0, 4(11)
+	lwz	31, -4(11)
+	mtlr	0
+	.cfi_restore LR
+	.cfi_restore 31
+	mr	1, 11
+	.cfi_def_cfa 1, 0
+	blr
+end stack_probe
