@@ -30,12 +30,18 @@ static FRAME void t_next_routine(void)
 	NO_TAIL_CALL();
 }
 
+/* Under the module kernel chains are the stock ones, which on powerpc can have a frame twice. */
 static void note_nesting(const struct sample *sample)
 {
 	unsigned int walks = 0;
+	bool was_walk = false;
 
-	REPEAT(i, sample->nr_kernel)
-		walks += address_is(sample->entries[i], "get_perf_callchain");
+	REPEAT(i, sample->nr_kernel) {
+		bool is_walk = address_is(sample->entries[i], "get_perf_callchain");
+
+		walks += is_walk && !was_walk;
+		was_walk = is_walk;
+	}
 	if (walks > deepest_nesting)
 		deepest_nesting = walks;
 }
