@@ -18,6 +18,10 @@
 #define CHAIN_LIMIT	256
 /* The least distance from a function's cold part to the rest of it. */
 #define COLD_DISTANCE	256
+/* A branch that goes this far leaves for the cold parts. */
+#define COLD_SECTION	(16L << 10)
+/* Instructions from a switch's bounds check to its table jump. */
+#define TABLE_JUMP_REACH	6
 /* The exception unwinder's last calls: to install a context, and for debuggers. */
 #define RELOCATION_CALLS	2
 
@@ -332,9 +336,31 @@ static void jump(struct ts_scan *scan)
 	ts_explore_resume(ex, ex->insn.target, TS_RANK_DIRECT);
 }
 
+/*
+ * On x86, gcc makes a default case that cannot be reached an empty cold part.
+ * The bounds check then leads into that of another function.
+ */
+static bool is_cold_default(struct ts_explorer *ex)
+{
+	long distance = ex->insn.target - ex->at;
+	unsigned long at = ex->path->pc;
+	const struct ts_insn *insn;
+	int i;
+
+	if (!TS_CALL_PUSHES || (distance < COLD_SECTION && distance > -COLD_SECTION))
+		return false;
+	for (i = 0; i < TABLE_JUMP_REACH; i++, at += insn->len) {
+		insn = ts_explore_look(ex, at);
+		if (!insn || insn->flow != TS_FLOW_NEXT)
+			return insn && insn->flow == TS_FLOW_INDIRECT;
+	}
+	return false;
+}
+
 static void branch(struct ts_explorer *ex)
 {
-	ts_explore_fork(ex, ex->path, ex->insn.target, TS_RANK_DIRECT);
+	if (!is_cold_default(ex))
+		ts_explore_fork(ex, ex->path, ex->insn.target, TS_RANK_DIRECT);
 	ts_explore_resume(ex, ex->path->pc, TS_RANK_DIRECT);
 }
 

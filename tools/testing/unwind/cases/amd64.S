@@ -389,3 +389,17 @@ end process_start
 
 	.data
 slot:	.quad	0, 0
+
+/* A default that cannot be reached is an empty cold part, so another function's is there. */
+function unreachable_default
+	cmp	$1, %edx
+	ja	.Lforeign_cold_part
+	mov	%edx, %edx
+	jmp	*(%rsi, %rdx, 8)
+	mov	$1, %eax
+	ret
+end unreachable_default
+	.fill	0x10000, 1, 0xcc
+.Lforeign_cold_part:
+	add	$24, %rsp
+	ret
