@@ -5,11 +5,14 @@
 #define UNW_LOCAL_ONLY
 #include <elfutils/libdwfl.h>
 #include <err.h>
+#include <errno.h>
 #include <libunwind.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "replay.h"
+
+#define RED_ZONE	128
 
 struct libdw_walk {
 	const ucontext_t *interrupted;
@@ -29,8 +32,14 @@ static bool get_thread(Dwfl *dwfl, pid_t tid, void *arg, void **thread)
 	return true;
 }
 
+/* Where a table is wrong or missing, libdw asks for any address. */
 static bool read_word(Dwfl *dwfl, Dwarf_Addr addr, Dwarf_Word *word, void *arg)
 {
+	Dwarf_Addr sp = current.interrupted->uc_mcontext.gregs[REG_RSP];
+
+	/* The program's name lies above all frames. */
+	if (addr < sp - RED_ZONE || addr > (Dwarf_Addr)program_invocation_name)
+		return false;
 	memcpy(word, (const void *)addr, sizeof(*word));
 	return true;
 }
