@@ -20,7 +20,7 @@ bool truestack_callchain_user(struct perf_callchain_entry_ctx *ctx,
 #define truestack_callchain_user(...)	false
 #endif
 
-#ifdef CONFIG_TRUESTACK_KERNEL_CHAINS
+#if defined(CONFIG_TRUESTACK_KERNEL_CHAINS) || defined(CONFIG_TRUESTACK_ORC_PROBES)
 bool truestack_callchain_kernel(struct perf_callchain_entry_ctx *ctx,
 				struct pt_regs *regs);
 #else

@@ -19,6 +19,7 @@ else
 obj-y := truestack.o
 truestack-y := $(ts-objs)
 truestack-$(CONFIG_TRUESTACK_KERNEL_CHAINS) += kernel.o $(ts-arch)/kernel.o
+truestack-$(CONFIG_TRUESTACK_ORC_PROBES) += $(ts-arch)/orc.o
 obj-$(CONFIG_TRUESTACK_SELFTEST) += selftest.o
 endif
 
