@@ -133,8 +133,8 @@ static long chain_size(const struct ts_walk *walk)
 {
 	unsigned long chain;
 
-	if (!ts_read_word(walk, walk->frame.sp, &chain) || chain % FRAME_ALIGN ||
-	    chain - walk->frame.sp >= LARGEST_FRAME)
+	if (!walk->frame.sp || !ts_read_word(walk, walk->frame.sp, &chain) ||
+	    chain % FRAME_ALIGN || chain - walk->frame.sp >= LARGEST_FRAME)
 		return 0;
 	return chain - walk->frame.sp;
 }

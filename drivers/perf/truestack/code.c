@@ -11,6 +11,7 @@ void ts_code_init(struct ts_code *code, struct ts_walk *walk)
 	code->base = 0;
 	code->size = 0;
 	code->faults = 0;
+	code->refused = ULONG_MAX;
 }
 
 /* Show the bytes that the probe being handled has replaced. */
@@ -24,16 +25,25 @@ static void hide_breakpoint(struct ts_code *code)
 }
 
 /* A line never crosses a page boundary, so it is readable whole or not at all. */
+static bool read_next_line(struct ts_code *code)
+{
+	unsigned long line = code->base + code->size;
+	const struct ts_walk *walk = code->walk;
+
+	if (line == code->refused)
+		return false;
+	if (walk->memory->read_code(walk, line, code->bytes + code->size, TS_CODE_LINE))
+		return true;
+	code->refused = line;
+	return ts_faulted(walk);
+}
+
 void ts_code_fill(struct ts_code *code, unsigned long addr, unsigned int len)
 {
-	struct ts_walk *walk = code->walk;
-
 	code->base = round_down(addr, TS_CODE_LINE);
 	code->size = 0;
 	do {
-		if (!walk->memory->read_code(walk, code->base + code->size,
-					     code->bytes + code->size,
-					     TS_CODE_LINE)) {
+		if (!read_next_line(code)) {
 			code->faults++;
 			break;
 		}

@@ -33,7 +33,8 @@ struct ts_abi {
  * @abi: how to read the code
  * @base: address of @bytes
  * @size: valid bytes
- * @faults: reads that failed
+ * @faults: times that a line could not be had
+ * @refused: the latest such line, which is not tried again
  * @bytes: up to two lines, and room for a decoder to overrun them
  */
 struct ts_code {
@@ -42,6 +43,7 @@ struct ts_code {
 	unsigned long base;
 	unsigned int size;
 	unsigned int faults;
+	unsigned long refused;
 	u8 bytes[2 * TS_CODE_LINE + 2 * TS_CODE_SPAN] __aligned(8);
 };
 

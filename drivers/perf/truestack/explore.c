@@ -5,8 +5,6 @@
 #include "explore.h"
 
 #define NO_PATH		U8_MAX
-/* A read that faults takes about as long as this many instructions. */
-#define FAULT_COST	48
 /* An instruction takes about as long as looking through this many stores. */
 #define STORES_PER_INSN	12
 
@@ -14,17 +12,14 @@
 static __always_inline bool decode(struct ts_explorer *ex, unsigned long pc,
 				   struct ts_insn *insn)
 {
-	unsigned int faults = ex->code.faults;
-	bool ok = ts_decode(&ex->code, pc, insn);
-
-	ex->budget -= 1 + (ex->code.faults - faults) * FAULT_COST;
-	return ok;
+	ex->budget--;
+	return ts_decode(&ex->code, pc, insn);
 }
 
-/* Return: the instruction at @pc, until the next look, or NULL if unreadable. */
+/* Return: the instruction at @pc, until the next look, or NULL if unreadable or unaffordable. */
 const struct ts_insn *ts_explore_look(struct ts_explorer *ex, unsigned long pc)
 {
-	return decode(ex, pc, &ex->other) ? &ex->other : NULL;
+	return ex->budget > -TS_RESERVE && decode(ex, pc, &ex->other) ? &ex->other : NULL;
 }
 
 static u32 chunk_of(unsigned long pc)

@@ -12,6 +12,11 @@
 #define TS_MAX_PATHS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 64 : 128)
 #define TS_SEEN_BITS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 8 : 9)
 
+/* A read that faults takes about as long as this many instructions. */
+#define TS_FAULT_COST	48
+/* Beyond its budget a scan may spend this on checking what it has found. */
+#define TS_RESERVE	256
+
 /* Paths run in this order, and those of one rank in the order of arrival. */
 enum ts_rank {
 	TS_RANK_DIRECT,

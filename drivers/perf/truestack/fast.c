@@ -52,8 +52,11 @@ static __always_inline void walk_cached(struct ts_walk *walk, const bool narrow)
 
 		cfa = entry->rule.sp.base == TS_REG_SP ? sp : fp;
 		cfa += entry->rule.sp.offset;
-		if (TS_HAS_BACK_CHAIN && entry->rule.sp.loaded)
+		if (TS_HAS_BACK_CHAIN && entry->rule.sp.loaded) {
+			if (unlikely(cfa & ~word_mask))
+				break;
 			peek_word(walk, cfa, cfa & word_mask, done);
+		}
 		if (unlikely(cfa <= sp || cfa & ~word_mask))
 			break;
 		peek_word(walk, ra, (cfa + entry->rule.ra.offset) & word_mask, done);

@@ -14,11 +14,11 @@ bool ts_read_word(const struct ts_walk *walk, unsigned long addr,
 		return false;
 	if (walk->abi->word == sizeof(narrow)) {
 		if (!walk->memory->read_stack(walk, addr, &narrow, sizeof(narrow)))
-			return false;
+			return ts_faulted(walk);
 		*word = narrow;
 	} else {
 		if (!walk->memory->read_stack(walk, addr, &wide, sizeof(wide)))
-			return false;
+			return ts_faulted(walk);
 		*word = wide;
 	}
 	return true;

@@ -51,8 +51,8 @@ static inline bool ts_same(struct ts_value a, struct ts_value b)
  * enum ts_rule_kind - what is known about an address
  * @TS_RULE_PLAIN: a frame of the common shape, which the fast loop handles:
  *	the CFA is a sum on the stack or frame pointer or is the back chain, the
- *	return address is loaded from the CFA, and so is the frame pointer unless
- *	it is unchanged or, with a back chain, lost
+ *	return address is in an aligned slot by the CFA, and so is the frame
+ *	pointer unless it is unchanged or, with a back chain, lost
  * @TS_RULE_FRAME: any other frame
  * @TS_RULE_RECORD: analysis failed, but the code keeps a frame record
  * @TS_RULE_SIGNAL: a signal trampoline

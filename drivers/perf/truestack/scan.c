@@ -349,17 +349,21 @@ static bool analyse(struct ts_scan *scan, struct ts_rule *rule)
 	return true;
 }
 
-static bool is_plain(const struct ts_rule *rule)
+static bool is_slot(struct ts_value value, const struct ts_abi *abi)
+{
+	return value.loaded && value.base == TS_BASE_CFA &&
+	       IS_ALIGNED((int)value.offset, abi->word);
+}
+
+static bool is_plain(const struct ts_rule *rule, const struct ts_abi *abi)
 {
 	bool chain = TS_HAS_BACK_CHAIN && !rule->bias;
 
 	if (rule->kind != TS_RULE_FRAME || (rule->sp.loaded && !chain) ||
 	    (rule->sp.base != TS_REG_SP && rule->sp.base != TS_REG_FP) ||
-	    !rule->ra.loaded || rule->ra.base != TS_BASE_CFA)
+	    !is_slot(rule->ra, abi))
 		return false;
-	if (rule->fp.loaded)
-		return rule->fp.base == TS_BASE_CFA;
-	return ts_same(rule->fp, ts_sum(TS_REG_FP, 0)) ||
+	return is_slot(rule->fp, abi) || ts_same(rule->fp, ts_sum(TS_REG_FP, 0)) ||
 	       (chain && ts_same(rule->fp, TS_UNKNOWN));
 }
 
@@ -407,7 +411,7 @@ static bool find_rule(struct ts_scan *scan, struct ts_rule *rule)
 		rule->kind = TS_RULE_PLANTED;
 	else if (site == TS_SITE_CALL && !analyse(scan, rule))
 		give_up(scan, true, rule);
-	if (is_plain(rule))
+	if (is_plain(rule, ex->code.abi))
 		rule->kind = TS_RULE_PLAIN;
 	return true;
 }

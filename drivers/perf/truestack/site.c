@@ -41,10 +41,11 @@ unsigned long ts_destination(struct ts_explorer *ex, const struct ts_insn *insn)
 
 	if (insn->flags & TS_INSN_DIRECT)
 		return insn->target;
-	if (insn->flags & TS_INSN_VIA_SLOT &&
-	    IS_ALIGNED(insn->target, sizeof(target)) &&
-	    walk->memory->read_code(walk, insn->target, &target, sizeof(target)))
+	if (!(insn->flags & TS_INSN_VIA_SLOT) || !IS_ALIGNED(insn->target, sizeof(target)))
+		return 0;
+	if (walk->memory->read_code(walk, insn->target, &target, sizeof(target)))
 		return target;
+	ts_faulted(walk);
 	return 0;
 }
 

@@ -165,6 +165,14 @@ enum ts_end ts_frame_caller(const struct ts_walk *walk,
 bool ts_read_word(const struct ts_walk *walk, unsigned long addr,
 		  unsigned long *word);
 
+/* Charge a read that has faulted to the scan, if one is under way. Return: false. */
+static inline bool ts_faulted(const struct ts_walk *walk)
+{
+	if (walk->owner && walk->unwinder->scan.ex.budget > -TS_RESERVE)
+		walk->unwinder->scan.ex.budget -= TS_FAULT_COST;
+	return false;
+}
+
 /* What stands in a user chain for a return address: an address in its call. */
 static inline unsigned long ts_call_address(unsigned long ra)
 {

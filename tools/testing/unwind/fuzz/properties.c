@@ -17,6 +17,8 @@
 /* Bounds that do not trust the scanner's own accounts. */
 #define MAX_STEPS	TS_WALK_BUDGET
 #define MAX_READS	(4 * TS_WALK_BUDGET + 80 * MAX_ENTRIES)
+/* Faults that the budget need not pay for, in each step of a walk */
+#define FREE_FAULTS	8
 
 struct outcome {
 	enum ts_end end;
@@ -27,22 +29,27 @@ struct outcome {
 };
 
 static struct ts_unwinder unwinder, twin;
-static unsigned int nr_reads, nr_steps;
+static unsigned int nr_reads, nr_faults, nr_steps;
+
+static bool count_read(bool succeeded)
+{
+	assert(++nr_reads <= MAX_READS);
+	nr_faults += !succeeded;
+	return succeeded;
+}
 
 static bool read_stack(const struct ts_walk *walk, unsigned long addr, void *buf,
 		       unsigned int len)
 {
-	assert(++nr_reads <= MAX_READS);
 	assert(len && len % 4 == 0 && addr % 4 == 0);
-	return space_memory.read_stack(walk, addr, buf, len);
+	return count_read(space_memory.read_stack(walk, addr, buf, len));
 }
 
 static bool read_code(const struct ts_walk *walk, unsigned long addr, void *buf,
 		      unsigned int len)
 {
-	assert(++nr_reads <= MAX_READS);
 	assert(len && len % 4 == 0 && (addr % 4 == 0 || TS_INSN_ALIGN == 1));
-	return space_memory.read_code(walk, addr, buf, len);
+	return count_read(space_memory.read_code(walk, addr, buf, len));
 }
 
 static unsigned long same_return(const struct ts_walk *walk, const struct ts_frame *caller)
@@ -129,6 +136,7 @@ static struct ts_walk *begin(struct space_walk *sw, const struct input *input,
 	u8 flags = input->header.flags;
 
 	nr_reads = 0;
+	nr_faults = 0;
 	nr_steps = 0;
 	walk->memory = &checked_memory;
 	walk->peek_mask = USER_MASK;
@@ -167,6 +175,8 @@ static void run(const struct input *input, struct ts_unwinder *with, bool fast,
 	assert(outcome->end > TS_END_NONE && outcome->end < TS_NR_ENDS);
 	assert(outcome->nr <= depth && outcome->chain[depth] == UNTOUCHED);
 	assert(walk->budget >= -OVERRUN);
+	assert(nr_faults <= (TS_WALK_BUDGET - walk->budget) / TS_FAULT_COST +
+			    FREE_FAULTS * (outcome->nr + 1));
 	for (i = 1; i < outcome->nr; i++)
 		assert(outcome->chain[i] <= USER_MASK);
 }

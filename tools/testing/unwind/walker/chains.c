@@ -301,6 +301,51 @@ TEST(ends_for_want_of_a_register)
 	CHECK_WALK(NO_REGISTER, AT(vfork));
 }
 
+TEST(ends_for_want_of_a_frame_pointer_in_an_unaligned_slot)
+{
+	call_from_framed(AT(framed_ra));
+	call_from(AT(askew_ra), 32);
+	poke(f.regs[X86_RSP] + 8, f.regs[X86_RBP]);
+	CHECK_WALK(NO_REGISTER, AT(leaf), IN(askew), IN(framed));
+}
+
+static int nr_faults;
+
+static bool count_faults(const struct ts_walk *walk, unsigned long addr, void *buf,
+			 unsigned int len)
+{
+	bool read = space_memory.read_code(walk, addr, buf, len);
+
+	nr_faults += !read;
+	return read;
+}
+
+static void start_counting_faults(void)
+{
+	f.memory.read_code = count_faults;
+	nr_faults = 0;
+}
+
+TEST(pays_for_each_pointer_that_it_cannot_read)
+{
+	struct result result;
+
+	start_counting_faults();
+	for (int i = 0; i < 200; i++)
+		push(AT(no_slot_ra));
+	push(AT(lost_ra));
+	result = walk_from(AT(leaf));
+	CHECK(nr_faults > 10 && nr_faults <= result.decoded / TS_FAULT_COST);
+	CHECK(result.decoded <= TS_WALK_BUDGET);
+}
+
+TEST(faults_once_on_unmapped_code)
+{
+	start_counting_faults();
+	f.valid = 0;
+	CHECK(walk_from(UNMAPPED + 32).end == TS_END_CODE_UNREADABLE && nr_faults == 1);
+}
+
 TEST(ends_at_the_budget_and_later_walks_finish)
 {
 	const unsigned int nr_functions = 8, call_end = 6;

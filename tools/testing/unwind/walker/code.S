@@ -64,6 +64,17 @@ label saves_rbx_ra
 	pop	%rbx
 	ret
 
+	call	*%rax
+label askew_ra
+	mov	4(%rsp), %rbp
+	add	$24, %rsp
+	ret
+
+/* It calls through an aligned pointer that is not mapped. */
+	call	*code_start + (1 << 30)(%rip)
+label no_slot_ra
+	ret
+
 label vfork
 	syscall
 	push	%rdi
