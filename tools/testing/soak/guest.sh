@@ -6,10 +6,11 @@ set -u
 module=/opt/truestack.ko
 debug=/sys/kernel/debug
 cpu1=/sys/devices/system/cpu/cpu1/online
-round_seconds=30
-# A round runs one group.
-stressors=("fork switch signal" "mmap mprotect pthread" "longjmp context sigsegv"
-	"vfork stackmmap pipe" "qsort bad-altstack timer" "io-uring dynlib futex")
+# Each group has a round, and an equal share of the time.
+stressors=("fork switch signal mmap mprotect pthread" "longjmp context sigsegv vfork stackmmap pipe"
+	"qsort bad-altstack timer io-uring dynlib futex")
+tick_seconds=10
+hotplugs=5
 number=0
 
 # The last line that the command prints ends the result's name.
@@ -46,14 +47,14 @@ inject_into_module() {
 		insmod $module
 }
 
-counter() {
-	cat /sys/kernel/truestack/stats/"$1"
-}
-
 # Add a line to the tally, before the counters go with the module.
 count_walks() {
-	echo "$(counter user_walks) $(counter kernel_walks) $(counter scans) $(counter end_busy)" \
-		>>/tmp/tally && echo 1 >/sys/kernel/truestack/reset
+	local name count counts=()
+	for name in user_walks kernel_walks scans end_busy; do
+		read -r count </sys/kernel/truestack/stats/$name || return
+		counts+=("$count")
+	done
+	echo "${counts[@]}" >>/tmp/tally && echo 1 >/sys/kernel/truestack/reset
 }
 
 report_walks() {
@@ -62,35 +63,50 @@ report_walks() {
 			  sum[1], sum[2], sum[3], sum[4]; exit !(sum[1] && sum[3]) }' /tmp/tally
 }
 
-# This runs under perf, which cannot start while a CPU comes or goes.
-disturb() {
-	local options=() name
-	for name in ${stressors[$1 % ${#stressors[@]}]}; do
-		options+=("--$name" 1)
-	done
-	stress-ng --quiet --temp-path /tmp --timeout $round_seconds "${options[@]}" &
-	for _ in 1 2 3; do
-		sleep $((round_seconds / 4))
-		count_walks || return
-		[ ! -e $module ] || { rmmod truestack && insmod $module; } || return
-	done
-	[ -z "$2" ] || { echo 0 >$cpu1 && echo 1 >$cpu1; } || return
-	wait $!
+# The kernel lowers the rate until sampling takes a quarter of the time. It throttles a period
+# that is too short, where it would refuse a frequency.
+raise_rate() {
+	echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
 }
 
-# The kernel lowers the rate until sampling takes a quarter of the time. Each round starts high.
-# It throttles a period that is too short, where it would refuse a frequency.
+# This runs under perf, where starting a process takes seconds, so it keeps to builtins.
+# A CPU that has been offline has lost perf's events, so that comes last.
+disturb() {
+	local seconds=$1 churn=$2 hotplug=$3 options=() name end i reloads=0
+	for name in $4; do
+		options+=("--$name" 1)
+	done
+	stress-ng --quiet --temp-path /tmp --timeout "$seconds" "${options[@]}" &
+	end=$((SECONDS + seconds))
+	kill -CONT "$churn"
+	while ((SECONDS + 2 * tick_seconds < end)); do
+		read -rt $tick_seconds <>/tmp/silence
+		raise_rate && count_walks || return
+		[ -e $module ] || continue
+		rmmod truestack && insmod $module && ((reloads += 1)) || return
+	done
+	for ((i = 0; i < hotplug; i++)); do
+		echo 0 >$cpu1 && echo 1 >$cpu1 || return
+	done
+	wait $! && kill -STOP "$churn" && echo "$reloads" >/tmp/done
+}
+
+# perf starts several times sooner while the random events pause.
 soak() {
-	local end=$((SECONDS + $1)) rounds=0
-	while ((SECONDS < end)); do
-		echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
-		echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
+	local seconds=$((($1 - 1) / ${#stressors[@]} + 1)) group reloads all_reloads=0
+	mkfifo /tmp/silence
+	kill -STOP "$churn"
+	for group in "${stressors[@]}"; do
+		raise_rate
 		rm -f /tmp/done
 		perf record -q -a -g -N -B --no-bpf-event --synth=no -o - -e cycles/period=10000/ \
 			-e cpu-clock/period=5000000/ -e sched:sched_process_exit -e 'soak:*' \
-			-- "$0" disturb $((rounds++)) "$2" >/dev/null && [ -e /tmp/done ] || return
+			-- "$0" disturb $seconds "$churn" "$2" "$group" >/dev/null &&
+			read -r reloads </tmp/done || return
+		all_reloads=$((all_reloads + reloads))
 	done
-	count_walks && echo "$rounds rounds in $((SECONDS - end + $1)) s"
+	count_walks && echo "${#stressors[@]} rounds of $seconds s," \
+		"$(($2 * ${#stressors[@]})) hotplugs, $all_reloads reloads"
 }
 
 add_probes() {
@@ -99,7 +115,7 @@ add_probes() {
 }
 
 stop_churn() {
-	kill "$churn"
+	kill "$churn" && kill -CONT "$churn"
 	wait "$churn"
 	echo $? >/tmp/churn.status
 }
@@ -125,16 +141,16 @@ checkers_are_on() {
 }
 
 run_soak() {
-	local seconds=$1 seed=$2 cpus=$3 hotplug=
+	local seconds=$1 seed=$2 cpus=$3 hotplug=0
 
-	[[ $* != *hotplug* ]] || hotplug=1
+	[[ $* != *hotplug* ]] || hotplug=$hotplugs
 	cp churn inject /tmp
 	echo 1 >/proc/sys/kernel/soft_watchdog
 	[[ $* != *pmc* ]] || check "opening events" inject_under pmc_event_init event
 	if [ -e $module ]; then
 		echo 1 >$cpu1
 		check "loading the module" inject_into_module
-	elif [ "$hotplug" ]; then
+	elif ((hotplug)); then
 		check "starting a CPU" inject_under prepare_cpu cpu
 	fi
 
@@ -163,7 +179,7 @@ run_boot() {
 }
 
 case $1 in
-disturb) disturb "$2" "$3" >&2 && touch /tmp/done; exit ;;
+disturb) disturb "${@:2}" >&2; exit ;;
 soak) run_soak "${@:2}" ;;
 boot) run_boot ;;
 esac
