@@ -25,9 +25,10 @@ PROGRAMS = ("churn", "inject")
 SPARE_SECONDS = 1800
 # As hooks/fail-boot.hook prints it
 INJECTED = b"failing a boot-time allocation"
-# The one MIPS CPU of which a Debian guest can have two. They cannot go offline, and their counters
-# are the stock driver's.
+# The one MIPS CPU of which a Debian guest can have two. They cannot go offline. Their counters
+# are the stock driver's, which trips the checkers and never lowers its rate, so it stays out.
 THREADED_MIPS = "34Kf"
+NO_PMU = "initcall_blacklist=init_hw_perf_events"
 
 
 def _machine(arch: str, variant: str, kernel: str = "intree", cpu: str | None = None,
@@ -41,7 +42,7 @@ MACHINES = {
     "amd64-module": _machine("amd64", "kasan", "module"),
     "arm64": _machine("arm64", "kasan", parameters=("irqchip.gicv3_pseudo_nmi=1",)),
     "mipsel": _machine("mipsel", "debug", smp="1"),
-    "mipsel-smp": _machine("mipsel", "debug", cpu=THREADED_MIPS),
+    "mipsel-smp": _machine("mipsel", "debug", cpu=THREADED_MIPS, parameters=(NO_PMU,)),
     "ppc64el": _machine("ppc64el", "kasan"),
 }
 
@@ -68,7 +69,7 @@ def _soak(name: str, chosen: Machine, seconds: int, seed: int, share: Path,
     for program in PROGRAMS:
         host.run(guest.cc, "-O2", "-Wall", "-Werror", HERE / f"{program}.c", "-o", share / program)
     arguments = ["soak", str(seconds), str(seed), chosen.smp]
-    if chosen.cpu != THREADED_MIPS:
+    if NO_PMU not in chosen.parameters:
         arguments.append("pmc")
     # CPU 1 starts late, when its start can be made to fail.
     if guest.arch != "mips":

@@ -11,6 +11,7 @@ stressors=("fork switch signal mmap mprotect pthread" "longjmp context sigsegv v
 	"qsort bad-altstack timer io-uring dynlib futex")
 tick_seconds=10
 hotplugs=5
+cycles=()
 number=0
 
 # The last line that the command prints ends the result's name.
@@ -99,7 +100,7 @@ soak() {
 	for group in "${stressors[@]}"; do
 		raise_rate
 		rm -f /tmp/done
-		perf record -q -a -g -N -B --no-bpf-event --synth=no -o - -e cycles/period=10000/ \
+		perf record -q -a -g -N -B --no-bpf-event --synth=no -o - "${cycles[@]}" \
 			-e cpu-clock/period=5000000/ -e sched:sched_process_exit -e 'soak:*' \
 			-- "$0" disturb $seconds "$churn" "$2" "$group" >/dev/null &&
 			read -r reloads </tmp/done || return
@@ -146,7 +147,10 @@ run_soak() {
 	[[ $* != *hotplug* ]] || hotplug=$hotplugs
 	cp churn inject /tmp
 	echo 1 >/proc/sys/kernel/soft_watchdog
-	[[ $* != *pmc* ]] || check "opening events" inject_under pmc_event_init event
+	if [[ $* == *pmc* ]]; then
+		cycles=(-e cycles/period=10000/)
+		check "opening events" inject_under pmc_event_init event
+	fi
 	if [ -e $module ]; then
 		echo 1 >$cpu1
 		check "loading the module" inject_into_module
