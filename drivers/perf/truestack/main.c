@@ -3,6 +3,7 @@
  * Each CPU's unwinder, and the switch.
  */
 #include <linux/cpuhotplug.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
@@ -13,10 +14,12 @@
  * Walks are too large for the stack. perf lets each context ask for one chain
  * at a time, and a walk cannot be preempted, so one for each context will do.
  * Scans have @decoded so many instructions while jiffies stood at @tick.
+ * A walk that interrupts a kprobe keeps its status in @kprobe_status.
  */
 struct ts_cpu {
 	struct ts_unwinder unwinder;
 	struct ts_walk walks[PERF_NR_CONTEXTS];
+	unsigned int kprobe_status[PERF_NR_CONTEXTS];
 	unsigned long tick;
 	unsigned int decoded;
 };
@@ -49,6 +52,31 @@ static bool is_same_tick(const struct ts_cpu *cpu)
 	return time_in_range(jiffies, cpu->tick, cpu->tick);
 }
 
+#if defined(CONFIG_KPROBES) && !defined(MODULE)
+/*
+ * While a kprobe steps an instruction, all but x86 take any fault for that
+ * instruction's, and resume at the probe. On POWER a sample can come then. So
+ * a walk runs in the state of a kprobe's handler, whose faults are its own.
+ */
+static void suspend_kprobe(struct ts_cpu *cpu)
+{
+	if (likely(!kprobe_running()))
+		return;
+	cpu->kprobe_status[interrupt_context_level()] = get_kprobe_ctlblk()->kprobe_status;
+	get_kprobe_ctlblk()->kprobe_status = KPROBE_HIT_ACTIVE;
+}
+
+static void resume_kprobe(const struct ts_cpu *cpu)
+{
+	if (unlikely(kprobe_running()))
+		get_kprobe_ctlblk()->kprobe_status = cpu->kprobe_status[interrupt_context_level()];
+}
+#else
+/* The state of kprobes is not exported. */
+static void suspend_kprobe(struct ts_cpu *cpu) { }
+static void resume_kprobe(const struct ts_cpu *cpu) { }
+#endif
+
 /* Start a walk of @space that writes to the free part of @ctx. */
 struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx,
 				const struct ts_space_id *space)
@@ -61,6 +89,7 @@ struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx,
 	pagefault_disable();
 	cpu = __this_cpu_read(cpus);
 	walk = &cpu->walks[interrupt_context_level()];
+	suspend_kprobe(cpu);
 
 	memset(walk, 0, offsetof(struct ts_walk, regs));
 	walk->pc_mask = ULONG_MAX;
@@ -91,6 +120,7 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		   enum ts_end end)
 {
 	unsigned int frames = walk->out - (ctx->entry->ip + ctx->entry->nr);
+	struct ts_cpu *cpu = __this_cpu_read(cpus);
 
 	ts_walk_finish(walk);
 	ctx->entry->nr += frames;
@@ -102,8 +132,9 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		ts_count(TS_STAT_RECORD_FRAMES, walk->nr_records);
 	if (walk->nr_scans) {
 		ts_count(TS_STAT_SCANS, walk->nr_scans);
-		charge(__this_cpu_read(cpus), TS_WALK_BUDGET - walk->budget);
+		charge(cpu, TS_WALK_BUDGET - walk->budget);
 	}
+	resume_kprobe(cpu);
 	pagefault_enable();
 	preempt_enable_notrace();
 }

@@ -9,6 +9,7 @@
 #include <linux/hrtimer.h>
 #include <linux/mutex.h>
 #include <linux/sched.h>
+#include <linux/timex.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -78,6 +79,9 @@ static LEAF void truestack_test_leaf(struct spin *spin)
 
 static FRAME void truestack_test_inner(struct spin *spin)
 {
+	/* On POWER a kprobe steps only what it cannot emulate, such as this. */
+	if (IS_ENABLED(CONFIG_PPC))
+		get_cycles();
 	truestack_test_leaf(spin);
 	no_tail_call();
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 
 #include "builds.h"
+#include "lib/jit.h"
 #include "lib/offsets.h"
 
 #define DRIVER		"/sys/kernel/debug/truestack_selftest/"
@@ -121,16 +122,9 @@ TEST(bpf_in_system_call)
 
 #define PROBED "truestack_test_inner"
 
-/* MIPS can crash if it frees a task, such as the last test's, in the middle of a kprobe. */
-static void let_tasks_be_freed(void)
-{
-	usleep(200000);
-}
-
 TEST(kprobe_on_first_instruction)
 {
 	REQUIRE_SCENARIO("interrupt");
-	let_tasks_be_freed();
 	EXPECT_CHAINS(t_write, { INNER WRITE }, kprobe(PROBED, 0));
 }
 
@@ -151,7 +145,6 @@ TEST(kprobe_on_any_instruction)
 	REQUIRE_SCENARIO("calls");
 	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note);
 	REQUIRE_SCENARIO("interrupt");
-	let_tasks_be_freed();
 	REPEAT(offset, MAX_OFFSET) {
 		if (!offset_was_sampled(offset) || !can_probe(offset))
 			continue;
@@ -164,10 +157,45 @@ TEST(kprobe_on_any_instruction)
 	EXPECT_GT(probed, 1);
 }
 
+/* Each walk faults at this function's caller, and the child is freed in a softirq. */
+static FRAME void t_fork_and_write_hidden(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	succeeds(child);
+	mprotect(JIT_START, JIT_SIZE, PROT_NONE);
+	t_write();
+	mprotect(JIT_START, JIT_SIZE, PROT_READ | PROT_EXEC);
+}
+
+/* The kernel crashes if it takes either for an event of the instruction that a kprobe steps. */
+TEST(interrupt_into_kprobe)
+{
+	unsigned int probed = 0;
+
+	REQUIRE_SCENARIO("calls");
+	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note);
+	REPEAT(offset, MAX_OFFSET) {
+		struct perf_event_attr counter = kprobe(PROBED, offset);
+
+		counter.sample_period = 0;
+		if (offset_was_sampled(offset) && can_probe(offset))
+			probed += event_open(counter, THIS_TASK) >= 0;
+	}
+	ASSERT_GT(probed, 1);
+	jit_callee = t_fork_and_write_hidden;
+	jit_map();
+	jit_install(0, t_narrow);
+	EXPECT_CHAINS(t_run_jit, { "*write t_write t_fork_and_write_hidden t_jit t_run_jit" DRIVEN },
+		      any_clock_user_chain(), "truestack_test_*", .samples = 2000,
+		      .may_be_short = true);
+}
+
 TEST(return_probe_in_mid_chain)
 {
 	REQUIRE_SCENARIO("interrupt");
-	let_tasks_be_freed();
 	ASSERT_GE(event_open(kretprobe(PROBED), THIS_TASK), 0);
 	ASSERT_GE(event_open(kretprobe("truestack_test_write"), THIS_TASK), 0);
 	EXPECT_CHAINS(t_write, { TIMER LEAF WRITE }, tracepoint(DRIVER_EVENT));
@@ -176,7 +204,6 @@ TEST(return_probe_in_mid_chain)
 TEST(return_probe_itself)
 {
 	REQUIRE_SCENARIO("interrupt");
-	let_tasks_be_freed();
 	EXPECT_CHAINS(t_write, { "truestack_test_outer " WRITE }, kretprobe(PROBED));
 }
 
