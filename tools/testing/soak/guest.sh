@@ -7,8 +7,12 @@ module=/opt/truestack.ko
 debug=/sys/kernel/debug
 cpu1=/sys/devices/system/cpu/cpu1/online
 # Each group has a round, and an equal share of the time.
-stressors=("fork switch signal mmap mprotect pthread" "longjmp context sigsegv vfork stackmmap pipe"
+stressors=("fork switch signal mmap pthread" "longjmp context sigsegv vfork stackmmap pipe"
 	"qsort bad-altstack timer io-uring dynlib futex")
+# The mprotect stressor reads write-only pages. On MIPS without RIXI, that faults for ever.
+tuning=(--mmap-mprotect --mmap-bytes 16m --pthread-max 16)
+# For the stressors to end, after which they count as stalled
+grace_seconds=180
 tick_seconds=10
 hotplugs=5
 cycles=()
@@ -77,7 +81,8 @@ disturb() {
 	for name in $4; do
 		options+=("--$name" 1)
 	done
-	stress-ng --quiet --temp-path /tmp --timeout "$seconds" "${options[@]}" &
+	timeout --verbose --signal=KILL $((seconds + grace_seconds)) \
+		stress-ng --quiet --temp-path /tmp --timeout "$seconds" "${tuning[@]}" "${options[@]}" &
 	end=$((SECONDS + seconds))
 	kill -CONT "$churn"
 	while ((SECONDS + 2 * tick_seconds < end)); do
