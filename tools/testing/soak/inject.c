@@ -40,14 +40,13 @@ static int read_number(int fd)
 /* Each action returns whether it succeeded, and undoes a success. */
 static bool open_group(void)
 {
+	/* Without -icount, QEMU's arm64 counts no instructions. */
 	struct perf_event_attr cycles = { .size = sizeof(cycles) };
-	struct perf_event_attr instructions = cycles;
 	int leader, member = -1;
 
-	instructions.config = PERF_COUNT_HW_INSTRUCTIONS;
 	leader = open_event(&cycles, 0, -1, -1);
 	if (leader >= 0)
-		member = open_event(&instructions, 0, -1, leader);
+		member = open_event(&cycles, 0, -1, leader);
 	if (member < 0 && errno != ENOMEM)
 		err(1, "perf_event_open");
 	close(member);
