@@ -8,8 +8,9 @@ debug=/sys/kernel/debug
 cpu1=/sys/devices/system/cpu/cpu1/online
 # Each group has a round, and an equal share of the time.
 stressors=("fork switch signal mmap pthread" "longjmp context sigsegv vfork stackmmap pipe"
-	"qsort bad-altstack timer io-uring dynlib futex")
+	"qsort bad-altstack timer dynlib futex")
 # The mprotect stressor reads write-only pages. On MIPS without RIXI, that faults for ever.
+# Debian 12's io-uring stressor fails its own checks, so the kselftests cover those workers.
 tuning=(--mmap-mprotect --mmap-bytes 16m --pthread-max 16)
 # For the stressors to end, after which they count as stalled
 grace_seconds=180
@@ -74,6 +75,19 @@ raise_rate() {
 	echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
 }
 
+# Wait for stress-ng, process $1, until time $2. Then name the stressors that are left.
+await() {
+	while [ -e "/proc/$1" ] && ((SECONDS < $2)); do
+		read -rt 1 <>/tmp/silence
+	done
+	if [ -e "/proc/$1" ]; then
+		grep -hs '(stress-ng' /proc/[0-9]*/stat
+		echo "these stressors did not end"
+		return 1
+	fi
+	wait "$1"
+}
+
 # This runs under perf, where starting a process takes seconds, so it keeps to builtins.
 # A CPU that has been offline has lost perf's events, so that comes last.
 disturb() {
@@ -81,8 +95,7 @@ disturb() {
 	for name in $4; do
 		options+=("--$name" 1)
 	done
-	timeout --verbose --signal=KILL $((seconds + grace_seconds)) \
-		stress-ng --quiet --temp-path /tmp --timeout "$seconds" "${tuning[@]}" "${options[@]}" &
+	setpriv --pdeathsig KILL stress-ng --quiet --temp-path /tmp --timeout "$seconds" "${tuning[@]}" "${options[@]}" &
 	end=$((SECONDS + seconds))
 	kill -CONT "$churn"
 	while ((SECONDS + 2 * tick_seconds < end)); do
@@ -94,7 +107,7 @@ disturb() {
 	for ((i = 0; i < hotplug; i++)); do
 		echo 0 >$cpu1 && echo 1 >$cpu1 || return
 	done
-	wait $! && kill -STOP "$churn" && echo "$reloads" >/tmp/done
+	await $! $((end + grace_seconds)) && kill -STOP "$churn" && echo "$reloads" >/tmp/done
 }
 
 # perf starts several times sooner while the random events pause.
