@@ -215,11 +215,27 @@ bool pmc_power_in_use(void)
 }
 
 /* This is an NMI if it comes while the kernel has interrupts softly masked. */
+/*
+ * An NMI can come between the masking of interrupts and lockdep's note of it.
+ * powerpc's entry code leaves that note alone, and perf asserts it.
+ */
+static int swap_lockdep_irqs(int enabled)
+{
+#ifdef CONFIG_PROVE_LOCKING
+	return this_cpu_xchg(hardirqs_enabled, enabled);
+#else
+	return 0;
+#endif
+}
+
 static void power_interrupt(struct pt_regs *regs)
 {
+	int noted = swap_lockdep_irqs(0);
+
 	/* Anything else makes perf ask the stock driver for the sample's address. */
 	regs->result = 0;
 	pmc_handle_overflow(&power_pmu, regs);
+	swap_lockdep_irqs(noted);
 }
 
 int __init pmc_arch_probe(void)
