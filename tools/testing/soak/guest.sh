@@ -128,7 +128,9 @@ soak() {
 		"$(($2 * ${#stressors[@]})) hotplugs, $all_reloads reloads"
 }
 
+# POWER's optimised kprobes restore r13, the per-CPU pointer, after the task may have moved.
 add_probes() {
+	[ "$HOSTTYPE" != powerpc64le ] || echo 0 >/proc/sys/debug/kprobes-optimization || return
 	perf probe -q -x /tmp/churn -a 'soak:descend=descend%return' &&
 		echo 'r:soak/clone kernel_clone' >/sys/kernel/tracing/kprobe_events
 }
