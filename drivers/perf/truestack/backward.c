@@ -56,8 +56,9 @@ static noinline_for_stack void list_runs(struct ts_scan *scan, unsigned long end
 	u64 constants = 0;
 
 	scan->nr_runs = 0;
-	while (at < end || (run && !run->prologue && at <= scan->pc &&
-			    at - run->start < PROLOGUE_REACH)) {
+	/* A process can put its pc where @at wraps, and unreadable lines cost nothing. */
+	while (end - at - 1 < CHUNK + TS_LEAD_IN ||
+	       (run && !run->prologue && at <= scan->pc && at - run->start < PROLOGUE_REACH)) {
 		insn = ts_explore_look(&scan->ex, at);
 		if (!insn) {
 			at = round_up(at + 1, TS_CODE_LINE) | (end & TS_PC_MODE);
