@@ -9,8 +9,6 @@
 #define STACK		0x70000000UL
 #define CALL_REACH	256
 
-enum { ZERO, SMALL, WILD, NEAR_THE_TOP, IN_CODE, IN_STACK, IN_STACK_TOO, NR_OTHER_KINDS };
-
 static const struct ts_abi *choose_abi(unsigned int choice)
 {
 	enum { MIPS_N32 = 0x20, MIPS_MICRO = 0x02000000, MIPS_R6 = 0x90000000 };

@@ -16,6 +16,8 @@ struct input_word {
 	u8 bytes[2];
 };
 
+enum { ZERO, SMALL, WILD, NEAR_THE_TOP, IN_CODE, IN_STACK, IN_STACK_TOO, NR_OTHER_KINDS };
+
 #define INPUT_CODE_AT_END	BIT(0)	/* an unmapped page follows the code */
 #define INPUT_RETURN_ADDRESS	BIT(1)	/* for a scan, the pc is one */
 #define INPUT_SOME_REGISTERS	BIT(2)	/* only those in @valid hold */
@@ -24,6 +26,8 @@ struct input_word {
 #define INPUT_PROBE		BIT(5)	/* a probe hides the first bytes at the pc */
 #define INPUT_WILD_PC		BIT(6)	/* the pc may be anywhere */
 #define INPUT_WILD_SP		BIT(7)	/* so may the stack pointer */
+
+enum { INPUT_DECODER, INPUT_SCANNER, INPUT_WALKER };
 
 struct input_header {
 	u8 subject;

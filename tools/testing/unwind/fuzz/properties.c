@@ -234,7 +234,9 @@ static void check_walker(const struct input *input)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static void (*const subjects[])(const struct input *) = {
-		check_decoder, check_scanner, check_walker,
+		[INPUT_DECODER] = check_decoder,
+		[INPUT_SCANNER] = check_scanner,
+		[INPUT_WALKER] = check_walker,
 	};
 	struct input input;
 

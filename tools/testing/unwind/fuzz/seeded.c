@@ -4,7 +4,8 @@
  *
  * Tries the properties on COUNT inputs, each a damaged piece of the raw
  * little-endian code in the file CODE. With DIRECTORY it saves them instead,
- * to start a fuzzer from.
+ * to start a fuzzer from. The last inputs have their pc at each address near
+ * the ends of memory, where sums wrap.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -16,6 +17,9 @@
 #include "lib/tap.h"
 
 #define MAX_PIECE	1024
+#define EDGE_BYTES	128
+/* An input that takes this long has hung. */
+#define HANG_SECONDS	120
 
 static u64 seed;
 
@@ -45,6 +49,15 @@ static size_t make_input(int file, u8 *data)
 	return sizeof(*header) + size;
 }
 
+static void move_to_edge(struct input_header *header, unsigned long place)
+{
+	header->subject = INPUT_WALKER;
+	header->abi = 0;
+	header->depth |= 1;
+	header->flags = INPUT_WILD_PC;
+	header->pc = (struct input_word){ place % 2 ? SMALL : NEAR_THE_TOP, { place / 2 } };
+}
+
 static void save(const char *directory, unsigned long number, const u8 *data, size_t size)
 {
 	char path[PATH_MAX];
@@ -67,9 +80,12 @@ int main(int argc, char **argv)
 	file = open(argv[1], O_RDONLY);
 	if (file < 0)
 		err(2, "%s", argv[1]);
-	for (count = strtoul(argv[2], NULL, 0); count; count--) {
+	for (count = strtoul(argv[2], NULL, 0) + 2 * EDGE_BYTES; count; count--) {
 		size_t size = make_input(file, data);
 
+		if (count <= 2 * EDGE_BYTES)
+			move_to_edge((void *)data, count - 1);
+		alarm(HANG_SECONDS);
 		if (argv[3])
 			save(argv[3], count, data, size);
 		else
