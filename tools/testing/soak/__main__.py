@@ -29,11 +29,14 @@ INJECTED = b"failing a boot-time allocation"
 # are the stock driver's, which trips the checkers and never lowers its rate, so it stays out.
 THREADED_MIPS = "34Kf"
 NO_PMU = "initcall_blacklist=init_hw_perf_events"
+# On the host's clock, QEMU loses that CPU's timer interrupts until Count wraps, 26 s later.
+MIPS_ICOUNT = 4
 
 
 def _machine(arch: str, variant: str, kernel: str = "intree", cpu: str | None = None,
              smp: str = "2", parameters: tuple[str, ...] = ()) -> Machine:
-    return Machine(GUESTS[arch], kernel, cpu, smp=smp, icount=None, variant=variant,
+    icount = MIPS_ICOUNT if GUESTS[arch].arch == "mips" and smp != "1" else None
+    return Machine(GUESTS[arch], kernel, cpu, smp=smp, icount=icount, variant=variant,
                    parameters=parameters, packages=("stress-ng",))
 
 
