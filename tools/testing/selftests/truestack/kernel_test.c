@@ -138,7 +138,28 @@ static bool can_probe(unsigned int offset)
 	       (!DELAY_SLOT || event_opens(kprobe(PROBED, offset + DELAY_SLOT)));
 }
 
-TEST(kprobe_on_any_instruction)
+#define OPTIMIZE_KPROBES "/proc/sys/debug/kprobes-optimization"
+
+FIXTURE(anywhere) {
+	long long optimized;
+};
+
+/* Once POWER has optimised a kprobe, it loses what the instruction adds to the stack pointer. */
+FIXTURE_SETUP(anywhere)
+{
+	self->optimized = knob_read(OPTIMIZE_KPROBES);
+#ifdef __powerpc__
+	knob_write(OPTIMIZE_KPROBES, "0");
+#endif
+}
+
+FIXTURE_TEARDOWN_PARENT(anywhere)
+{
+	if (self->optimized > 0)
+		knob_write(OPTIMIZE_KPROBES, "1");
+}
+
+TEST_F(anywhere, kprobe_on_any_instruction)
 {
 	unsigned int probed = 0;
 
@@ -171,7 +192,7 @@ static FRAME void t_fork_and_write_hidden(void)
 }
 
 /* The kernel crashes if it takes either for an event of the instruction that a kprobe steps. */
-TEST(interrupt_into_kprobe)
+TEST_F(anywhere, interrupt_into_kprobe)
 {
 	unsigned int probed = 0;
 
