@@ -214,7 +214,6 @@ bool pmc_power_in_use(void)
 	return power_pmu.cpu && this_cpu_ptr(power_pmu.cpu)->running;
 }
 
-/* This is an NMI if it comes while the kernel has interrupts softly masked. */
 /*
  * An NMI can come between the masking of interrupts and lockdep's note of it.
  * powerpc's entry code leaves that note alone, and perf asserts it.
@@ -228,6 +227,7 @@ static int swap_lockdep_irqs(int enabled)
 #endif
 }
 
+/* This is an NMI if it comes while the kernel has interrupts softly masked. */
 static void power_interrupt(struct pt_regs *regs)
 {
 	int noted = swap_lockdep_irqs(0);

@@ -35,7 +35,7 @@ MIPS_ICOUNT = 4
 
 def _machine(arch: str, variant: str, kernel: str = "intree", cpu: str | None = None,
              smp: str = "2", parameters: tuple[str, ...] = ()) -> Machine:
-    icount = MIPS_ICOUNT if GUESTS[arch].arch == "mips" and smp != "1" else None
+    icount = MIPS_ICOUNT if cpu == THREADED_MIPS else None
     return Machine(GUESTS[arch], kernel, cpu, smp=smp, icount=icount, variant=variant,
                    parameters=parameters, packages=("stress-ng",))
 

@@ -95,7 +95,8 @@ disturb() {
 	for name in $4; do
 		options+=("--$name" 1)
 	done
-	setpriv --pdeathsig KILL stress-ng --quiet --temp-path /tmp --timeout "$seconds" "${tuning[@]}" "${options[@]}" &
+	setpriv --pdeathsig KILL stress-ng --quiet --temp-path /tmp --timeout "$seconds" \
+		"${tuning[@]}" "${options[@]}" &
 	end=$((SECONDS + seconds))
 	kill -CONT "$churn"
 	while ((SECONDS + 2 * tick_seconds < end)); do
