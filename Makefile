@@ -28,7 +28,7 @@ help:
 	@echo 'make soak [SECONDS=n]   sample under stress, and fail allocations, in debug kernels'
 
 demo:
-	@tools/python testing.programs.demo -- "$$DEMO_ARCH"
+	@tools/python testing.guest.demo -- "$$DEMO_ARCH"
 
 module:
 	+@tools/build-module "$$KDIR" .
@@ -48,16 +48,16 @@ lint check test test-all:
 	@tools/python testing.runner --only="$$ONLY" $(TIERS)
 
 accuracy:
-	@tools/python testing.unwind.accuracy --only="$$ONLY"
+	@tools/python testing.measure.accuracy --only="$$ONLY"
 
 bench:
-	@tools/python testing.bench --only="$$ONLY"
+	@tools/python testing.measure.bench --only="$$ONLY"
 
 fuzz:
-	@tools/python testing.unwind.fuzzing --only="$$ONLY" --seconds="$$FUZZ_SECONDS"
+	@tools/python testing.measure.fuzzing --only="$$ONLY" --seconds="$$FUZZ_SECONDS"
 
 soak:
-	@tools/python testing.soak --only="$$ONLY" --seconds="$$SOAK_SECONDS"
+	@tools/python testing.measure.soak --only="$$ONLY" --seconds="$$SOAK_SECONDS"
 
 clean:
 	rm -rf truestack.ko build dist

@@ -4,9 +4,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+from testing import workloads
 from testing.vm.guests import host
 
-from . import paths, workloads
+from . import paths
 from .scores import Score
 
 # libdw cannot unwind MIPS.

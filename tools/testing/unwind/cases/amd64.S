@@ -119,7 +119,7 @@ end alloca
 
 /*
  * In this prologue a store through rsp meets a load through rbp, which only the
- * live registers show. So the test starts after it, and programs/mixed.c has it.
+ * live registers show. So the test starts after it, and workloads/mixed.c has it.
  */
 	.cfi_startproc
 	lea	8(%rsp), %r10

@@ -5,13 +5,14 @@ import shutil
 from pathlib import Path
 
 from graft.payload import PROJECT
-from testing.programs import reach, recording
-from testing.programs.recording import Recording
 from testing.runner import tap
 from testing.vm.guests import debian, host, machine, root
 from testing.vm.guests.distribution import SERIES, DebianKernel
 from testing.vm.guests.machine import Machine
 from testing.vm.guests.table import GUESTS
+
+from . import reach, recording
+from .recording import Recording
 
 GUEST = GUESTS["amd64"]
 STOCK_PERCENT_AT_MOST = 1

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Iterator
 
+from testing import workloads
 from testing.unwind import paths
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
@@ -17,16 +18,17 @@ def _tool(target: str, name: str) -> Path:
     directory = paths.BUILD / "bench"
     host.install("make", "libunwind-dev")
     with host.locked(directory):
-        host.run("make", "-sC", HERE, f"-j{host.JOBS}", f"O={directory}", directory / target / name)
+        host.run("make", "-sC", paths.HERE, "-f", HERE / "Makefile", f"-j{host.JOBS}",
+                 f"O={directory}", directory / target / name)
     return directory / target / name
 
 
 def _replay(program: str) -> dict[str, float]:
     host.install("g++", "python3")
     with host.scratch() as work:
-        command: list[str | Path] = ["/usr/bin/python3", HERE / "programs/rewrite.py"]
+        command: list[str | Path] = ["/usr/bin/python3", workloads.PROGRAMS / "rewrite.py"]
         if program == "cc1plus":
-            host.run("g++", "-E", HERE / "programs/match.cc", "-o", work / "match.ii")
+            host.run("g++", "-E", workloads.PROGRAMS / "match.cc", "-o", work / "match.ii")
             command = [host.run("g++", "-print-prog-name=cc1plus").strip(), "-quiet",
                        "-fpreprocessed", "-O2", work / "match.ii", "-o", work / "match.s"]
         host.run(*command, env={"LD_PRELOAD": str(_tool("amd64", "replay.so")),

@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The programs that the oracles run."""
+"""The programs that the tests and measurements profile, and how to build them."""
 import shlex
 from pathlib import Path
 
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
 
-from . import paths
-
-PROGRAMS = paths.HERE / "programs"
+PROGRAMS = Path(__file__).parent
 TEXT = "/usr/share/common-licenses/GPL-3"
 
 # Debian's own binaries. Each runs for some tens of millions of instructions.
@@ -38,7 +36,7 @@ NODE = ["node", "--single-threaded", str(PROGRAMS / "jit.js")]
 # With AVX2, assembly whose frame grows in a loop
 SHA512 = ["openssl", "dgst", "-sha512", *[TEXT] * 40]
 
-# Ways to build programs/mixed.c
+# Ways to build mixed.c
 BUILDS = (*(f"{compiler} {level}" for compiler in ("gcc", "clang")
             for level in ("-O0", "-O2", "-O3", "-Os")),
           "gcc -O2 -flto", "gcc -O2 -static", "gcc -O2 -fno-pie -no-pie",

@@ -8,14 +8,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
+from testing import workloads
 from testing.runner import tap
+from testing.unwind import disassembly, elf, in_kernel, paths, step
+from testing.unwind.scores import Score
+from testing.unwind.step import Sampling
+from testing.unwind.sysroot import sysroot
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
-
-from . import disassembly, elf, in_kernel, paths, step, workloads
-from .scores import Score
-from .step import Sampling
-from .sysroot import sysroot
 
 # Targets, in percent
 RULES_RIGHT = 99.5

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from testing.programs import recording
+from testing.guest import recording
 from testing.vm.guests import host, machine
 from testing.vm.guests.machine import Machine
 from testing.vm.guests.table import GUESTS
@@ -32,7 +32,7 @@ class Costs(NamedTuple):
 
 def _run(chosen: Machine, share: Path, *command: str) -> str:
     output = io.BytesIO()
-    shutil.copytree(HERE / "guest", share, dirs_exist_ok=True)
+    shutil.copytree(HERE / "scripts", share, dirs_exist_ok=True)
     if machine.run(chosen, command, share, output, sys.stderr.buffer):
         raise host.Failure(f"{command[0]} failed in the guest")
     return output.getvalue().decode()

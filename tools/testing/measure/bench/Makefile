@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # The host's benchmarks, on the rules of the unwinder's host build. "make bench" runs them.
+# This file is read in tools/testing/unwind, by "make -C DIRECTORY -f THIS-FILE".
 #
 #   O/amd64/replay.so   preloaded into a program, times walks of its stacks
 #   O/TARGET/worst      searches for the code that takes longest to scan
-override EXTRA_CFLAGS += -DTS_HOST_DIRECT -I../unwind
-include ../unwind/Makefile
+override EXTRA_CFLAGS += -DTS_HOST_DIRECT
+include Makefile
 
-replay.so-parts := $(addprefix ../bench/,record replay ours peers)
+replay.so-parts := $(addprefix ../measure/bench/,record replay ours peers)
 replay.so-flags := -shared
-worst-parts := ../bench/worst lib/image
+worst-parts := ../measure/bench/worst lib/image
 
 $(O)/amd64/replay.so: LDLIBS += -lunwind
 $(eval $(call program,amd64,replay.so))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Read what guest/record leaves behind."""
+"""Read what scripts/record leaves behind."""
 import re
 import shutil
 from contextlib import contextmanager
@@ -7,8 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
 
+from testing import workloads
 from testing.vm.guests import host
 
+SCRIPTS = Path(__file__).with_name("scripts")
+INPUTS = ("orders.sql", "words.pl", "words.py")
 FRAME = re.compile(r"^\s+([0-9a-f]+) (.*) \((.*)\)$", re.M)
 UNKNOWN = "[unknown]"
 ENTRY_CODE_BYTES = 0x100  # the loader's is the longest
@@ -34,9 +37,10 @@ Chain = tuple[Frame, ...]  # innermost first
 
 @contextmanager
 def share() -> Iterator[Path]:
-    """Provide a directory for a guest, holding guest/record and the programs' input."""
+    """Provide a directory for a guest, holding scripts/record and the programs' input."""
     with host.scratch() as directory:
-        shutil.copytree(Path(__file__).with_name("guest"), directory, dirs_exist_ok=True)
+        for file in (SCRIPTS / "record", *(workloads.PROGRAMS / name for name in INPUTS)):
+            shutil.copy(file, directory)
         yield directory
 
 

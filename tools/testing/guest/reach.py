@@ -25,7 +25,7 @@ def report(writer: tap.Writer, name: str, result: Recording) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/testing/programs/reach", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/testing/guest/reach", description=__doc__)
     cli.add_machine_options(parser)
     parser.add_argument("--event", default="cpu-clock")
     parser.add_argument("--only", choices=PROGRAMS, action="append")

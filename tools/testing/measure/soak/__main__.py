@@ -8,13 +8,12 @@ import argparse
 import io
 import itertools
 import random
-import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Sequence
 
-from testing.runner import tap
+from testing.runner import only, tap
 from testing.vm.guests import host, machine
 from testing.vm.guests.machine import Machine
 from testing.vm.guests.table import GUESTS
@@ -98,9 +97,9 @@ def main() -> int:
                         help="for the random events")
     args = parser.parse_args()
     known = [*MACHINES, *(f"{name}-boot" for name in MACHINES if name in GUESTS)]
-    names = [name for name in known if re.search(args.only, name)]
-    if not names or args.seconds < 1:
-        raise host.Failure(f"give at least one second, and one of {', '.join(known)}")
+    names = only.choose(args.only, known)
+    if args.seconds < 1:
+        raise host.Failure("give at least one second")
 
     writer = tap.Writer()
     for name in names:

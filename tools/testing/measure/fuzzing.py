@@ -15,10 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graft.payload import PROJECT
-from testing.runner import tap
+from testing.runner import only, tap
+from testing.unwind import check, paths
 from testing.vm.guests import host
-
-from . import check, paths
 
 FLAVOUR = "fuzzing"
 PMC = "pmc"
@@ -146,10 +145,9 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX",
                         help="only fuzzers that match, and no coverage")
     args = parser.parse_args()
-    known = [*paths.TARGETS, PMC]
-    names = [name for name in known if re.search(args.only, name)]
-    if not names or args.seconds < 1:
-        raise host.Failure(f"give at least one second, and one of {', '.join(known)}")
+    names = only.choose(args.only, [*paths.TARGETS, PMC])
+    if args.seconds < 1:
+        raise host.Failure("give at least one second")
 
     host.install("clang", "libclang-rt-dev", "llvm", "make")
     writer = tap.Writer()

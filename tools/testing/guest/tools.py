@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
-from testing.programs.recording import FRAME, UNKNOWN
+from testing import workloads
 from testing.runner import tap
-from testing.unwind import workloads
 from testing.vm.guests import cli, host, machine
 from testing.vm.guests.table import Guest
 
-HERE = Path(__file__).parent
+from .recording import FRAME, SCRIPTS, UNKNOWN
+
 FEWEST_SAMPLES = 30
 CHAINS_SHOWN = 4
 SUFFIX = re.compile(r"([@+]|\.(abi0|cold|constprop|isra|part)).*")
@@ -106,7 +106,7 @@ def _children(program: Program, output: str) -> Verdict:
 
 SPINS = partial(_script, r"\bspin ", ANY_KERNEL + SPINNING)
 SPINS_ONLY = partial(_script, r"\bspin ", SPINNING)
-# For each case of guest/use, what to check in its output
+# For each case of scripts/use, what to check in its output
 CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
     "task": {"perf record -g": SPINS},
     "system": {"perf record -g -a": SPINS},
@@ -139,7 +139,7 @@ def _report(writer: tap.Writer, program: Program, case: Path) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/testing/tools/check", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/testing/guest/tools", description=__doc__)
     cli.add_machine_options(parser)
     parser.add_argument("--only", choices=CASES, action="append")
     parser.add_argument("--skip", choices=CASES, action="append", default=[])
@@ -157,13 +157,14 @@ def main() -> int:
     writer = tap.Writer()
     host.install(*guest.toolchain)
     with host.scratch() as share:
-        shutil.copytree(HERE / "guest", share, dirs_exist_ok=True)
+        shutil.copytree(SCRIPTS, share, dirs_exist_ok=True)
         program = Program(guest, share / "nest")
-        host.run(guest.cc, "-O2", "-Wall", "-Werror", "-fpie", "-pie", HERE / "nest.c",
-                 "-o", program.file)
+        host.run(guest.cc, "-O2", "-Wall", "-Werror", "-fpie", "-pie",
+                 workloads.PROGRAMS / "nest.c", "-o", program.file)
         if "go" in cases:
             (share / "go").mkdir()
-            shutil.copy(workloads.build_go(guest.name, HERE / "nest.go"), share / "go/nest")
+            shutil.copy(workloads.build_go(guest.name, workloads.PROGRAMS / "nest.go"),
+                        share / "go/nest")
         machine.run(chosen, ["sh", "-c", JOB, "sh", *cases], share, sys.stderr.buffer,
                     sys.stderr.buffer)
         for case in cases:
