@@ -9,4 +9,4 @@ pmc-$(CONFIG_PMC_POWER) += power.o power_encode.o power_events.o
 pmc-$(CONFIG_PMC_X86) += x86.o iap.o iap_encode.o iap_events.o k8.o k8_events.o
 pmc-$(CONFIG_PMC_X86) += p4.o p4_events.o tsc.o ucp.o
 
-include $(dir $(lastword $(MAKEFILE_LIST)))../truestack/compat.mk
+include $(dir $(lastword $(MAKEFILE_LIST)))compat.mk

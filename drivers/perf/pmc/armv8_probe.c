@@ -101,15 +101,15 @@ void armv8_mask_irq(struct pmc_cpu *cpu)
 static int __init request_ppi(struct platform_device *pdev, struct pmc_pmu *pmu)
 {
 	struct armv8_line __percpu *lines = lines_of(pmu);
-	int irq = ts_get_percpu_irq(pdev, &pmu->cpus), err;
+	int irq = pmc_get_percpu_irq(pdev, &pmu->cpus), err;
 	unsigned int cpu;
 	bool nmi;
 
 	if (irq < 0)
 		return irq;
 
-	nmi = !ts_request_percpu_nmi(irq, armv8_interrupt, pmu->name, &pmu->cpus, lines);
-	err = nmi ? 0 : ts_request_percpu_irq(irq, armv8_interrupt, pmu->name, &pmu->cpus, lines);
+	nmi = !pmc_request_percpu_nmi(irq, armv8_interrupt, pmu->name, &pmu->cpus, lines);
+	err = nmi ? 0 : pmc_request_percpu_irq(irq, armv8_interrupt, pmu->name, &pmu->cpus, lines);
 	if (err) {
 		cpumask_clear(&pmu->cpus);	/* there is nothing to free */
 		return err;

@@ -51,8 +51,8 @@ static int alloc_cpus(struct pmc_pmu *pmu)
 		struct pmc_cpu *cpu = per_cpu_ptr(pmu->cpu, nr);
 
 		cpu->pmu = pmu;
-		ts_hrtimer_setup(&cpu->poll, poll_counters, CLOCK_MONOTONIC,
-				 HRTIMER_MODE_REL_PINNED_HARD);
+		pmc_hrtimer_setup(&cpu->poll, poll_counters, CLOCK_MONOTONIC,
+				  HRTIMER_MODE_REL_PINNED_HARD);
 	}
 	return 0;
 }

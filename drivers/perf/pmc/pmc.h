@@ -14,7 +14,7 @@
 #include <linux/notifier.h>
 #include <linux/perf_event.h>
 
-#include "../truestack/compat.h"
+#include "compat.h"
 #include "period.h"
 #include "plan.h"
 

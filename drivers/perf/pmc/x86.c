@@ -36,7 +36,7 @@ int x86_check_guest_filter(const struct perf_event_attr *attr)
 /* An event that sees the sibling thread's work needs the right to watch a whole CPU. */
 int x86_check_sibling_access(const struct perf_event_attr *attr)
 {
-	return ts_perf_allow_cpu(attr);
+	return pmc_perf_allow_cpu(attr);
 }
 
 /*
@@ -79,7 +79,7 @@ static int x86_nmi(unsigned int type, struct pt_regs *regs)
 	int handled = core_handler(core_pmu, regs);
 
 	if (handled)
-		ts_inc_perf_irq_stat();
+		pmc_inc_perf_irq_stat();
 	return handled;
 }
 NOKPROBE_SYMBOL(x86_nmi);

@@ -27,13 +27,13 @@ static inline u64 x86_read_msr(u32 msr)
 {
 	u64 value;
 
-	ts_rdmsr(msr, value);
+	pmc_rdmsr(msr, value);
 	return value;
 }
 
 static inline void x86_write_msr(u32 msr, u64 value)
 {
-	ts_wrmsr(msr, value);
+	pmc_wrmsr(msr, value);
 }
 
 /* Intel's processors mask the counters' interrupt each time that they raise it. */

@@ -12,10 +12,6 @@
 #include <asm/unaligned.h>
 #endif
 
-#if defined(CONFIG_X86) && defined(TS_HAVE_cpuid)
-#include <asm/cpuid/api.h>
-#endif
-
 /* The uprobe whose handlers are running. Without it the scanner sees a trap. */
 #ifdef TS_HAVE_auprobe
 #define ts_running_uprobe(utask)	((utask)->auprobe)
@@ -53,50 +49,6 @@
 })
 #else
 #define ts_consume_stack		unwind_consume_stack
-#endif
-
-#ifdef TS_HAVE_perf_allow_cpu
-#define ts_perf_allow_cpu(...)		perf_allow_cpu()
-#else
-#define ts_perf_allow_cpu(attr)		perf_allow_cpu((struct perf_event_attr *)(attr))
-#endif
-
-/* A per-CPU interrupt of only some CPUs once had a number of its own. Now it shares one. */
-#ifdef TS_HAVE_request_percpu_irq_affinity
-#define ts_request_percpu_irq		request_percpu_irq_affinity
-#define ts_request_percpu_nmi		request_percpu_nmi
-#define ts_get_percpu_irq(pdev, cpus) ({				\
-	const struct cpumask *__cpus;					\
-	int __irq = platform_get_irq_affinity(pdev, 0, &__cpus);	\
-									\
-	if (__irq > 0)							\
-		cpumask_copy(cpus, __cpus);				\
-	__irq;								\
-})
-#else
-#define ts_request_percpu_irq(irq, handler, name, cpus, data) \
-	((void)(cpus), request_percpu_irq(irq, handler, name, data))
-#define ts_request_percpu_nmi(irq, handler, name, cpus, data) \
-	((void)(cpus), request_percpu_nmi(irq, handler, name, data))
-#define ts_get_percpu_irq(pdev, cpus) ({				\
-	int __irq = platform_get_irq(pdev, 0);				\
-									\
-	irq_get_percpu_devid_partition(__irq, cpus) ?: __irq;		\
-})
-#endif
-
-#ifdef TS_HAVE_inc_perf_irq_stat
-#define ts_inc_perf_irq_stat()		inc_perf_irq_stat()
-#else
-#define ts_inc_perf_irq_stat()		inc_irq_stat(apic_perf_irqs)
-#endif
-
-#ifdef TS_HAVE_wrmsrq
-#define ts_rdmsr			rdmsrq
-#define ts_wrmsr			wrmsrq
-#else
-#define ts_rdmsr			rdmsrl
-#define ts_wrmsr			wrmsrl
 #endif
 
 #endif /* _TRUESTACK_COMPAT_H */

@@ -8,7 +8,6 @@
 O ?= ../../../build/pmc
 FUZZ_SECONDS ?= 600
 DRIVER := ../../../drivers/perf/pmc
-COMPAT := $(DRIVER)/../truestack/compat.h
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
 CPPFLAGS := -D_GNU_SOURCE -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
@@ -16,7 +15,7 @@ CPPFLAGS += -D__initconst= '-DEXPORT_SYMBOL_GPL(symbol)='
 
 CORE := counters.c event.c period.c plan.c rig.c
 PROPERTIES := property_plan.c property_period.c property_counters.c
-HEADERS := $(wildcard *.h models/*.h $(DRIVER)/*.h) $(COMPAT) Makefile
+HEADERS := $(wildcard *.h models/*.h $(DRIVER)/*.h) Makefile
 
 # A class has models/CLASS.[ch] and test_CLASS.c, and perhaps referee/CLASS.c.
 CLASSES := armv8 mips power
@@ -50,7 +49,7 @@ fuzz: $(O)/fuzz
 		-artifact_prefix=$(O)/ $(O)/corpus >&2 && echo ok 1 pmc || { echo not ok 1 pmc; false; }
 
 # kernel.h stands in for all of the kernel's headers, so they are empty here.
-$(O)/empty/stamp: $(wildcard $(DRIVER)/*.[ch]) $(COMPAT)
+$(O)/empty/stamp: $(wildcard $(DRIVER)/*.[ch])
 	@for name in $$(sed -En 's,^#include <((linux|asm)/.*)>,\1,p' $^ | sort -u); do \
 		install -D -m 644 /dev/null $(@D)/$$name; done; touch $@
 

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every difference between kernel versions that the PMU drivers meet. compat.mk
+ * defines PMC_HAVE_name for each name that it finds in the kernel's headers.
+ */
+#ifndef PMC_COMPAT_H
+#define PMC_COMPAT_H
+
+#if defined(CONFIG_X86) && defined(PMC_HAVE_cpuid)
+#include <asm/cpuid/api.h>
+#endif
+
+#ifdef PMC_HAVE_hrtimer_setup
+#define pmc_hrtimer_setup		hrtimer_setup
+#else
+#define pmc_hrtimer_setup(timer, fn, clock, mode) \
+	({ hrtimer_init(timer, clock, mode); (timer)->function = (fn); })
+#endif
+
+#ifdef PMC_HAVE_perf_allow_cpu
+#define pmc_perf_allow_cpu(...)		perf_allow_cpu()
+#else
+#define pmc_perf_allow_cpu(attr)	perf_allow_cpu((struct perf_event_attr *)(attr))
+#endif
+
+/* A per-CPU interrupt of only some CPUs once had a number of its own. Now it shares one. */
+#ifdef PMC_HAVE_request_percpu_irq_affinity
+#define pmc_request_percpu_irq		request_percpu_irq_affinity
+#define pmc_request_percpu_nmi		request_percpu_nmi
+#define pmc_get_percpu_irq(pdev, cpus) ({				\
+	const struct cpumask *__cpus;					\
+	int __irq = platform_get_irq_affinity(pdev, 0, &__cpus);	\
+									\
+	if (__irq > 0)							\
+		cpumask_copy(cpus, __cpus);				\
+	__irq;								\
+})
+#else
+#define pmc_request_percpu_irq(irq, handler, name, cpus, data) \
+	((void)(cpus), request_percpu_irq(irq, handler, name, data))
+#define pmc_request_percpu_nmi(irq, handler, name, cpus, data) \
+	((void)(cpus), request_percpu_nmi(irq, handler, name, data))
+#define pmc_get_percpu_irq(pdev, cpus) ({				\
+	int __irq = platform_get_irq(pdev, 0);				\
+									\
+	irq_get_percpu_devid_partition(__irq, cpus) ?: __irq;		\
+})
+#endif
+
+#ifdef PMC_HAVE_inc_perf_irq_stat
+#define pmc_inc_perf_irq_stat()		inc_perf_irq_stat()
+#else
+#define pmc_inc_perf_irq_stat()		inc_irq_stat(apic_perf_irqs)
+#endif
+
+#ifdef PMC_HAVE_wrmsrq
+#define pmc_rdmsr			rdmsrq
+#define pmc_wrmsr			wrmsrq
+#else
+#define pmc_rdmsr			rdmsrl
+#define pmc_wrmsr			wrmsrl
+#endif
+
+#endif
