@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The programs that the tests and measurements profile, and how to build them."""
+import re
 import shlex
 from pathlib import Path
 
@@ -61,11 +62,21 @@ def _compiler(arch: str, name: str) -> list[str]:
     return [f"{guest.triple}-{name}"]
 
 
+def _with_headers(source: Path) -> list[Path]:
+    """Return a file, and those that it includes by a path from its own directory."""
+    files = [source.resolve()]
+    for file in files:
+        for name in re.findall(r'^#include "(.+)"', file.read_text(), re.M):
+            if (header := (file.parent / name).resolve()).exists() and header not in files:
+                files.append(header)
+    return files
+
+
 def build(arch: str, source: Path, how: str) -> Path:
     """Compile one file. how is a compiler's plain name and its options."""
     name, *options = how.split()
     command = [*_compiler(arch, name), *options]
-    key = host.digest(command, source, *source.parent.glob("*.h"))
+    key = host.digest(command, *_with_headers(source))
     return host.cached(host.CACHE / "programs" / arch / key,
                        lambda program: host.run(*command, source, "-o", program))
 

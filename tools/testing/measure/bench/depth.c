@@ -13,10 +13,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "../../selftests/truestack/lib/ring.h"
 
 #define PERIOD_NS	2000000
 #define SPINS		1500000
@@ -80,17 +81,16 @@ struct cost {
 };
 
 /* What one sample takes, given how long the loop takes without any. */
-static struct cost window_cost(const struct perf_event_mmap_page *ring, int depth, double alone_ns)
+static struct cost window_cost(struct ring *ring, int depth, double alone_ns)
 {
-	unsigned long samples = 0, frames = 0, at = ring->data_head, i;
+	unsigned long samples = 0, frames = 0, i;
 	const struct {
 		struct perf_event_header header;
 		uint64_t nr, chain[];
 	} *record;
 
 	spin_at(depth);
-	for (; at < ring->data_head; at += record->header.size, samples++) {
-		record = (void *)ring + ring->data_offset + at;
+	for (; (record = ring_next(ring)); samples++) {
 		if (record->header.type != PERF_RECORD_SAMPLE)
 			errx(2, "samples were lost or throttled");
 		for (i = 0; i < record->nr; i++)
@@ -119,18 +119,16 @@ static struct cost sample_cost(int depth, bool chains, double alone_ns)
 		.exclude_callchain_kernel = 1,
 		.exclude_callchain_user = !chains,
 	};
-	size_t size = getpagesize() + RING_SIZE;
-	struct perf_event_mmap_page *ring;
 	struct cost costs[WINDOWS];
+	struct ring ring;
 	int i;
 
 	event = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-	ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-	if (ring == MAP_FAILED)
+	if (!ring_map(&ring, event, RING_SIZE))
 		err(2, "a cpu-clock event");
 	for (i = 0; i < WINDOWS; i++)
-		costs[i] = window_cost(ring, depth, alone_ns);
-	munmap(ring, size);
+		costs[i] = window_cost(&ring, depth, alone_ns);
+	ring_unmap(&ring);
 	close(event);
 	qsort(costs, WINDOWS, sizeof(*costs), by_time);
 	return costs[WINDOWS / 2];

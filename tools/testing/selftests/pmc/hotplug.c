@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A CPU that goes offline and comes back while it samples. */
-#include "ring.h"
+#include "sampler.h"
 
 #define ONLINE	"/sys/devices/system/cpu/cpu1/online"
 #define LENGTH	(50 * MILLION)
@@ -28,9 +28,9 @@ FIXTURE_TEARDOWN_PARENT(hotplug)
 /* The task is on the CPU that it takes away, and loses nothing. */
 TEST_F_TIMEOUT(hotplug, task_follows, LONG_TIMEOUT)
 {
-	struct ring ring = map_ring(open_self(every(PERIOD, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(PERIOD, instructions())));
 
-	enable(ring.fd);
+	enable(sampler.fd);
 	for (int round = 0; round < ROUNDS; round++) {
 		ASSERT_TRUE(move_to(1));
 		spin(LENGTH);
@@ -38,9 +38,9 @@ TEST_F_TIMEOUT(hotplug, task_follows, LONG_TIMEOUT)
 		spin(LENGTH);
 		ASSERT_TRUE(write_number(ONLINE, 1));
 	}
-	disable(ring.fd);
-	EXPECT_WITHIN(2 * ROUNDS * LENGTH, count_of(ring.fd), 0.1);
-	EXPECT_WITHIN(2 * ROUNDS * LENGTH / PERIOD, tally_of(ring).in_spin, 3);
+	disable(sampler.fd);
+	EXPECT_WITHIN(2 * ROUNDS * LENGTH, count_of(sampler.fd), 0.1);
+	EXPECT_WITHIN(2 * ROUNDS * LENGTH / PERIOD, tally_of(sampler).in_spin, 3);
 }
 
 /* The CPU leaves in the thick of sampling a busy task, and samples again when back. */
@@ -50,13 +50,13 @@ TEST_F_TIMEOUT(hotplug, cpu_samples_again, LONG_TIMEOUT)
 
 	cycles.exclude_kernel = 0;
 	for (int round = 0; round < ROUNDS; round++) {
-		struct ring ring = map_ring(open_event(every(PERIOD, instructions()), -1, 1, -1));
-		struct ring busy = map_ring(open_event(cycles, -1, 1, -1));
+		struct sampler sampler = sampler_of(open_event(every(PERIOD, instructions()), -1, 1, -1));
+		struct sampler busy = sampler_of(open_event(cycles, -1, 1, -1));
 		pid_t child;
 
 		ASSERT_TRUE(move_to(1));
-		spin_with(ring.fd, LENGTH);
-		EXPECT_WITHIN(LENGTH / PERIOD, tally_of(ring).in_spin, 3);
+		spin_with(sampler.fd, LENGTH);
+		EXPECT_WITHIN(LENGTH / PERIOD, tally_of(sampler).in_spin, 3);
 
 		enable(busy.fd);
 		child = spin_in_child(LENGTH);
@@ -67,8 +67,8 @@ TEST_F_TIMEOUT(hotplug, cpu_samples_again, LONG_TIMEOUT)
 		EXPECT_EQ(-ENODEV, open_event(instructions(), -1, 1, -1));
 		ASSERT_TRUE(write_number(ONLINE, 1));
 		reap(child);
-		close_ring(busy);
-		close_ring(ring);
+		close_sampler(busy);
+		close_sampler(sampler);
 	}
 }
 

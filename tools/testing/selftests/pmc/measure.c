@@ -3,7 +3,7 @@
 #include <glob.h>
 #include <inttypes.h>
 
-#include "ring.h"
+#include "sampler.h"
 
 static uint64_t count(struct perf_event_attr attr, uint64_t length)
 {
@@ -18,10 +18,10 @@ static uint64_t count(struct perf_event_attr attr, uint64_t length)
 
 static uint64_t samples(uint64_t period, uint64_t length)
 {
-	struct ring ring = map_ring(open_self(every(period, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(period, instructions())));
 
-	spin_with(ring.fd, length);
-	return tally_of(ring).in_spin;
+	spin_with(sampler.fd, length);
+	return tally_of(sampler).in_spin;
 }
 
 int main(int argc, char **argv)

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Sampling events, and a tally of what their ring buffers hold. */
-#ifndef RING_H
-#define RING_H
+#ifndef SAMPLER_H
+#define SAMPLER_H
 
+#include "../truestack/lib/ring.h"
 #include "counter.h"
 
 #define RING_BYTES	(1 << 20)
 
-struct ring {
+struct sampler {
 	int fd;
-	struct perf_event_mmap_page *page;
+	struct ring ring;
 };
 
 struct tally {
@@ -34,22 +35,20 @@ static inline struct perf_event_attr every(uint64_t period, struct perf_event_at
 	return attr;
 }
 
-static inline struct ring map_ring(int fd)
+static inline struct sampler sampler_of(int fd)
 {
-	struct ring ring = { .fd = fd };
+	struct sampler sampler = { .fd = fd };
 
 	errno = -fd;
 	must(fd >= 0, "perf_event_open");
-	ring.page = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-			 fd, 0);
-	must(ring.page != MAP_FAILED, "mmap");
-	return ring;
+	must(ring_map(&sampler.ring, fd, RING_BYTES), "mmap");
+	return sampler;
 }
 
-static inline void close_ring(struct ring ring)
+static inline void close_sampler(struct sampler sampler)
 {
-	munmap(ring.page, getpagesize() + RING_BYTES);
-	close(ring.fd);
+	ring_unmap(&sampler.ring);
+	close(sampler.fd);
 }
 
 static inline void tally_sample(struct tally *tally, const struct sample *sample)
@@ -63,17 +62,13 @@ static inline void tally_sample(struct tally *tally, const struct sample *sample
 	tally->last_count = sample->reading.count;
 }
 
-/* All records so far. Nothing is consumed, so the buffer never wraps. */
-static inline struct tally tally_of(struct ring ring)
+/* All records so far. A copy reads them, so each call starts from the first. */
+static inline struct tally tally_of(struct sampler sampler)
 {
-	const char *data = (char *)ring.page + getpagesize();
-	uint64_t head = ring.page->data_head;
 	const struct perf_event_header *header;
 	struct tally tally = {};
 
-	__sync_synchronize();
-	for (uint64_t at = 0; at < head; at += header->size) {
-		header = (const void *)(data + at);
+	while ((header = ring_next(&sampler.ring))) {
 		if (header->type == PERF_RECORD_SAMPLE)
 			tally_sample(&tally, (const void *)header);
 		tally.throttles += header->type == PERF_RECORD_THROTTLE;

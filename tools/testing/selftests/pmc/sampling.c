@@ -2,7 +2,7 @@
 /* Samples: how many, where, and when they stop. */
 #include <poll.h>
 
-#include "ring.h"
+#include "sampler.h"
 
 #define LENGTH		(100 * MILLION)
 #define PERIOD		500009ULL
@@ -22,34 +22,34 @@ FIXTURE_TEARDOWN(sampling) {}
 
 TEST_F(sampling, period)
 {
-	struct ring ring = map_ring(open_self(every(PERIOD, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(PERIOD, instructions())));
 	struct tally tally;
 
-	spin_with(ring.fd, LENGTH);
-	tally = tally_of(ring);
+	spin_with(sampler.fd, LENGTH);
+	tally = tally_of(sampler);
 	EXPECT_WITHIN(DUE, tally.samples, 3);
 	EXPECT_WITHIN(tally.samples, tally.in_spin, 3);
 	EXPECT_EQ(tally.samples * PERIOD, tally.periods);
-	EXPECT_WITHIN(LENGTH, count_of(ring.fd), 0.1);
+	EXPECT_WITHIN(LENGTH, count_of(sampler.fd), 0.1);
 }
 
 /* Each slice of the task is shorter than the period. */
 TEST_F(sampling, period_outlives_a_context_switch)
 {
-	struct ring ring = map_ring(open_self(every(PERIOD, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(PERIOD, instructions())));
 
-	enable(ring.fd);
+	enable(sampler.fd);
 	for (int i = 0; i < 250; i++) {
 		spin(MILLION / 5);
 		usleep(50);
 	}
-	EXPECT_WITHIN(50 * MILLION / PERIOD, tally_of(ring).samples, 3);
+	EXPECT_WITHIN(50 * MILLION / PERIOD, tally_of(sampler).samples, 3);
 }
 
 TEST_F(sampling, two_periods_at_once)
 {
-	struct ring fast = map_ring(open_self(every(PERIOD, instructions())));
-	struct ring slow = map_ring(open_member(every(2 * PERIOD, instructions()), fast.fd));
+	struct sampler fast = sampler_of(open_self(every(PERIOD, instructions())));
+	struct sampler slow = sampler_of(open_member(every(2 * PERIOD, instructions()), fast.fd));
 
 	spin_with(fast.fd, LENGTH);
 	EXPECT_WITHIN(DUE, tally_of(fast).samples, 3);
@@ -58,64 +58,64 @@ TEST_F(sampling, two_periods_at_once)
 
 TEST_F(sampling, cycles)
 {
-	struct ring ring = map_ring(open_self(every(PERIOD, generic(PERF_COUNT_HW_CPU_CYCLES))));
+	struct sampler sampler = sampler_of(open_self(every(PERIOD, generic(PERF_COUNT_HW_CPU_CYCLES))));
 	struct tally tally;
 
-	enable(ring.fd);
-	while (count_of(ring.fd) < 200 * PERIOD)
+	enable(sampler.fd);
+	while (count_of(sampler.fd) < 200 * PERIOD)
 		spin(10 * MILLION);
-	disable(ring.fd);
-	tally = tally_of(ring);
-	EXPECT_WITHIN(count_of(ring.fd) / PERIOD, tally.samples, 3);
+	disable(sampler.fd);
+	tally = tally_of(sampler);
+	EXPECT_WITHIN(count_of(sampler.fd) / PERIOD, tally.samples, 3);
 	EXPECT_WITHIN(tally.samples, tally.in_spin, 5);
 }
 
 TEST_F(sampling, cpu)
 {
-	struct ring ring = map_ring(open_event(every(PERIOD, instructions()), -1, 0, -1));
+	struct sampler sampler = sampler_of(open_event(every(PERIOD, instructions()), -1, 0, -1));
 
-	enable(ring.fd);
+	enable(sampler.fd);
 	reap(spin_in_child(LENGTH));
-	disable(ring.fd);
-	EXPECT_WITHIN(DUE, tally_of(ring).in_spin, 3);
+	disable(sampler.fd);
+	EXPECT_WITHIN(DUE, tally_of(sampler).in_spin, 3);
 }
 
 TEST_F(sampling, kernel_only)
 {
-	struct ring ring = map_ring(open_self(every(PERIOD / 5, in_kernel(instructions()))));
+	struct sampler sampler = sampler_of(open_self(every(PERIOD / 5, in_kernel(instructions()))));
 	struct tally tally;
 
-	enable(ring.fd);
-	while (count_of(ring.fd) < 20 * PERIOD) {
+	enable(sampler.fd);
+	while (count_of(sampler.fd) < 20 * PERIOD) {
 		work_in_kernel();
 		spin(10 * MILLION);
 	}
-	disable(ring.fd);
-	tally = tally_of(ring);
-	EXPECT_WITHIN(count_of(ring.fd) / (PERIOD / 5), tally.samples, 5);
+	disable(sampler.fd);
+	tally = tally_of(sampler);
+	EXPECT_WITHIN(count_of(sampler.fd) / (PERIOD / 5), tally.samples, 5);
 	/* An interrupt that had to wait may find the task back in user space. */
 	EXPECT_WITHIN(tally.samples, tally.in_kernel, 10);
 }
 
 TEST_F(sampling, change_of_period)
 {
-	struct ring ring = map_ring(open_self(every(100 * LENGTH, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(100 * LENGTH, instructions())));
 	uint64_t period = PERIOD;
 
-	enable(ring.fd);
+	enable(sampler.fd);
 	spin(LENGTH / 10);
-	ASSERT_EQ(0, ioctl(ring.fd, PERF_EVENT_IOC_PERIOD, &period));
+	ASSERT_EQ(0, ioctl(sampler.fd, PERF_EVENT_IOC_PERIOD, &period));
 	spin(LENGTH);
-	EXPECT_WITHIN(DUE, tally_of(ring).samples, 3);
+	EXPECT_WITHIN(DUE, tally_of(sampler).samples, 3);
 }
 
 TEST_F_TIMEOUT(sampling, period_past_32_bits, LONG_TIMEOUT)
 {
-	struct ring ring = map_ring(open_self(every(4400 * MILLION, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(4400 * MILLION, instructions())));
 
-	spin_with(ring.fd, 4500 * MILLION);
-	EXPECT_EQ(1, tally_of(ring).samples);
-	EXPECT_WITHIN(4400 * MILLION, tally_of(ring).last_count, 0.1);
+	spin_with(sampler.fd, 4500 * MILLION);
+	EXPECT_EQ(1, tally_of(sampler).samples);
+	EXPECT_WITHIN(4400 * MILLION, tally_of(sampler).last_count, 0.1);
 }
 
 static void spin_for(int fd, uint64_t milliseconds)
@@ -130,26 +130,26 @@ static void spin_for(int fd, uint64_t milliseconds)
 TEST_F(sampling, frequency)
 {
 	struct perf_event_attr attr = every(1000, generic(PERF_COUNT_HW_CPU_CYCLES));
-	struct ring ring;
+	struct sampler sampler;
 	uint64_t settled;
 
 	attr.freq = 1;
-	ring = map_ring(open_self(attr));
-	enable(ring.fd);
-	spin_for(ring.fd, 300);
-	settled = tally_of(ring).samples;
-	spin_for(ring.fd, 1000);
-	EXPECT_WITHIN(1000, tally_of(ring).samples - settled, 10);
+	sampler = sampler_of(open_self(attr));
+	enable(sampler.fd);
+	spin_for(sampler.fd, 300);
+	settled = tally_of(sampler).samples;
+	spin_for(sampler.fd, 1000);
+	EXPECT_WITHIN(1000, tally_of(sampler).samples - settled, 10);
 }
 
 TEST_F(sampling, stops_at_its_limit)
 {
-	struct ring ring = map_ring(open_self(every(PERIOD, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(PERIOD, instructions())));
 
-	ASSERT_EQ(0, ioctl(ring.fd, PERF_EVENT_IOC_REFRESH, 3));
+	ASSERT_EQ(0, ioctl(sampler.fd, PERF_EVENT_IOC_REFRESH, 3));
 	spin(LENGTH / 5);
-	EXPECT_EQ(3, tally_of(ring).samples);
-	EXPECT_WITHIN(3 * PERIOD, count_of(ring.fd), 3);
+	EXPECT_EQ(3, tally_of(sampler).samples);
+	EXPECT_WITHIN(3 * PERIOD, count_of(sampler.fd), 3);
 }
 
 TEST_F(sampling, wakes_its_reader)
@@ -158,7 +158,7 @@ TEST_F(sampling, wakes_its_reader)
 	struct pollfd reader = { .events = POLLIN };
 
 	attr.wakeup_events = 1;
-	reader.fd = map_ring(open_self(attr)).fd;
+	reader.fd = sampler_of(open_self(attr)).fd;
 	spin_with(reader.fd, MILLION);
 	EXPECT_EQ(1, poll(&reader, 1, 5000));
 }
@@ -190,27 +190,27 @@ FIXTURE_TEARDOWN_PARENT(throttling)
 
 TEST_F(throttling, holds_the_rate_and_resumes)
 {
-	struct ring ring = map_ring(open_self(every(2000, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(2000, instructions())));
 	struct tally tally;
 
-	enable(ring.fd);
-	spin_for(ring.fd, 200);
-	disable(ring.fd);
-	tally = tally_of(ring);
+	enable(sampler.fd);
+	spin_for(sampler.fd, 200);
+	disable(sampler.fd);
+	tally = tally_of(sampler);
 	EXPECT_GE(tally.throttles, 10);
 	EXPECT_GE(tally.unthrottles + 1, tally.throttles);
-	EXPECT_WITHIN(2000 * reading_of(ring.fd).running / (1000 * MILLION), tally.samples, 30);
+	EXPECT_WITHIN(2000 * reading_of(sampler.fd).running / (1000 * MILLION), tally.samples, 30);
 }
 
 TEST_F(throttling, spares_the_neighbour)
 {
-	struct ring ring = map_ring(open_self(every(2000, instructions())));
+	struct sampler sampler = sampler_of(open_self(every(2000, instructions())));
 	int neighbour = open_self(instructions());
 
 	ASSERT_GE(neighbour, 0);
-	enable(ring.fd);
+	enable(sampler.fd);
 	spin_with(neighbour, LENGTH / 2);
-	EXPECT_GT(tally_of(ring).throttles, 0);
+	EXPECT_GT(tally_of(sampler).throttles, 0);
 	EXPECT_WITHIN(LENGTH / 2, count_of(neighbour), 0.1);
 }
 

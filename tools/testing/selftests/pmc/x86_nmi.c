@@ -4,7 +4,7 @@
 #include <asm/processor-flags.h>
 #include <time.h>
 
-#include "ring.h"
+#include "sampler.h"
 
 #define LENGTH		(50 * MILLION)
 #define PERIOD		100003ULL
@@ -24,38 +24,34 @@ TEST_F(nmi, samples_where_interrupts_are_off)
 	struct perf_event_attr attr = in_kernel(instructions());
 	const struct { struct perf_event_header header; uint64_t abi, flags; } *record;
 	unsigned int masked = 0;
-	struct ring ring;
-	const char *data;
+	struct sampler sampler;
 
 	attr.sample_period = 1009;
 	attr.sample_type = PERF_SAMPLE_REGS_INTR;
 	attr.sample_regs_intr = 1 << PERF_REG_X86_FLAGS;
-	ring = map_ring(open_self(attr));
-	enable(ring.fd);
+	sampler = sampler_of(open_self(attr));
+	enable(sampler.fd);
 	for (int i = 0; i < 1000; i++)
 		sched_yield();
-	disable(ring.fd);
+	disable(sampler.fd);
 
-	data = (char *)ring.page + getpagesize();
-	for (uint64_t at = 0; at < ring.page->data_head; at += record->header.size) {
-		record = (const void *)(data + at);
+	while ((record = ring_next(&sampler.ring)))
 		masked += record->header.type == PERF_RECORD_SAMPLE &&
 			  !(record->flags & X86_EFLAGS_IF);
-	}
 	EXPECT_GT(masked, 10);
 }
 
 /* On a Pentium 4 with Hyper-Threading these two CPUs share every register. */
 TEST_F_TIMEOUT(nmi, two_cpus_sample_apart, LONG_TIMEOUT)
 {
-	struct ring rings[2];
+	struct sampler samplers[2];
 	pid_t child;
 
 	if (!move_to(1))
 		SKIP(return, "no CPU 1");
 	for (int cpu = 0; cpu < 2; cpu++) {
-		rings[cpu] = map_ring(open_event(every(PERIOD, instructions()), -1, cpu, -1));
-		enable(rings[cpu].fd);
+		samplers[cpu] = sampler_of(open_event(every(PERIOD, instructions()), -1, cpu, -1));
+		enable(samplers[cpu].fd);
 	}
 	child = spin_in_child(2 * LENGTH);
 	ASSERT_TRUE(move_to(0));
@@ -63,7 +59,7 @@ TEST_F_TIMEOUT(nmi, two_cpus_sample_apart, LONG_TIMEOUT)
 	reap(child);
 
 	for (int cpu = 0; cpu < 2; cpu++)
-		EXPECT_WITHIN((cpu + 1) * LENGTH / PERIOD, tally_of(rings[cpu]).in_spin, 3);
+		EXPECT_WITHIN((cpu + 1) * LENGTH / PERIOD, tally_of(samplers[cpu]).in_spin, 3);
 }
 
 FIXTURE(watchdog) {

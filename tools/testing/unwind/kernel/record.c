@@ -12,11 +12,11 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../selftests/truestack/lib/ring.h"
 #include "recording.h"
 
 #define PERIOD_NS	150001
@@ -65,26 +65,16 @@ static void save_sample(const uint64_t *words)
 	fwrite(stack, 1, copied, out);
 }
 
-static void drain(struct perf_event_mmap_page *page)
+static void drain(struct ring *ring)
 {
-	static uint64_t words[65536 / 8];
-	const char *data = (char *)page + page->data_offset;
-	uint64_t tail = page->data_tail;
+	const struct perf_event_header *header;
 
-	while (tail != __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
-		struct perf_event_header header;
-		size_t at = tail % RING_BYTES, first;
-
-		memcpy(&header, data + at, sizeof(header));
-		first = header.size < RING_BYTES - at ? header.size : RING_BYTES - at;
-		memcpy(words, data + at, first);
-		memcpy((char *)words + first, data, header.size - first);
-		if (header.type == PERF_RECORD_MMAP)
-			save_mapping(words + 1);
-		else if (header.type == PERF_RECORD_SAMPLE)
-			save_sample(words + 1);
-		tail += header.size;
-		__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+	while ((header = ring_next(ring))) {
+		if (header->type == PERF_RECORD_MMAP)
+			save_mapping((const uint64_t *)(header + 1));
+		else if (header->type == PERF_RECORD_SAMPLE)
+			save_sample((const uint64_t *)(header + 1));
+		ring_release(ring);
 	}
 }
 
@@ -128,8 +118,8 @@ static pid_t start(char **command)
 int main(int argc, char **argv)
 {
 	struct pollfd event = { .events = POLLIN };
+	struct ring ring;
 	int status;
-	void *ring;
 	pid_t pid;
 
 	if (argc < 3)
@@ -138,16 +128,16 @@ int main(int argc, char **argv)
 	event.fd = open_event(pid);
 	if (event.fd < 0)
 		err(1, "perf_event_open");
-	ring = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-		    event.fd, 0);
+	if (!ring_map(&ring, event.fd, RING_BYTES))
+		err(1, "mmap of the sample buffer");
 	out = fopen(argv[1], "w");
-	if (ring == MAP_FAILED || !out)
+	if (!out)
 		err(1, "%s", argv[1]);
 
 	kill(pid, SIGCONT);
 	while (poll(&event, 1, -1) > 0 && !(event.revents & POLLHUP))
-		drain(ring);
-	drain(ring);
+		drain(&ring);
+	drain(&ring);
 	if (ferror(out) || fclose(out))
 		err(1, "%s", argv[1]);
 	return waitpid(pid, &status, 0) < 0 || status;

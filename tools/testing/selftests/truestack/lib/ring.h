@@ -28,6 +28,11 @@ struct ring {
 /* How many bytes the kernel has written. A macro, so that it adds no frame to a sample. */
 #define ring_head(ring) ((ring)->page->data_head)
 
+static inline const char *ring_data(const struct ring *ring)
+{
+	return (const char *)ring->page + getpagesize();
+}
+
 /* @bytes is a page times a power of two. Return false and set errno on failure. */
 static inline bool ring_map(struct ring *ring, int fd, size_t bytes)
 {
@@ -52,25 +57,33 @@ static inline void ring_unmap(struct ring *ring)
 }
 
 /*
- * Return the next record, which starts with a struct perf_event_header, or NULL
- * if there is none yet. It stays valid until the next call or ring_release().
+ * Return the record at a position below the head. It starts with a struct
+ * perf_event_header, and stays valid until the next read or ring_release().
  */
-static inline const void *ring_next(struct ring *ring)
+static inline const void *ring_record(const struct ring *ring, uint64_t position)
 {
-	const char *data = (const char *)ring->page + getpagesize();
-	size_t at = ring->next & (ring->bytes - 1), to_end = ring->bytes - at;
-	const struct perf_event_header *header = (const void *)(data + at);
+	size_t at = position & (ring->bytes - 1), to_end = ring->bytes - at;
+	const struct perf_event_header *header = (const void *)(ring_data(ring) + at);
 
-	if (ring->next == ring_head(ring))
-		return NULL;
 	/* Pairs with the kernel's barrier between a record and data_head. */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	ring->next += header->size;
 	if (header->size <= to_end)
 		return header;
 	memcpy(ring->joined, header, to_end);
-	memcpy(ring->joined + to_end, data, header->size - to_end);
+	memcpy(ring->joined + to_end, ring_data(ring), header->size - to_end);
 	return ring->joined;
+}
+
+/* Return the next record, or NULL if there is none yet. */
+static inline const void *ring_next(struct ring *ring)
+{
+	const struct perf_event_header *header;
+
+	if (ring->next == ring_head(ring))
+		return NULL;
+	header = ring_record(ring, ring->next);
+	ring->next += header->size;
+	return header;
 }
 
 /* Let the kernel overwrite what has been read. Without this the buffer fills once. */

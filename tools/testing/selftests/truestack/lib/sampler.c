@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -55,8 +54,6 @@ bool event_opens(struct perf_event_attr attr)
 
 bool sampler_start(struct sampler *sampler, struct perf_event_attr attr, pid_t task)
 {
-	void *buffer;
-
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			   (is_bpf_output(&attr) ? PERF_SAMPLE_RAW : PERF_SAMPLE_CALLCHAIN);
 	attr.disabled = 1;
@@ -71,16 +68,14 @@ bool sampler_start(struct sampler *sampler, struct perf_event_attr attr, pid_t t
 		}
 	}
 
-	buffer = mmap(NULL, getpagesize() + SAMPLER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-		      sampler->fd, 0);
-	if (buffer == MAP_FAILED)
+	if (!ring_map(&sampler->ring, sampler->fd, SAMPLER_BYTES))
 		err(1, "mmap of the sample buffer");
-	sampler->control = buffer;
-	sampler->data = buffer + getpagesize();
+	sampler->data = ring_data(&sampler->ring);
 
 	/* Reading the buffer must not cause samples of its own. */
-	for (size_t at = 0; at < getpagesize() + SAMPLER_BYTES; at += getpagesize())
-		sink += ((const char *)buffer)[at];
+	sink += sampler_head(sampler);
+	for (size_t at = 0; at < SAMPLER_BYTES; at += getpagesize())
+		sink += sampler->data[at];
 	return !ioctl(sampler->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
@@ -92,7 +87,7 @@ void sampler_stop(struct sampler *sampler)
 
 void sampler_close(struct sampler *sampler)
 {
-	munmap((void *)sampler->control, getpagesize() + SAMPLER_BYTES);
+	ring_unmap(&sampler->ring);
 	close(sampler->bpf_link);
 	close(sampler->fd);
 }
@@ -132,7 +127,7 @@ static void copy_bpf_stacks(const struct record *record, struct sample *sample)
 bool sampler_read(struct sampler *sampler, struct sample *sample)
 {
 	while (sampler->next < sampler->end) {
-		const struct record *record = (const void *)sampler->data + sampler->next;
+		const struct record *record = ring_record(&sampler->ring, sampler->next);
 
 		sampler->next += record->header.size;
 		if (record->header.type != PERF_RECORD_SAMPLE)

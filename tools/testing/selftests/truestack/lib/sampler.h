@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "ring.h"
+
 #define MAX_ENTRIES	1024
 #define SAMPLER_BYTES	(256 * 1024)
 #define THIS_TASK	0
@@ -25,7 +27,7 @@ struct sample {
 struct sampler {
 	int fd;
 	int bpf_link;			/* or -1 if the chains are perf's own */
-	volatile struct perf_event_mmap_page *control;
+	struct ring ring;
 	const char *data;
 	unsigned long next, end;	/* offsets of the samples still to be read */
 };
@@ -56,6 +58,6 @@ bool all_user_addresses(const struct sample *sample, unsigned int first);
 void sample_print(const struct sample *sample);
 
 /* How many bytes the kernel has written. A macro, so that it adds no frame to a sample. */
-#define sampler_head(sampler) ((unsigned long)(sampler)->control->data_head)
+#define sampler_head(sampler) ((unsigned long)ring_head(&(sampler)->ring))
 
 #endif
