@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Run checkpatch, shellcheck, flake8 and mypy on some files, or on the whole project.
 
+The layers of the unwinder are checked whenever a file of the kernel's is.
 sparse and W=1 need a kernel tree: tools/testing/vm/compile runs them.
 """
 import argparse
@@ -12,7 +13,7 @@ from typing import Callable, Iterable, Sequence
 from graft.payload import PROJECT
 from testing.vm.guests import host, kernel
 
-from . import tap
+from . import layers, tap
 
 NOT_SOURCE = (".git", "build", "dist")
 # These ask for helpers that user space lacks, or for the kernel's memory model.
@@ -51,6 +52,11 @@ def _mypy(files: Sequence[Path]) -> None:
              *files, cwd=PROJECT)
 
 
+def _layers() -> None:
+    if found := layers.complaints(PROJECT):
+        raise host.Failure("\n".join(["the layers are broken:", *found]))
+
+
 def _checks(files: Sequence[Path]) -> dict[str, Callable[[], object]]:
     shell = [file for file in files if file.suffix == ".sh" or _is_script(file, "(ba)?sh")]
     python = [file for file in files if file.suffix == ".py" or _is_script(file, "python3")]
@@ -58,6 +64,8 @@ def _checks(files: Sequence[Path]) -> dict[str, Callable[[], object]]:
     checks: dict[str, Callable[[], object]] = {
         f"checkpatch {file}": partial(_checkpatch, file)
         for file in files if file.suffix in (".c", ".h", ".S", ".cc") or file.name == "Kconfig"}
+    if any(file.parts[0] in ("arch", "drivers") for file in files):
+        checks["layers"] = _layers
     if shell:
         checks["shellcheck"] = partial(host.run, "shellcheck", "-x", *shell, cwd=PROJECT)
     if python:
