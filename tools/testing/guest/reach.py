@@ -30,6 +30,7 @@ def main() -> int:
     parser.add_argument("--event", default="cpu-clock")
     parser.add_argument("--only", choices=PROGRAMS, action="append")
     args = parser.parse_args()
+    args.debian_qemu |= args.event == "cpu-clock"
     programs = args.only or PROGRAMS
 
     writer = tap.Writer()

@@ -27,7 +27,7 @@ def _record(arch: str, share: Path) -> None:
         f"echo {MAX_DEPTH} >/proc/sys/kernel/perf_event_max_stack",
         *(f"./record {name} {shlex.join(command)} >>mapped" for name, command in commands.items()),
         "sort -u mapped | xargs cp --parents -t root"])
-    host.run(host.VM / "run", arch, "--share", share, "--", "sh", "-ec", script)
+    host.run(host.VM / "run", arch, "--debian-qemu", "--share", share, "--", "sh", "-ec", script)
 
 
 def scores(arch: str) -> dict[str, Score]:

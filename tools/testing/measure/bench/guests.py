@@ -51,7 +51,8 @@ def _costs(arch: str, kernel: str) -> Costs:
     with host.scratch() as share:
         for name, flag in BUILDS.items():
             host.run(guest.cc, "-O2", flag, HERE / "depth.c", "-o", share / name)
-        _run(Machine(guest, kernel, icount=ICOUNT), share, "./depths", *map(str, DEPTHS))
+        _run(Machine(guest, kernel, icount=ICOUNT, debian_qemu=True), share,
+             "./depths", *map(str, DEPTHS))
         ours, without_fp, stock = (_whole_chains(share / name)
                                    for name in ("ours-fp", "ours-no-fp", "stock-fp"))
         if not len(ours) == len(without_fp) == len(DEPTHS):

@@ -57,13 +57,16 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
         help="a further Debian package for the guest")
     add("--qemu", metavar="ARGUMENT", action="append", default=[],
         help="a further argument for QEMU, as in --qemu=-s")
+    add("--debian-qemu", action="store_true",
+        help="do not build QEMU with our counter models. Only arm64 then has counters")
 
 
 def chosen_machine(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Machine:
     chosen = Machine(GUESTS[args.arch], kernel=args.kernel, cpu=args.cpu, smp=args.smp,
                      icount=args.icount, timeout=args.timeout, parameters=tuple(args.append),
                      variant=args.variant, options=tuple(args.config), series=args.series,
-                     packages=tuple(args.install), qemu_arguments=tuple(args.qemu))
+                     packages=tuple(args.install), qemu_arguments=tuple(args.qemu),
+                     debian_qemu=args.debian_qemu)
     if chosen.packages and not chosen.guest.has_debian:
         parser.error(f"Debian has no packages for {args.arch}")
     if chosen.on_debian_kernel and (chosen.variant or chosen.options):

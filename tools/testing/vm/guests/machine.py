@@ -46,6 +46,7 @@ class Machine:
     packages: tuple[str, ...] = ()
     disk: Path | None = None
     qemu_arguments: tuple[str, ...] = ()
+    debian_qemu: bool = False  # the command needs none of our counter models
 
     @property
     def on_debian_kernel(self) -> bool:
@@ -65,7 +66,7 @@ class Parts:
 
 def emulator(machine: Machine) -> str | Path:
     """Debian's kernel has none of our PMU drivers, so Debian's QEMU will do for it."""
-    if machine.on_debian_kernel or machine.guest.qemu not in models.TARGETS:
+    if machine.debian_qemu or machine.on_debian_kernel or machine.guest.qemu not in models.TARGETS:
         return f"qemu-system-{machine.guest.qemu}"
     return models.emulator(machine.guest.qemu)
 

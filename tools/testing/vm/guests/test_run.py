@@ -9,7 +9,8 @@ from . import host
 
 
 def run(*arguments):
-    return subprocess.run([host.VM / "run", "arm64", *arguments], capture_output=True)
+    return subprocess.run([host.VM / "run", "arm64", "--debian-qemu", *arguments],
+                          capture_output=True)
 
 
 class Run(unittest.TestCase):
