@@ -12,7 +12,7 @@ from typing import Collection
 from graft.payload import PROJECT
 from testing.vm.guests import host
 
-from . import tap
+from . import only, skips, tap
 from .tap import Outcome
 
 SUITES = PROJECT / "tools/testing/suites"
@@ -29,19 +29,20 @@ class Report:
     seconds: float
 
 
-def _commands(tiers: Collection[str], pattern: str) -> list[str]:
+def _commands(tiers: Collection[str]) -> list[str]:
     lines = [line.split(maxsplit=1) for line in SUITES.read_text().splitlines()
              if line.strip() and not line.startswith("#")]
-    return [command for tier, command in lines if tier in tiers and re.search(pattern, command)]
+    return [command for tier, command in lines if tier in tiers]
 
 
-def _run(command: str) -> Report:
+def _run(command: str, expected: skips.Expected) -> Report:
     log = LOGS / re.sub(r"[^\w.=-]+", "_", command)[-200:]
     start = time.monotonic()
     with open(log, "wb") as output:
         status = subprocess.run(["sh", "-c", command], cwd=PROJECT, stdin=subprocess.DEVNULL,
                                 stdout=output, env=host.environment(BUILD=str(BUILD))).returncode
-    results = tap.parse(log.read_text(errors="replace"), status)
+    results = [expected.judge(command, result)
+               for result in tap.parse(log.read_text(errors="replace"), status)]
     return Report(command, results, time.monotonic() - start)
 
 
@@ -61,17 +62,17 @@ def _show(report: Report, position: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="runner", description=__doc__)
-    parser.add_argument("tiers", nargs="+", metavar="TIER")
+    parser.add_argument("tiers", nargs="+", choices=("lint", "check", "test", "all"))
     parser.add_argument("--only", default="", metavar="REGEX", help="only commands that match")
     args = parser.parse_args()
-    if not (commands := _commands(args.tiers, args.only)):
-        raise host.Failure(f"no command in {SUITES} matches")
+    commands = only.choose(args.only, _commands(args.tiers))
+    expected = skips.Expected(skips.FILE.read_text())
 
     LOGS.mkdir(parents=True, exist_ok=True)
     totals: Counter[Outcome] = Counter()
     pool = ThreadPoolExecutor(host.JOBS)
     try:
-        running = [pool.submit(_run, command) for command in commands]
+        running = [pool.submit(_run, command, expected) for command in commands]
         for number, future in enumerate(as_completed(running), 1):
             _show(future.result(), f"{number}/{len(commands)}")
             totals.update(result.outcome for result in future.result().results)

@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Measure what a call chain costs, each peer in the same run, and print the table."""
+"""Measure what a call chain costs, each peer in the same run, and print the table.
+
+A count that falls behind bench.baseline fails the run. A time never does.
+"""
 import argparse
-import re
 from functools import partial
+from pathlib import Path
 from typing import Callable, Iterator
 
+from testing.runner import only
+from testing.runner.baseline import Baseline
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
 
@@ -26,17 +31,19 @@ PARTS: dict[str, Callable[[], Iterator[Row]]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="only parts that match")
-    pattern = parser.parse_args().only
-    if not (chosen := [part for name, part in PARTS.items() if re.search(pattern, name)]):
-        raise host.Failure(f"no part matches. They are: {', '.join(PARTS)}")
-    rows = []
-    for part in chosen:
-        for row in part():
+    chosen = only.choose(parser.parse_args().only, PARTS)
+    baseline = Baseline(Path(__file__).with_name("bench.baseline"))
+    rows, behind = [], []
+    for name in chosen:
+        for row in PARTS[name]():
             print(row, flush=True)
             rows.append(row)
+            behind += baseline.check(*row.held)
     targets = [row.met for row in rows if row.target]
     print(f"\n{sum(targets)} of {len(targets)} targets met")
-    return 0
+    for complaint in behind:
+        print(f"FAILED {complaint}")
+    return int(bool(behind))
 
 
 host.exit_with(main)
