@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Measure truestack against its oracles, and hold each figure against its target."""
+"""Measure truestack against its oracles, and hold each figure against its target.
+
+A figure must also keep up with accuracy.baseline.
+"""
 import argparse
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
 from testing import workloads
-from testing.runner import tap
+from testing.runner import only, tap
+from testing.runner.baseline import Baseline, Better, Figure
 from testing.unwind import disassembly, elf, in_kernel, paths, step
 from testing.unwind.scores import Score
 from testing.unwind.step import Sampling
@@ -24,6 +28,11 @@ THROW_EXACT = 80.0
 CHAINS_WRONG = 0.05
 # Of the samples, those whose true chain the oracle must know
 CHAINS_KNOWN = 90.0
+
+BASELINE = Path(__file__).with_suffix(".baseline")
+# In points of a percent, for a figure that is not yet in that file
+NOISE = "0.02"
+WRONG_NOISE = "0.005"
 
 LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "libcrypto.so.3",
              "python3", "perl")
@@ -41,6 +50,7 @@ class Outcome:
     met: bool
     figures: str
     details: str = ""
+    held: tuple[Figure, ...] = ()  # against the baseline
 
 
 Measure = tuple[str, Callable[[], Outcome]]
@@ -64,7 +74,9 @@ def _rules(arch: str, name: str, quick: bool) -> Outcome:
     right = {words[0]: float(words[2]) for words in map(str.split, table.splitlines()[1:-1])}
     figures = right["interrupted,returning"], right["return,returning"]
     return Outcome(min(figures) >= RULES_RIGHT,
-                   "{:.3f}% of instructions, {:.3f}% of return addresses".format(*figures), table)
+                   "{:.3f}% of instructions, {:.3f}% of return addresses".format(*figures), table,
+                   (Figure("instructions", figures[0], Better.HIGHER, NOISE),
+                    Figure("return addresses", figures[1], Better.HIGHER, NOISE)))
 
 
 def _judge(score: Score, least_exact: float) -> Outcome:
@@ -74,7 +86,9 @@ def _judge(score: Score, least_exact: float) -> Outcome:
            and ours.percent(ours.wrong) < CHAINS_WRONG and ours.exact >= stock.exact
            and (least_exact > 0 or ours.rooted >= stock.rooted))
     return Outcome(met, f"{ours.percent(ours.exact):.3f}% exact, {ours.percent(ours.wrong):.3f}% "
-                   f"wrong; stock {stock.percent(stock.exact):.1f}% exact", score.summary(5))
+                   f"wrong; stock {stock.percent(stock.exact):.1f}% exact", score.summary(5),
+                   (Figure("exact", ours.percent(ours.exact), Better.HIGHER, NOISE),
+                    Figure("wrong", ours.percent(ours.wrong), Better.LOWER, WRONG_NOISE)))
 
 
 def _stepped(arch: str, command: Sequence[str], every: int) -> Outcome:
@@ -147,16 +161,20 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="only measures that match")
     parser.add_argument("--quick", action="store_true", help="a small seeded sample")
     args = parser.parse_args()
-    measures = [(name, run) for name, run in _measures(args.quick)
-                if re.search(args.only, name) and (re.search(QUICK, name) or not args.quick)]
-    if not measures:
-        raise host.Failure("no measure matches")
+    known = {name: run for name, run in _measures(args.quick)
+             if re.search(QUICK, name) or not args.quick}
+    measures = [(name, known[name]) for name in only.choose(args.only, known)]
+    baseline = Baseline(BASELINE)
 
     writer = tap.Writer()
     pool = ThreadPoolExecutor(1 if args.quick else host.JOBS)
     try:
         for (name, _), outcome in zip(measures, pool.map(_attempt, measures)):
-            writer.check(outcome.met, f"{name}: {outcome.figures}", outcome.details)
+            prefix = f"quick {name}" if args.quick else name
+            behind = baseline.check(*(replace(figure, name=f"{prefix}: {figure.name}")
+                                      for figure in outcome.held))
+            writer.check(outcome.met and not behind, f"{name}: {outcome.figures}",
+                         "\n".join([*outcome.details.splitlines(), *behind]))
     finally:
         pool.shutdown(cancel_futures=True)
     return writer.finish()
