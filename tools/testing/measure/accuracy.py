@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
 from testing import workloads
+from testing.measure.differential.suite import Suite
 from testing.runner import only, tap
 from testing.runner.baseline import Baseline, Better, Figure
 from testing.unwind import disassembly, elf, in_kernel, paths, step
@@ -123,6 +124,14 @@ def _in_kernel(arch: str, name: str) -> Outcome:
         return _judge(_recorded(arch)[name], CHAINS_EXACT)
 
 
+def _differential(suite: Suite, name: str) -> Outcome:
+    if program := suite.lacks(name):
+        return Outcome(True, f"# SKIP needs {program}")
+    tally = suite.tally(name)
+    return Outcome(suite.meets_targets(name), str(tally), tally.details(5),
+                   tuple(suite.figures(name)))
+
+
 def _measures(quick: bool) -> Iterator[Measure]:
     for arch in disassembly.SYNTAXES:
         for name in DECODED:
@@ -163,6 +172,8 @@ def main() -> int:
     args = parser.parse_args()
     known = {name: run for name, run in _measures(args.quick)
              if re.search(QUICK, name) or not args.quick}
+    suite = Suite(args.only, args.quick)
+    known |= {name: partial(_differential, suite, name) for name in suite.measures}
     measures = [(name, known[name]) for name in only.choose(args.only, known)]
     baseline = Baseline(BASELINE)
 

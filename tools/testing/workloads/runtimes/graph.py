@@ -7,6 +7,8 @@ from typing import Sequence
 
 # The name of generated code that no perf map names
 ANONYMOUS = "[anonymous]"
+# The caller of those functions that nothing in a graph calls
+START = "[start]"
 # Frames that may stand for any function of the workload
 INTERPRETED = re.compile(r"^Interpreter$|InterpreterEntryTrampoline|InterpreterEnterAt")
 # A function's own name, amid what a compiler or a perf map adds, but not in a wrapper's name
@@ -17,8 +19,8 @@ KNOWN = re.compile(r"(?<!Cfunc_)(?<!-)known_[a-z]++(?!\.func)")
 class Graph:
     """Some of a program's functions, which are never inlined and make no tail calls.
 
-    The text has a clause "caller > callee callee..." for each caller, the outermost first,
-    with semicolons between. Functions that it does not name may come anywhere.
+    The text has a clause "caller > callee callee..." for each caller, with semicolons between.
+    Functions that it does not name may come anywhere.
     """
 
     text: str = ""
@@ -26,7 +28,8 @@ class Graph:
     @cached_property
     def _callees(self) -> dict[str, set[str]]:
         clauses = (clause.split(">") for clause in self.text.split(";") if clause)
-        return {caller.strip(): set(callees.split()) for caller, callees in clauses}
+        callees = {caller.strip(): set(names.split()) for caller, names in clauses}
+        return callees | {START: set(callees).difference(*callees.values())}
 
     @cached_property
     def _functions(self) -> set[str]:
@@ -52,6 +55,4 @@ class Graph:
                 callee, at, hidden = function, index, 0
             elif INTERPRETED.search(name) or name == ANONYMOUS:
                 hidden += 1
-        if whole and callee and callee != (outermost := next(iter(self._callees))):
-            return None if hidden and self._leads(outermost, callee, hidden - 1) else at
-        return None
+        return at if whole and callee and not self._leads(START, callee, hidden) else None

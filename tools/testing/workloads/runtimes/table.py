@@ -129,11 +129,13 @@ RUNTIMES = {
     "pcre2": _native(Build('$CC -O2 "$SRC"/regex.c -o program -lpcre2-8', ("libpcre2-dev",)),
                      "main > known_match; known_match > pcre2_jit_match_8;"
                      "pcre2_jit_match_8 > known_callout", "libpcre2-8-0"),
+    # In OTP 25 the perf map, which alone shows where a process starts, brings frame pointers.
     "erlang": Runtime(Build('erlc "$SRC"/known.erl', ("erlang-base",)),
                       "erl +JPperf map -noshell -pa {dir} -run known main {seconds}",
                       Graph(ROUNDS), ("erlang-base",)),
     "ruby": Runtime(_script("blocks.rb"), "ruby3.1 --disable-gems {dir}/blocks.rb {seconds}",
-                    Graph("ruby_run_node > rb_vm_exec; rb_vm_exec > rb_vm_exec rb_yield rb_yield_1;"
+                    Graph("ruby_options > rb_vm_exec; ruby_run_node > rb_vm_exec;"
+                          "rb_vm_exec > rb_vm_exec rb_yield rb_yield_1;"
                           "rb_yield > rb_vm_exec; rb_yield_1 > rb_vm_exec"), ("ruby3.1",)),
     "ocaml": _native(Build('cp "$SRC"/known.ml .; ocamlopt unix.cmxa known.ml -o program',
                            ("ocaml",)), ROUNDS),
