@@ -20,6 +20,8 @@ LOST = 0.05
 WRONG = 0.05
 
 SECONDS = 3
+# Until then HotSpot's compilers take most of the CPU, and little of their code runs.
+LONGER = {"java": 15, "java-fp": 10, "java-c1": 6}
 QUICK_SECONDS = 1
 QUICK = ("java-xint", "go-cgo", "go-alloc", "luajit", "pcre2", "switch", "endless-realigned",
          "bash")
@@ -49,7 +51,8 @@ class Suite:
         jobs = {}
         for measure, (its_arch, name) in self.measures.items():
             if its_arch == arch and re.search(self._pattern, measure) and not self.lacks(measure):
-                jobs[measure] = guest.named(arch, name, QUICK_SECONDS if self._quick else SECONDS)
+                seconds = QUICK_SECONDS if self._quick else LONGER.get(name, SECONDS)
+                jobs[measure] = guest.named(arch, name, seconds)
         try:
             results = guest.compare(Machine(GUESTS[arch], "module"), list(jobs.values()))
         except host.Failure as failure:

@@ -4,14 +4,18 @@
  *
  * A server's main(): a long set-up, then a loop that never returns. No direct
  * call leads to main(), and its prologue is far from the loop. With
- * -DALIGNMENT=64 it also realigns its stack.
+ * -DREALIGNED it also realigns its stack, and has an array of variable length.
  */
 #include <stdio.h>
 
 #include "deadline.h"
 
-#ifndef ALIGNMENT
-#define ALIGNMENT 8
+#ifdef REALIGNED
+#define ALIGNMENT	64
+#define VARIES		1
+#else
+#define ALIGNMENT	8
+#define VARIES		0
 #endif
 
 #define TEN(X, n) \
@@ -52,9 +56,12 @@ CALLED long known_poll(long *state)
 int main(int argc, char **argv)
 {
 	long state[8] __attribute__((aligned(ALIGNMENT)));
+	long spare[VARIES ? 8 * argc : 8];
 
 	set_deadline(argv[1]);
+	known_option(spare, 0);
 	HUNDRED(SET_UP, 1), HUNDRED(SET_UP, 2), HUNDRED(SET_UP, 3), HUNDRED(SET_UP, 4);
+	HUNDRED(SET_UP, 5), HUNDRED(SET_UP, 6), HUNDRED(SET_UP, 7), HUNDRED(SET_UP, 8);
 	for (;;) {
 		for (long ready = known_poll(state); ready; ready--)
 			state[ready] += known_handle(state, ready);

@@ -144,7 +144,7 @@ RUNTIMES = {
     "switch": _switch(),
     "switch-stack-check": _switch("-fstack-check"),
     "long": _native(LONG, "main > known_large; known_large > known_small"),
-    "endless-realigned": _endless('$CC -O2 -DALIGNMENT=64 "$SRC"/endless.c -o program'),
+    "endless-realigned": _endless('$CC -O2 -DREALIGNED "$SRC"/endless.c -o program'),
     "endless-pgo": _endless('$CC -O2 -fprofile-generate "$SRC"/endless.c -o program; ./program 1\n'
                             '$CC -O2 -fprofile-use "$SRC"/endless.c -o program'),
 }
