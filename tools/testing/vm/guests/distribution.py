@@ -3,8 +3,9 @@
 import lzma
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Sequence
 
 from graft import payload
 
@@ -12,8 +13,12 @@ from . import debian, host, kernel
 from .table import Guest
 
 FLAVOURS = {"amd64": "amd64", "arm64": "arm64", "ppc64el": "powerpc64le"}
-BOOT_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "9pnet_virtio", "9p",
-                "crc32c_generic", "ext4")
+# What a guest loads as it starts. The cache keeps each set under its name.
+MODULE_SETS = {
+    "boot-modules": ("virtio_pci", "virtio_blk", "virtio_console", "9pnet_virtio", "9p",
+                     "crc32c_generic", "ext4"),
+    "overlayfs": ("overlay",),
+}
 MODULES_KEPT = 12
 
 
@@ -30,8 +35,8 @@ SERIES = {
 }
 
 
-def _unpack_modules(tree: Path, directory: Path) -> None:
-    """Copy out the modules that a guest needs to boot, numbered in the order of loading."""
+def _unpack_modules(tree: Path, names: Sequence[str], directory: Path) -> None:
+    """Copy out some modules and those that they need, numbered in the order of loading."""
     files = {file.name.split(".")[0].replace("-", "_"): file for file in tree.rglob("*.ko*")}
     directory.mkdir()
 
@@ -43,7 +48,7 @@ def _unpack_modules(tree: Path, directory: Path) -> None:
             target = directory / f"{len(list(directory.iterdir())):02}-{name}.ko"
             target.write_bytes(lzma.decompress(data) if file.suffix == ".xz" else data)
 
-    for name in BOOT_MODULES:
+    for name in names:
         add(name)
 
 
@@ -72,7 +77,6 @@ class DebianKernel:
         debian.make_root(directory)
         archive.unpack(directory, *(name for name in names if name not in tools))
         debian.Archive(debian.host_arch(), suites).unpack(directory, *tools)
-        _unpack_modules(directory / "usr/lib/modules", directory / "boot-modules")
         # The headers' Makefile names the rest of them by an absolute path.
         for makefile in directory.glob("usr/src/*/Makefile"):
             makefile.write_text(re.sub(r"(?<=[ =])/usr/src/", f"{self._directory}/usr/src/",
@@ -99,7 +103,10 @@ class DebianKernel:
 
     @property
     def boot_modules(self) -> list[Path]:
-        return sorted((self.files / "boot-modules").iterdir())
+        tree = self.files / "usr/lib/modules"
+        sets = [host.cached(self.files / name, partial(_unpack_modules, tree, modules))
+                for name, modules in MODULE_SETS.items()]
+        return [module for directory in sets for module in sorted(directory.iterdir())]
 
     def _build_module(self, directory: Path) -> None:
         host.install("make", "libelf1", *self.guest.toolchain)
