@@ -13,6 +13,13 @@
  *   load_null		one instruction that faults if the first argument is 0
  *   computed_frame	a whole leaf that counts its argument down, in a frame whose size
  *			is known only at run time
+ *   busy		four instructions that change only scratch registers, not the argument
+ *   call_to target, jump_to target
+ * with HAS_RECORDS:
+ *   enter_record size	as enter, with a frame record, for leave_by_fp
+ *   call_on_stack	a whole function in the manner of Go's systemstack: see routines.h
+ * with HAS_SLOTS:
+ *   call_by_slot slot, jump_by_slot slot	through a pointer at a fixed distance from the pc
  *
  * In the header, for C:
  *   CONTEXT_PC(), _SP(), _FP(), _LINK(), _ARGUMENT()	registers in a ucontext_t
@@ -47,6 +54,21 @@
 /* Whether DWARF describes the C library's frames, out to the program's start. */
 #ifndef LIBC_HAS_CFI
 #define LIBC_HAS_CFI 1
+#endif
+
+/* Whether the kernel has a stock walk, which follows frame records or the back chain. */
+#ifndef HAS_RECORDS
+#define HAS_RECORDS 1
+#endif
+
+/* Whether code alone can say where the pointer is that a call or jump goes through. */
+#ifndef HAS_SLOTS
+#define HAS_SLOTS 0
+#endif
+
+/* Whether a call leaves its return address on the stack, and not in a register. */
+#ifndef CALL_PUSHES
+#define CALL_PUSHES 0
 #endif
 
 /* Whether a PMU, if there is one, interrupts by NMI. */

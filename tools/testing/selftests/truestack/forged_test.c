@@ -2,12 +2,8 @@
 /*
  * A program cannot hang or crash a walk, or draw a kernel address out of it, whatever it puts in
  * its registers, stack and code.
- *
- * A signal handler loads the registers. The instruction at the new pc faults, which is the sample,
- * and the handler for the fault jumps back. So the forged code and frames are walked but never run.
  */
-#include <signal.h>
-
+#include "lib/forge.h"
 #include "lib/jit.h"
 #include "test.h"
 
@@ -15,55 +11,8 @@
 #define JUNK_CODE	(16 * 1024)
 #define TRIALS		300
 
-struct registers {
-	unsigned long pc, sp, fp, link;
-};
-
-static struct registers forged;
-static sigjmp_buf escape;
 static unsigned long junk[JUNK_WORDS] __attribute__((aligned(16)));
-static unsigned long kernel_address, trampoline;
-
-static void get_registers(struct registers *registers, ucontext_t *context)
-{
-	*registers = (struct registers) {
-		CONTEXT_PC(context), CONTEXT_SP(context), CONTEXT_FP(context), CONTEXT_LINK(context)
-	};
-}
-
-/* Through long, since MIPS wants 32-bit values sign-extended. */
-static void set_registers(ucontext_t *context, const struct registers *registers)
-{
-	CONTEXT_PC(context) = (long)registers->pc;
-	CONTEXT_SP(context) = (long)registers->sp;
-	CONTEXT_FP(context) = (long)registers->fp;
-	CONTEXT_LINK(context) = (long)registers->link;
-}
-
-static FRAME void load_registers(int signal, siginfo_t *info, void *context)
-{
-	trampoline = RETURN_ADDRESS();
-	set_registers(context, &forged);
-	CONTEXT_ARGUMENT((ucontext_t *)context) = 0;
-}
-
-static void jump_back(int signal, siginfo_t *info, void *context)
-{
-	siglongjmp(escape, 1);
-}
-
-static void handle(int signal, void (*handler)(int, siginfo_t *, void *))
-{
-	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK };
-
-	sigaction(signal, &action, NULL);
-}
-
-static void run_forged(void)
-{
-	if (!sigsetjmp(escape, 1))
-		raise(SIGUSR1);
-}
+static unsigned long kernel_address;
 
 /* Return an address that the kernel has mapped, as much of it as a register holds. */
 static unsigned long find_kernel_address(void)
@@ -86,15 +35,9 @@ FIXTURE(forgery) {};
 
 FIXTURE_SETUP(forgery)
 {
-	static char stack[128 * 1024];
-
 	kernel_address = find_kernel_address();
 	REQUIRE(kernel_address, "the right to sample the kernel");
-	ASSERT_EQ(0, sigaltstack(&(stack_t) { .ss_sp = stack, .ss_size = sizeof(stack) }, NULL));
-	handle(SIGUSR1, load_registers);
-	handle(SIGSEGV, jump_back);
-	forged = (struct registers) { .pc = (unsigned long)t_load };
-	run_forged();
+	forge_prepare();
 	srandom(1);
 }
 
@@ -110,7 +53,8 @@ static unsigned long junk_value(void)
 	const unsigned long values[] = {
 		0, -1UL, (unsigned long)random() << random() % (8 * sizeof(long)),
 		kernel_address, (unsigned long)USER_LIMIT - 8, (unsigned long)PERF_CONTEXT_KERNEL,
-		in_junk() + 1, in_junk(), in_junk(), in_junk(), trampoline, trampoline,
+		in_junk() + 1, in_junk(), in_junk(), in_junk(),
+		signal_trampoline, signal_trampoline,
 		(unsigned long)t_record_return, (unsigned long)t_record_return,
 		(unsigned long)t_narrow + random() % (t_load - t_narrow),
 		(unsigned long)JIT_START + random() % JUNK_CODE,
@@ -160,7 +104,7 @@ static void run_junk_code(void)
 /* Half is noise, and half is this program's code with some noise in it. */
 TEST_F(forgery, junk_code)
 {
-	const char *code = (const char *)(CODE_OF(load_registers) & ~3UL);
+	const char *code = (const char *)(CODE_OF(find_kernel_address) & ~3UL);
 
 	fill_junk();
 	jit_map();
@@ -256,8 +200,8 @@ static FRAME void t_forge_signal_frame(int signal, siginfo_t *info, void *contex
 
 static bool signal_frame_matches(const char *path)
 {
-	handle(SIGUSR1, t_forge_signal_frame);
-	handle(SIGUSR2, note_registers);
+	handle_on_stack(SIGUSR1, t_forge_signal_frame);
+	handle_on_stack(SIGUSR2, note_registers);
 	return chains_match(run_forged, { path }, page_faults(), "t_touch");
 }
 

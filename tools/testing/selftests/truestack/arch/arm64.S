@@ -43,3 +43,46 @@
 	mov	sp, x9
 	ret
 .endm
+
+.macro busy
+	mul	x9, x10, x10
+	ldr	x11, [sp]
+	add	x9, x9, x11
+	eor	x10, x9, x11, lsl #1
+.endm
+
+.macro call_to target
+	bl	\target
+.endm
+
+.macro jump_to target
+	b	\target
+.endm
+
+.macro enter_record size
+	enter	\size
+.endm
+
+.macro call_on_stack
+	enter_record 0
+	mov	x9, sp
+	str	x9, [x0, #16]
+	ldp	x10, x9, [x0]
+	mov	sp, x9
+	str	x0, [sp, #-16]!
+	blr	x10
+	ldr	x0, [sp]
+	ldr	x9, [x0, #16]
+	mov	sp, x9
+	leave_frame
+.endm
+
+.macro call_by_slot slot
+	ldr	x16, \slot
+	blr	x16
+.endm
+
+.macro jump_by_slot slot
+	ldr	x17, \slot
+	br	x17
+.endm

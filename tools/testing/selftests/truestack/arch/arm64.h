@@ -9,6 +9,7 @@
 
 #define USER_LIMIT		(1ULL << 52)
 #define SYSCALL_ENTRY		"el0t_64_sync"
+#define HAS_SLOTS		1
 #define PMU_HAS_NMI()		file_mentions("/proc/cmdline", "irqchip.gicv3_pseudo_nmi=1")
 
 /* An AArch32 program that spins two calls deep, in APCS frames, and the calls' ends. */

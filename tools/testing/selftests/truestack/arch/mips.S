@@ -72,3 +72,20 @@
 	jr	$ra
 	 move	$sp, $v1
 .endm
+
+.macro busy
+	sll	$v0, $a1, 3
+	lw	$v1, 0($sp)
+	addu	$v0, $v0, $v1
+	xor	$a1, $v0, $v1
+.endm
+
+.macro call_to target
+	bal	\target
+	 nop
+.endm
+
+.macro jump_to target
+	b	\target
+	 nop
+.endm

@@ -15,6 +15,7 @@
 #define PMU_HAS_NMI()		false
 #define HAS_BIND_NOT		0
 #define LIBC_HAS_CFI		0
+#define HAS_RECORDS		0
 
 #if _MIPS_SIM == _ABIN32
 #define SAVED_REGISTER		unsigned long long

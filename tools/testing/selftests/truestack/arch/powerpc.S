@@ -6,6 +6,7 @@
 #define STORE		std
 #define STORE_UPDATE	stdu
 #define STORE_UPDATE_X	stdux
+#define WORD		8
 #define LR_SLOT		16
 #define MIN_FRAME	112
 #else
@@ -13,6 +14,7 @@
 #define STORE		stw
 #define STORE_UPDATE	stwu
 #define STORE_UPDATE_X	stwux
+#define WORD		4
 #define LR_SLOT		4
 #define MIN_FRAME	16
 #endif
@@ -75,4 +77,35 @@
 1:	bdnz	1b
 	LOAD	1, 0(1)
 	blr
+.endm
+
+.macro busy
+	mulli	9, 10, 77
+	lwz	8, 0(1)
+	add	9, 9, 8
+	xor	10, 9, 8
+.endm
+
+.macro call_to target
+	bl	\target
+.endm
+
+.macro jump_to target
+	b	\target
+.endm
+
+.macro enter_record size
+	enter	\size
+.endm
+
+/* The first frame on the other stack is chained to the last one on this. */
+.macro call_on_stack
+	enter	0
+	LOAD	4, WORD(3)
+	STORE_UPDATE 1, -MIN_FRAME(4)
+	mr	1, 4
+	LOAD	3, 0(3)
+	call_argument
+	LOAD	1, 0(1)
+	leave_frame
 .endm

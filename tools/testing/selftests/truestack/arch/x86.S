@@ -46,3 +46,45 @@
 	mov	8(%rsp), %rsp
 	ret
 .endm
+
+.macro busy
+	imul	$77, %rsi, %rax
+	mov	(%rsp), %rdx
+	add	%rdx, %rax
+	lea	3(%rax, %rdx, 2), %rsi
+.endm
+
+.macro call_to target
+	call	\target
+.endm
+
+.macro jump_to target
+	jmp	\target
+.endm
+
+.macro enter_record size
+	push	%rbp
+	mov	%rsp, %rbp
+	sub	$\size, %rsp
+.endm
+
+.macro call_on_stack
+	enter_record 0
+	mov	%rsp, 16(%rdi)
+	mov	8(%rdi), %rsp
+	push	%rdi
+	push	%rdi
+	call	*(%rdi)
+	pop	%rdi
+	mov	16(%rdi), %rsp
+	pop	%rbp
+	ret
+.endm
+
+.macro call_by_slot slot
+	call	*\slot(%rip)
+.endm
+
+.macro jump_by_slot slot
+	jmp	*\slot(%rip)
+.endm

@@ -9,6 +9,8 @@
 
 #define USER_LIMIT		(1ULL << 56)
 #define SYSCALL_ENTRY		"entry_SYSCALL_64*"
+#define HAS_SLOTS		1
+#define CALL_PUSHES		1
 
 /* An i386 program that spins two calls deep, in ebp frames, and the calls' ends. */
 #define COMPAT_MACHINE		EM_386
