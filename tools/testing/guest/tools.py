@@ -29,6 +29,8 @@ SPINNING = "spin " + CALLERS
 DOZING = r"\S*clock_nanosleep\S* (\S*nanosleep\S* ){1,3}usleep doze " + CALLERS
 SYSTEM_CALL = r"hrtimer_nanosleep common_nsleep \S*sys_clock_nanosleep\S* (\S+ )+"
 SWITCHING = r"(\S+ )*__schedule schedule do_nanosleep " + SYSTEM_CALL
+# On a busy CPU the task can also be preempted on its way out of the call.
+PREEMPTED = r"(\S+ )*__schedule schedule syscall_exit_to_user_mode do_syscall_64 entry_SYSCALL\S+ "
 ANY_KERNEL = r"(\S+ )*"
 GO_SPINNING = r"(\S+ )*main.spin main.middle main.main runtime.main runtime.goexit "
 # The runtime has left the goroutine's stack for its own, where nothing lies beyond.
@@ -112,7 +114,8 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
     "system": {"perf record -g -a": SPINS},
     "children": {"perf report --children": _children},
     "top": {"perf top -g in a terminal": _children},
-    "tracepoint": {"a tracepoint": partial(_script, "nanosleep", SWITCHING + DOZING)},
+    "tracepoint": {"a tracepoint": partial(_script, "nanosleep",
+                                           f"({SWITCHING}|{PREEMPTED}){DOZING}")},
     "kprobe": {"a kprobe": partial(_script, ".", SYSTEM_CALL + DOZING)},
     "uprobe": {"a uprobe": partial(_script, ".", SPINNING)},
     "unprivileged": {"an unprivileged user": SPINS_ONLY},
