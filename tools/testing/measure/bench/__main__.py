@@ -14,6 +14,7 @@ from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
 
 from . import guests, native, stack
+from .everyday import parts as everyday
 from .table import Row
 
 ARCHES = [name for name, guest in GUESTS.items() if guest.has_debian]
@@ -31,11 +32,13 @@ PARTS: dict[str, Callable[[], Iterator[Row]]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="only parts that match")
-    chosen = only.choose(parser.parse_args().only, PARTS)
+    pattern = parser.parse_args().only
+    parts = everyday.parts(pattern) | PARTS
+    chosen = only.choose(pattern, parts)
     baseline = Baseline(Path(__file__).with_name("bench.baseline"))
     rows, behind = [], []
     for name in chosen:
-        for row in PARTS[name]():
+        for row in parts[name]():
             print(row, flush=True)
             rows.append(row)
             behind += baseline.check(*row.held)

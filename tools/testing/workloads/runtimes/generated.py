@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Workloads in C that are too long to keep as source."""
+"""Workloads that are too long to keep as source."""
+import random
 
 
 def long_function(lines: int) -> str:
@@ -18,3 +19,50 @@ int main(int argc, char **argv)
     return 0;
 }}
 """
+
+
+def deep_calls(depth: int) -> str:
+    """A program that prints how many nanoseconds one getppid() takes, so many calls down.
+
+    Each function has about 40 instructions between its call and its return.
+    """
+    choose = random.Random(depth)
+    functions = []
+    for level in reversed(range(depth)):
+        rest = " ".join(f"v[{choose.randrange(64)}] += x * {choose.randrange(3, 999)};"
+                        for _ in range(10))
+        functions.append(f"CALLED void f{level}(long x) {{ f{level + 1}(x + 1); {rest} }}")
+    return f"""#include <stdio.h>
+#include <time.h>
+#include "deadline.h"
+volatile long v[64];
+static long now(void)
+{{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000L + time.tv_nsec;
+}}
+CALLED void f{depth}(long x)
+{{
+    long start = (now(), getpid(), now());
+
+    getppid();
+    printf("%ld\\n", now() - start);
+}}
+{" ".join(functions)}
+int main(int argc, char **argv) {{ f0(argc); return 0; }}
+"""
+
+
+def transactions(count: int) -> str:
+    """SQL for MariaDB: a table, and so many short transactions on it."""
+    lines = ["create database bank;", "use bank;",
+             "create table account(id int primary key, owner char(20), sum int, key(owner));",
+             "insert into account select seq, hex(seq * 7919 % 1009), 0 from seq_0_to_999;"]
+    for number in range(count):
+        key = number * 7919 % 1000
+        lines += ["begin;", f"update account set sum = sum + {number} where id = {key};",
+                  f"select max(sum) into @most from account where owner like '{key:x}%';",
+                  "commit;"]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What our chains cost one program: under perf's default rate, and at its only sample."""
+from pathlib import Path
+from typing import Iterator
+
+from testing.measure.bench.table import Row, ratio
+from testing.vm.guests import host
+
+from . import guest, samples
+
+# An instruction takes 1 ns.
+ICOUNT = 0
+COMMANDS = {
+    "python3": "python3 words.py",
+    "clang": "clang-14 -O2 -c mixed.c -o /tmp/mixed.o",
+    "mariadb": "mariadbd --no-defaults --bootstrap --user=root --datadir=$(mktemp -d) "
+               "--innodb-log-file-size=4M --innodb-buffer-pool-size=16M --log-warnings=0 "
+               "<accounts.sql",
+    "long": "./program 1000 30000",
+}
+RUNS = 6
+
+# Targets, in times the stock figure
+RUN_TIME = 1.1
+FIRST_RUN = 60
+LATER_RUN = 5
+
+
+def _numbers(file: Path) -> list[float]:
+    return [float(word) for word in file.read_text().split()]
+
+
+def run_time(name: str, results: Path) -> Iterator[Row]:
+    ours, stock = (1000 * sum(_numbers(results / walker)) for walker in ("ours", "stock"))
+    yield ratio(f"{name} at 4,000 Hz, against stock chains", ours, stock, "M instructions",
+                RUN_TIME)
+
+
+def first_sample(results: Path) -> Iterator[Row]:
+    """A chain that is cut short is cheap, so its cost meets no target."""
+    files = guest.files()
+    whole = [samples.is_whole(record, files) for record in samples.records(results / "ours.data")]
+    if len(whole) != RUNS + 1:
+        raise host.Failure(f"{len(whole)} samples of a shell and {RUNS} runs")
+    del whole[0]
+    bare, stock, ours = (_numbers(results / name) for name in ("bare", "stock", "ours"))
+    for run, name, most in ((0, "a new program", FIRST_RUN), (-1, f"its run {RUNS}", LATER_RUN)):
+        row = ratio(f"the only sample of {name}, against stock", ours[run] - min(bare),
+                    min(stock) - min(bare), "instructions", most)
+        yield row if whole[run] else row._replace(figures=f"{row.figures}, cut short", met=False)
