@@ -14,8 +14,8 @@ ENTRY_CODE_BYTES = 48
 # process returns to normal_exit.
 OUTERMOST = re.compile(r"^(_start|_dl_start_user|(__)?clone3?|thread_start)$|:normal_exit/"
                        r"|^runtime\.(goexit|mstart|rt0_go|clone|mcall)(\.abi0)?$")
-# What they call in libc. No frame record leads further on x86-64.
-LIBC_START = re.compile(r"^(__libc_start_main|__libc_start_call_main|start_thread)$")
+# What they call. No stock walk gets further: in libc on x86-64, and in Go on arm64.
+NEAR_START = re.compile(r"^(__libc_start_main|__libc_start_call_main|start_thread|runtime\.main)$")
 
 
 def is_outermost(name: str, arch: str) -> bool:

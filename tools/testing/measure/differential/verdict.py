@@ -21,7 +21,7 @@ def true_part(stock: Sequence[Frame], arch: str) -> Sequence[Frame]:
     """
     length = 0
     for index, frame in enumerate(takewhile(lambda frame: frame.place, stock)):
-        if symbols.is_outermost(frame.name, arch) or symbols.LIBC_START.match(frame.name):
+        if symbols.is_outermost(frame.name, arch) or symbols.NEAR_START.match(frame.name):
             length = index + 1
     return stock[:length]
 
