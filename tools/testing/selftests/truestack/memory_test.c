@@ -8,9 +8,6 @@
 #include "lib/jit.h"
 #include "test.h"
 
-#define PAGEMAP_PRESENT	(1ULL << 63)
-#define PAGEMAP_SWAPPED	(1ULL << 62)
-
 #define SWAP_FILE	"/var/tmp/truestack.swap"
 #define SWAP_PAGES	16
 #define SWAP_MAGIC	"SWAPSPACE2"
@@ -19,26 +16,15 @@
 static void (*hide)(void);
 static unsigned int times_faulted_in, times_swapped;
 
-static uint64_t jit_page_state(void)
-{
-	int fd = open("/proc/self/pagemap", O_RDONLY);
-	uint64_t entry = 0;
-
-	sink += pread(fd, &entry, sizeof(entry),
-		      (unsigned long)JIT_START / getpagesize() * sizeof(entry));
-	close(fd);
-	return entry;
-}
-
 /* Takes a sample while its caller's code is out of reach. */
 static FRAME void t_hide_caller(void)
 {
 	uint64_t before;
 
 	hide();
-	before = jit_page_state();
+	before = page_state(JIT_START);
 	t_touch();
-	times_faulted_in += !!(jit_page_state() & ~before & PAGEMAP_PRESENT);
+	times_faulted_in += !!(page_state(JIT_START) & ~before & PAGEMAP_PRESENT);
 	times_swapped += !!(before & PAGEMAP_SWAPPED);
 	jit_map();
 	jit_install(0, t_narrow);

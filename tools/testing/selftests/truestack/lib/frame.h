@@ -15,6 +15,9 @@
 /* Keeps the call before it from becoming a jump. */
 #define NO_TAIL_CALL() asm volatile("" ::: "memory")
 
+/* Gives a function a frame record, whatever the compiler's options. */
+#define KEEP_RECORD() (sink += (unsigned long)__builtin_frame_address(0))
+
 #define REPEAT(i, n) for (unsigned long i = 0; i < (n); i++)
 
 #define RETURN_ADDRESS() \

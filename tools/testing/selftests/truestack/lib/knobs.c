@@ -28,7 +28,7 @@ long long knob_read(const char *path_format, ...)
 	close(fd);
 	if (size <= 0)
 		return -1;
-	return text[0] == 'Y' ? 1 : atoll(text);
+	return text[0] == 'Y' ? 1 : strtoll(text, NULL, 0);
 }
 
 bool file_mentions(const char *path, const char *text)

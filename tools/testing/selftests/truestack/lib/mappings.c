@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,6 +51,18 @@ const struct mapping *mapping_at(uint64_t address)
 		if (address >= mappings[i].start && address < mappings[i].end)
 			return &mappings[i];
 	return NULL;
+}
+
+uint64_t page_state(const void *address)
+{
+	int fd = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry;
+
+	if (pread(fd, &entry, sizeof(entry),
+		  (unsigned long)address / getpagesize() * sizeof(entry)) != sizeof(entry))
+		err(1, "/proc/self/pagemap");
+	close(fd);
+	return entry;
 }
 
 void mappings_populate(void)

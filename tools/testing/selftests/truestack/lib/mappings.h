@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* This process's executable mappings. */
+/* This process's executable mappings, and its page tables. */
 #ifndef SELFTESTS_TRUESTACK_MAPPINGS_H
 #define SELFTESTS_TRUESTACK_MAPPINGS_H
 
 #include <stdbool.h>
 #include <stdint.h>
+
+#define PAGEMAP_PRESENT	(1ULL << 63)
+#define PAGEMAP_SWAPPED	(1ULL << 62)
+#define PAGEMAP_FRAME	((1ULL << 55) - 1)
 
 struct mapping {
 	unsigned long start, end, offset;
@@ -17,6 +21,9 @@ void mappings_read(void);
 
 /* Return NULL if the address is not executable. */
 const struct mapping *mapping_at(uint64_t address);
+
+/* Return the address's entry in /proc/self/pagemap. */
+uint64_t page_state(const void *address);
 
 /*
  * Fault in the code of the program and its libraries, and the stack. The harness runs each test in
