@@ -5,11 +5,9 @@
 #include <limits.h>
 #include <sys/auxv.h>
 
+#include "lib/code.h"
 #include "lib/jit.h"
 #include "test.h"
-
-/* How long a cached rule may outlive a rewrite that keeps its witness. */
-#define RULE_LIFETIME_US 4000000
 
 #define REQUIRE_DYNAMIC() REQUIRE(getauxval(AT_BASE), "dynamic linking")
 
@@ -27,21 +25,65 @@ TEST(jit_rewrites_a_routine)
 	EXPECT_TRUE(jit_matches(t_narrow));
 }
 
-TEST(stale_rule_ages_out)
+TEST(rewrite_keeps_the_bytes_at_the_pc)
 {
 	jit_map();
 	EXPECT_TRUE(jit_matches(t_narrow));
-	usleep(RULE_LIFETIME_US);
 	EXPECT_TRUE(jit_matches(t_lookalike));
+}
+
+static struct code rewritten;
+static const struct blob *other_twin;
+
+static void swap_twins(void)
+{
+	const struct blob *next = other_twin;
+
+	other_twin = rewritten.blob;
+	rewritten.blob = next;
+	edit_memory(rewritten.start, next);
+}
+
+static FRAME void t_nothing(void)
+{
+	sink++;
+}
+
+static FRAME void t_rewrite_and_run(void)
+{
+	swap_twins();
+	t_enter_times(&rewritten, t_nothing, 200);
+	NO_TAIL_CALL();
+}
+
+/* The code is first a caller, and then itself interrupted, at any instruction. */
+static bool follows_rewrites(const struct blob *narrow, const struct blob *wide)
+{
+	bool exact = true;
+
+	rewritten = code_generate(narrow);
+	other_twin = wide;
+	REPEAT(i, 4) {
+		exact &= code_is_exact(&rewritten);
+		swap_twins();
+	}
+	return chains_match(t_rewrite_and_run, { "t_code t_enter_times t_rewrite_and_run" DRIVEN },
+			    .only = "t_code") && exact;
+}
+
+TEST(rewrite_far_from_the_pc)
+{
+	EXPECT_TRUE(follows_rewrites(&compact_narrow, &compact_wide));
+}
+
+TEST(rewrite_on_other_pages)
+{
+	EXPECT_TRUE(follows_rewrites(&scattered_narrow, &scattered_wide));
 }
 
 static FRAME bool jit_matches_in_child(const char *routine)
 {
-	pid_t child = fork();
-
-	if (!child)
-		_exit(!jit_matches(routine));
-	return succeeds(child);
+	return IN_CHILD(jit_matches(routine));
 }
 
 /* Nothing but the address space tells these two routines apart. All run on one CPU. */
@@ -60,13 +102,6 @@ TEST(process_inherits_no_rules_from_a_dead_one)
 	jit_map();
 	REPEAT(i, 4)
 		EXPECT_TRUE(jit_matches_in_child(i & 1 ? t_lookalike : t_narrow));
-}
-
-/* Run one of main()'s other roles in place of this program. */
-static _Noreturn void become(const char *role)
-{
-	execl("/proc/self/exe", "code_test", role, NULL);
-	_exit(1);
 }
 
 TEST(exec_drops_rules)

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/swap.h>
 
+#include "lib/code.h"
 #include "lib/jit.h"
 #include "test.h"
 
@@ -126,6 +127,32 @@ FIXTURE_TEARDOWN_PARENT(swap)
 TEST_F(swap, swapped_out_code)
 {
 	EXPECT_TRUE(hidden_caller_is_not_guessed(swap_out));
+	EXPECT_GT(times_swapped, 0);
+}
+
+static struct code copied;
+
+static FRAME void t_swap_out_copies(void)
+{
+	madvise(copied.start, 1, MADV_PAGEOUT);
+	madvise(copied.start + 2 * STRIDE, 1, MADV_PAGEOUT);
+	times_swapped += !!(page_state(copied.start + copied.blob->edit) & PAGEMAP_SWAPPED);
+	t_shoot();
+	NO_TAIL_CALL();
+}
+
+/* The file's page is in memory and its rule is known, but this process runs another. */
+TEST_F(swap, swapped_out_private_copy)
+{
+	ASSERT_EQ(0, chdir("/tmp"));
+	copied = code_create(".", &scattered_narrow);
+	code_map(&copied, PROT_READ | PROT_EXEC);
+	ASSERT_EQ(0, unlink(copied.name));
+	EXPECT_TRUE(code_is_exact(&copied));
+
+	edit_privately(&copied, &scattered_wide);
+	t_enter(&copied, t_swap_out_copies);
+	EXPECT_TRUE(shot_is(SHORT, SHOT " t_swap_out_copies t_code" ENTERED));
 	EXPECT_GT(times_swapped, 0);
 }
 

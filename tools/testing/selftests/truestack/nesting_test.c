@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A walk that interrupts another leaves the scanner and the cache intact. A tracepoint walks in
+ * A walk that interrupts another is whole, and leaves the other so. A tracepoint walks in
  * task context, a timer in an interrupt, and a cycle counter in an NMI where the CPU has those.
  * Recent kernels sample a tracepoint with interrupts off, but run its BPF programs with them on.
  */
@@ -46,12 +46,11 @@ static void note_nesting(const struct sample *sample)
 		deepest_nesting = walks;
 }
 
-static bool nested_chains_match(struct perf_event_attr event, bool may_be_short)
+static bool nested_chains_match(struct perf_event_attr event)
 {
 	return chains_match(t_next_routine,
 			    { "~ ... / ~ ... t_system_call t_jit t_run_jit t_next_routine" DRIVEN },
-			    event, .samples = SAMPLES, .may_be_short = may_be_short,
-			    .observe = note_nesting);
+			    event, .samples = SAMPLES, .observe = note_nesting);
 }
 
 static bool matches_among_others(const struct perf_event_attr *events, size_t count, size_t judged)
@@ -62,7 +61,7 @@ static bool matches_among_others(const struct perf_event_attr *events, size_t co
 	REPEAT(i, count)
 		if (i != judged && !sampler_start(&others[i], events[i], THIS_TASK))
 			err(1, "perf_event_open");
-	passes = nested_chains_match(events[judged], true);
+	passes = nested_chains_match(events[judged]);
 	REPEAT(i, count)
 		if (i != judged)
 			sampler_close(&others[i]);
@@ -75,6 +74,7 @@ static bool matches_among_others(const struct perf_event_attr *events, size_t co
  */
 static bool all_nest(const struct perf_event_attr *events, size_t count)
 {
+	long long busy = counter("end_busy");
 	bool passes = true;
 
 	REPEAT(judged, count)
@@ -83,8 +83,9 @@ static bool all_nest(const struct perf_event_attr *events, size_t count)
 		passes &= matches_among_others(events, count, count - 1);
 	printf("# as many as %u walks were in progress\n", 1 + deepest_nesting);
 
+	passes &= counter("end_busy") == busy;
 	jit_slot = (jit_slot + SLOTS - SAMPLES) % SLOTS;
-	return nested_chains_match(events[0], false) && passes && deepest_nesting == count - 1;
+	return nested_chains_match(events[0]) && passes && deepest_nesting == count - 1;
 }
 
 /* Leave an emulated CPU time for the workload between the walks of several events. */

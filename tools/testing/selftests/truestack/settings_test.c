@@ -2,6 +2,7 @@
 /* The run-time switch and the counters. These assume that nobody else is sampling. */
 #include <glob.h>
 
+#include "lib/jit.h"
 #include "test.h"
 
 #define NOBODY 65534
@@ -71,11 +72,14 @@ static bool count_samples(struct perf_event_attr event, long long *walks, long l
 	static struct sample sample;
 	struct sampler sampler;
 
-	mappings_populate();
+	/* The rules of this file may be known already, but not those of generated code. */
+	jit_map();
+	jit_install(0, t_narrow);
+	jit_callee = t_touch;
 	if (!sampler_start(&sampler, event, THIS_TASK))
 		return false;
 	REPEAT(i, 20)
-		t_touch();
+		t_run_jit();
 	sampler_stop(&sampler);
 	for (*walks = 0, *entries = 0; sampler_read(&sampler, &sample); ++*walks)
 		*entries += sample.nr;

@@ -172,6 +172,25 @@ static FRAME void t_sleep(void)
 	NO_TAIL_CALL();
 }
 
+/* As a static probe is written */
+#define PROBE_POINT(name) asm volatile(#name ": nop" ::: "memory")
+
+static PROBED_FRAME unsigned long t_handle(unsigned long request)
+{
+	PROBE_POINT(request_start);
+	t_spin();
+	sink += request;
+	REPEAT(i, 20)
+		t_spin();
+	PROBE_POINT(request_done);
+	return request * sink;
+}
+
+static FRAME void t_request(void)
+{
+	sink = t_handle(sink);
+}
+
 const struct shapes SHAPES = {
 	.leaf = t_leaf_caller,
 	.tiny = t_tiny,
@@ -182,4 +201,7 @@ const struct shapes SHAPES = {
 	.tail_call = t_tail_call,
 	.no_return = t_no_return,
 	.sleep = t_sleep,
+	.request = t_request,
+	.request_start = request_start,
+	.request_done = request_done,
 };

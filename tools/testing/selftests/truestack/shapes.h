@@ -13,7 +13,14 @@ struct shapes {
 	void (*tail_call)(void);
 	void (*no_return)(void);
 	void (*sleep)(void);
+	void (*request)(void);
+	/* Two nops in that, before and after its calls */
+	const char *request_start, *request_done;
 };
+
+/* Labels that are local to each build */
+extern const char request_start[] __attribute__((visibility("hidden")));
+extern const char request_done[] __attribute__((visibility("hidden")));
 
 /* Named for their compiler options, which are in the Makefile. */
 extern const struct shapes shapes_O0, shapes_O2, shapes_Os, shapes_hardened, shapes_mips16;

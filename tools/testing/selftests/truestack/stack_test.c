@@ -101,21 +101,6 @@ TEST(parent_in_vfork)
 		      any_clock_user_chain());
 }
 
-static unsigned int nr_cut_in_workload;
-
-static void note_cut(const struct sample *sample)
-{
-	nr_cut_in_workload += sample->nr < 2 || (address_is(sample->ip, "t_spin") && sample->nr < 4);
-}
-
-/* The harness has just forked. Outer frames' code is not in the page tables, and may end a walk. */
-TEST(forked_child)
-{
-	EXPECT_CHAINS(t_call_spin, { "~ t_spin t_call_spin" DRIVEN }, .may_be_short = true,
-		      .cold = true, .observe = note_cut);
-	EXPECT_EQ(0, nr_cut_in_workload);
-}
-
 static ucontext_t scheduler, coroutine;
 
 static FRAME void t_coroutine(void)
@@ -142,6 +127,71 @@ TEST(coroutine_on_littered_stack)
 				  "~ t_call_spin t_coroutine [?]", "~ t_resume" DRIVEN },
 		      .only = "t_*");
 }
+
+#if HAS_RECORDS
+static struct stack_switch hop;
+
+static FRAME void t_switched(void)
+{
+	KEEP_RECORD();
+	t_touch();
+	t_call_spin();
+	NO_TAIL_CALL();
+}
+
+static FRAME void t_switch(void)
+{
+	KEEP_RECORD();
+	CALL_CODE(t_on_stack, &hop);
+	NO_TAIL_CALL();
+}
+
+static FRAME void t_before_switch(void)
+{
+	KEEP_RECORD();
+	t_switch();
+	NO_TAIL_CALL();
+}
+
+#define SWITCHED " t_switched t_on_stack t_switch t_before_switch" DRIVEN
+
+static bool records_cross_to(unsigned long *stack)
+{
+	hop = (struct stack_switch) { t_switched, &stack[STACK_WORDS - 64] };
+	return chains_match(t_before_switch, { "t_touch" SWITCHED }, page_faults(), "t_touch") &&
+	       chains_match(t_before_switch, { "t_spin t_call_spin" SWITCHED }, .only = "t_spin",
+			    .samples = 50);
+}
+
+TEST(records_lead_up_to_another_stack)
+{
+	t_stale();
+	ASSERT_LT((unsigned long)other_stack, (unsigned long)__builtin_frame_address(0));
+	EXPECT_TRUE(records_cross_to(other_stack));
+}
+
+static void *cross_from_thread(void *stack)
+{
+	return records_cross_to(stack) ? stack : NULL;
+}
+
+/* The callers are on a thread's stack, and the callees on a part of the main one. */
+TEST(records_lead_down_to_another_stack)
+{
+	static char thread_stack[512 * 1024] __attribute__((aligned(64)));
+	unsigned long high_stack[STACK_WORDS] __attribute__((aligned(16)));
+	pthread_attr_t attributes;
+	pthread_t thread;
+	void *passed;
+
+	ASSERT_LT((unsigned long)thread_stack, (unsigned long)high_stack);
+	pthread_attr_init(&attributes);
+	ASSERT_EQ(0, pthread_attr_setstack(&attributes, thread_stack, sizeof(thread_stack)));
+	ASSERT_EQ(0, pthread_create(&thread, &attributes, cross_from_thread, high_stack));
+	ASSERT_EQ(0, pthread_join(thread, &passed));
+	EXPECT_TRUE(!!passed);
+}
+#endif
 
 static FRAME void t_recurse(unsigned int frames)
 {

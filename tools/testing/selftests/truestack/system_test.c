@@ -27,11 +27,7 @@ static bool is_within(const char *function)
 
 static void run_brief_program(void)
 {
-	pid_t child = fork();
-
-	if (!child)
-		_exit(execl("/proc/self/exe", "system_test", "exit", NULL));
-	succeeds(child);
+	IN_CHILD(become("exit"));
 }
 
 /* Unlike a task's own events, those of its CPU go on after it has given up its memory. */

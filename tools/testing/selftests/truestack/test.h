@@ -5,6 +5,7 @@
 
 #include "kselftest_harness.h"
 
+#include "lib/child.h"
 #include "lib/frame.h"
 #include "lib/knobs.h"
 #include "lib/mappings.h"
@@ -26,13 +27,5 @@
 } while (0)
 
 #define REQUIRE_ROOT() REQUIRE(!geteuid(), "root")
-
-/* Wait for a child, and return whether it exited with 0. */
-static inline bool succeeds(pid_t child)
-{
-	int status;
-
-	return waitpid(child, &status, 0) == child && !status;
-}
 
 #endif

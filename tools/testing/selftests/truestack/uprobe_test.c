@@ -1,24 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Uprobes replace the code that a walk reads, and return probes its return addresses. */
+#include "builds.h"
 #include "lib/offsets.h"
-#include "test.h"
-
-/* The kernel cannot probe MIPS16. */
-#ifdef __mips16
-#define PROBED FRAME __attribute__((nomips16))
-#else
-#define PROBED FRAME
-#endif
 
 static void (*volatile callee)(void);
 
-static PROBED void t_nothing(void)
+static PROBED_FRAME void t_nothing(void)
 {
 	sink++;
 }
 
 /* It has no globals: 32-bit powerpc finds them by r30, which the kernel's emulation cannot set. */
-static PROBED void t_probed(void (*call)(void))
+static PROBED_FRAME void t_probed(void (*call)(void))
 {
 	volatile char bytes[40];
 
@@ -27,7 +20,7 @@ static PROBED void t_probed(void (*call)(void))
 	bytes[1] = bytes[0];
 }
 
-static PROBED void t_caller(void)
+static PROBED_FRAME void t_caller(void)
 {
 	t_probed(callee);
 	NO_TAIL_CALL();
@@ -103,6 +96,18 @@ TEST_F(uprobes, first_instruction)
 {
 	EXPECT_CHAINS(t_outer, { "t_nothing t_probed" CALLERS }, uprobe(ENTRY_OF(t_nothing)));
 	EXPECT_CHAINS(t_outer, { "t_probed" CALLERS }, uprobe(ENTRY_OF(t_probed)));
+}
+
+/* Another tracer's traps hide the way to the prologue, and the way to the epilogue. */
+TEST_F(build, call_between_two_probes)
+{
+	const struct shapes *shapes = variant->shapes;
+
+	REQUIRE(!geteuid() && have_pmu("uprobe"), "root and uprobes");
+	ASSERT_GE(event_open(uprobe((unsigned long)shapes->request_start), THIS_TASK), 0);
+	ASSERT_GE(event_open(uprobe((unsigned long)shapes->request_done), THIS_TASK), 0);
+	EXPECT_CHAINS(shapes->request, { "t_spin t_handle t_request" DRIVEN }, .only = "t_spin",
+		      .samples = 50);
 }
 
 TEST_HARNESS_MAIN

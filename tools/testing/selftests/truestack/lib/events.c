@@ -175,13 +175,18 @@ struct perf_event_attr kretprobe(const char *function)
 	return on_return(kprobe(function, 0));
 }
 
+struct perf_event_attr uprobe_in(const char *path, unsigned long offset)
+{
+	return probe("uprobe", path, offset);
+}
+
 struct perf_event_attr uprobe(unsigned long address)
 {
 	const struct mapping *mapping;
 
 	mappings_read();
 	mapping = mapping_at(address);
-	return probe("uprobe", "/proc/self/exe", address - mapping->start + mapping->offset);
+	return uprobe_in("/proc/self/exe", address - mapping->start + mapping->offset);
 }
 
 struct perf_event_attr uretprobe(unsigned long address)

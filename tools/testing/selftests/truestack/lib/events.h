@@ -38,6 +38,9 @@ struct perf_event_attr kretprobe(const char *function);
 struct perf_event_attr uprobe(unsigned long address);
 struct perf_event_attr uretprobe(unsigned long address);
 
+/* Each hit of a probe at an offset in a file. */
+struct perf_event_attr uprobe_in(const char *path, unsigned long offset);
+
 bool have_tracepoint(const char *name);
 bool have_bpf(void);
 bool have_pmu(const char *name);

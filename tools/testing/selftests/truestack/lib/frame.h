@@ -12,6 +12,13 @@
 #define FRAME __attribute__((__noipa__))
 #endif
 
+/* The same, for one that gets uprobes. The kernel cannot probe MIPS16. */
+#ifdef __mips16
+#define PROBED_FRAME FRAME __attribute__((nomips16))
+#else
+#define PROBED_FRAME FRAME
+#endif
+
 /* Keeps the call before it from becoming a jump. */
 #define NO_TAIL_CALL() asm volatile("" ::: "memory")
 

@@ -21,12 +21,17 @@ void jit_map(void)
 	symbol_define("t_jit", (unsigned long)JIT_START, JIT_SIZE);
 }
 
-void jit_write(size_t offset, const void *code, size_t size)
+void write_code(char *to, const void *code, size_t size)
 {
 	/* Not memcpy(): QEMU 7.2 keeps stale translations after an SVE store. */
 	REPEAT(i, size)
-		((volatile char *)JIT_START)[offset + i] = ((const char *)code)[i];
-	__builtin___clear_cache(JIT_START + offset, JIT_START + offset + size);
+		((volatile char *)to)[i] = ((const char *)code)[i];
+	__builtin___clear_cache(to, to + size);
+}
+
+void jit_write(size_t offset, const void *code, size_t size)
+{
+	write_code(JIT_START + offset, code, size);
 }
 
 void jit_install(size_t slot, const char *routine)

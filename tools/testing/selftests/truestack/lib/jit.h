@@ -12,6 +12,9 @@
 /* Map the area afresh: empty, and open to every kind of access. */
 void jit_map(void);
 
+/* Copy code to any address, ready to run. */
+void write_code(char *to, const void *code, size_t size);
+
 void jit_write(size_t offset, const void *code, size_t size);
 
 /* Copy one of t_narrow's family into a slot. */

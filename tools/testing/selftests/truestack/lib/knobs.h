@@ -6,10 +6,16 @@
 #include <stdbool.h>
 
 #define ENABLE		"/sys/module/truestack/parameters/enable"
+#define SCAN_PERCENT	"/sys/module/truestack/parameters/scan_percent"
 #define RESET		"/sys/kernel/truestack/reset"
 #define STATS		"/sys/kernel/truestack/stats/"
 #define TRACING		"/sys/kernel/tracing/"
 #define MAX_STACK	"/proc/sys/kernel/perf_event_max_stack"
+
+#define DEFAULT_SCAN_PERCENT 25
+
+/* Tests sample far faster than a profiler, so each program lifts the cap on scans while it runs. */
+extern long long scan_percent_at_start;
 
 /* Return the number in a file, with Y as 1 and N as 0, or -1 if there is none. */
 __attribute__((format(printf, 1, 2))) long long knob_read(const char *path_format, ...);

@@ -2,9 +2,9 @@
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "frame.h"
@@ -26,7 +26,6 @@ static bool parse_mapping(const char *line, struct mapping *mapping)
 		return false;
 
 	name = line + name_at;
-	mapping->readable_file = access[0] == 'r' && (*name == '/' || !strcmp(name, "[vdso]\n"));
 	name = *name == '[' ? name + 1 : basename(name);
 	snprintf(mapping->name, sizeof(mapping->name), "<%.*s>", (int)strcspn(name, "]\n"), name);
 	return true;
@@ -63,20 +62,4 @@ uint64_t page_state(const void *address)
 		err(1, "/proc/self/pagemap");
 	close(fd);
 	return entry;
-}
-
-void mappings_populate(void)
-{
-	const char *stack_top = (const char *)getauxval(AT_EXECFN);
-	unsigned long page_size = getpagesize();
-
-	for (const char *at = __builtin_frame_address(0); at < stack_top; at += page_size / 4)
-		sink += *at;
-	mappings_read();
-	REPEAT(i, nr_mappings) {
-		if (!mappings[i].readable_file)
-			continue;
-		for (unsigned long at = mappings[i].start; at < mappings[i].end; at += page_size)
-			sink += *(const char *)at;
-	}
 }

@@ -3,7 +3,6 @@
 #ifndef SELFTESTS_TRUESTACK_MAPPINGS_H
 #define SELFTESTS_TRUESTACK_MAPPINGS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define PAGEMAP_PRESENT	(1ULL << 63)
@@ -12,7 +11,6 @@
 
 struct mapping {
 	unsigned long start, end, offset;
-	bool readable_file;
 	char name[64];	/* such as "<libc.so.6>", "<vdso>" or "<>" */
 };
 
@@ -24,12 +22,5 @@ const struct mapping *mapping_at(uint64_t address);
 
 /* Return the address's entry in /proc/self/pagemap. */
 uint64_t page_state(const void *address);
-
-/*
- * Fault in the code of the program and its libraries, and the stack. The harness runs each test in
- * a child, which starts with no code in its page tables. Its stack is marked old, and on CPUs that
- * leave the accessed bit to the kernel, a walk cannot read an old page.
- */
-void mappings_populate(void);
 
 #endif

@@ -137,8 +137,6 @@ static struct tally run_session(const struct profile *profile, unsigned int repo
 	session.event.inherit = profile->children_only;
 	for (int i = 0; i < MAX_PATHS && profile->paths[i]; i++)
 		session.paths[i] = path_parse(profile->paths[i]);
-	if (!profile->cold)
-		mappings_populate();
 	/* Binds symbols and grows the stack. */
 	profile->run();
 

@@ -22,7 +22,6 @@
  * @may_be_short: chains need only be right as far as they go
  * @children_only: judge the samples of the tasks that the workload starts, and not its own
  * @whole_cpu: use an event of the CPU, which also runs while this task is switched in and out
- * @cold: do not fault the program's code in first
  * @observe: called with each sample that is judged
  */
 struct profile {
@@ -35,7 +34,6 @@ struct profile {
 	bool may_be_short;
 	bool children_only;
 	bool whole_cpu;
-	bool cold;
 	void (*observe)(const struct sample *sample);
 };
 

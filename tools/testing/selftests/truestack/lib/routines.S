@@ -51,6 +51,21 @@
 	leave_leaf
 	finish	t_load
 
+	begin	t_nops
+	.rept	16
+	nop
+	.endr
+	label	t_after_nops
+	busy
+	leave_leaf
+	finish	t_nops
+
+#if HAS_RECORDS
+	begin	t_on_stack
+	call_on_stack
+	finish	t_on_stack
+#endif
+
 	begin	t_record
 	call_argument
 	label	t_record_return

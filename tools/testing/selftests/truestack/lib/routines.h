@@ -24,6 +24,18 @@ extern const char t_computed_frame[];
 /* A leaf whose first instruction loads from its argument. */
 extern const char t_load[], t_load_done[];
 
+/* Never called: an instruction after some nops, in the middle of a leaf. */
+extern const char t_after_nops[];
+
+/* What t_on_stack takes */
+struct stack_switch {
+	void (*callee)(void);
+	void *stack, *saved;
+};
+
+/* Calls a function on another stack. Only its frame record says where the first stack was. */
+extern const char t_on_stack[];
+
 /* Never called: a return address at which to load from the argument, then leave by the record. */
 extern const char t_record_return[];
 

@@ -18,7 +18,7 @@ struct callers shot_callers;
 static struct sampler sampler;
 
 /* Leave this process with a stopped event that has room for a sample. */
-static void prepare_event(void)
+void shot_prepare(void)
 {
 	static pid_t owner;
 	struct perf_event_attr event;
@@ -57,7 +57,7 @@ FRAME void t_shoot(void)
 	static const unsigned long requests[] = { PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_ENABLE };
 
 	KEEP_RECORD();
-	prepare_event();
+	shot_prepare();
 	for (volatile int round = 0; round < 2; round++) {
 		ioctl(sampler.fd, requests[round], 0);
 		shot_action();

@@ -18,6 +18,9 @@ extern unsigned int shot_samples;
 /* What "^" stands for in the path of a shot. */
 extern struct callers shot_callers;
 
+/* Make the mappings that a shot needs, so that they fill no hole that a test then makes. */
+void shot_prepare(void);
+
 /* Take a shot. It works in a forked child too. */
 void t_shoot(void);
 

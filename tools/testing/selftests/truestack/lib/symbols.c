@@ -85,6 +85,7 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *is_program
 {
 	int fd = open(*(bool *)is_program ? "/proc/self/exe" : object->dlpi_name, O_RDONLY);
 	const Elf_Shdr *sections;
+	size_t first = nr_symbols;
 	const Elf_Ehdr *header;
 
 	*(bool *)is_program = false;
@@ -99,6 +100,8 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *is_program
 	REPEAT(i, header->e_shnum)
 		if (sections[i].sh_type == SHT_SYMTAB || sections[i].sh_type == SHT_DYNSYM)
 			add_table(header, sections, &sections[i], object->dlpi_addr);
+	if (nr_symbols > first)
+		settle_symbols(first);
 	return 0;
 }
 
@@ -108,7 +111,7 @@ static __attribute__((constructor)) void load_program(void)
 	bool is_program = true;
 
 	dl_iterate_phdr(add_object, &is_program);
-	settle_symbols(0);
+	qsort(symbols, nr_symbols, sizeof(*symbols), by_start);
 }
 
 bool kernel_has_dots;

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The cap on scanning. These assume that nobody else is sampling. */
+#include "lib/code.h"
+#include "test.h"
+
+#define NOBODY		65534
+#define MAX_SHOTS	200
+
+FIXTURE(cap) {};
+
+FIXTURE_SETUP(cap)
+{
+	REQUIRE_ROOT();
+	ASSERT_EQ(100, knob_read(SCAN_PERCENT));
+}
+
+FIXTURE_TEARDOWN_PARENT(cap)
+{
+	knob_write(ENABLE, "1");
+	knob_write(SCAN_PERCENT, "100");
+}
+
+static bool set_cap(int percent)
+{
+	return !knob_write(SCAN_PERCENT, "%d", percent) && knob_read(SCAN_PERCENT) == percent &&
+	       !knob_write(RESET, "1");
+}
+
+TEST_F(cap, default_and_range)
+{
+	static const char *const bad[] = { "101", "-1", "4294967321", "half", "25%", "\n" };
+
+	EXPECT_EQ(DEFAULT_SCAN_PERCENT, scan_percent_at_start);
+	EXPECT_TRUE(set_cap(0));
+	EXPECT_TRUE(set_cap(100));
+	EXPECT_TRUE(set_cap(7));
+	REPEAT(i, ARRAY_SIZE(bad)) {
+		EXPECT_EQ(EINVAL, knob_write(SCAN_PERCENT, "%s", bad[i]))
+			TH_LOG("for '%s'", bad[i]);
+		EXPECT_EQ(7, knob_read(SCAN_PERCENT));
+	}
+	ASSERT_EQ(0, setuid(NOBODY));
+	EXPECT_EQ(EACCES, knob_write(SCAN_PERCENT, "100"));
+}
+
+static bool deep_shot_is_exact(const struct code *code)
+{
+	t_enter(code, t_shoot);
+	return shot_is(EXACT, deep_path(SHOT));
+}
+
+TEST_F(cap, zero_allows_no_scan)
+{
+	struct code code = code_generate(&deep_calls);
+
+	ASSERT_TRUE(set_cap(0));
+	t_enter(&code, t_shoot);
+	EXPECT_EQ(0, counter("scans"));
+	EXPECT_EQ(0, counter("decoded"));
+	EXPECT_EQ(shot_samples, counter("user_walks"));
+	EXPECT_EQ(shot_samples, counter("capped_walks"));
+
+	/* The refusal is not remembered. */
+	ASSERT_TRUE(set_cap(100));
+	EXPECT_TRUE(deep_shot_is_exact(&code));
+	EXPECT_EQ(0, counter("capped_walks"));
+}
+
+TEST_F(cap, known_rules_need_no_scan)
+{
+	struct code code = code_generate(&deep_calls);
+
+	/* One loop, so that both shots have the same callers. */
+	for (volatile int percent = 100; percent >= 0; percent -= 100) {
+		ASSERT_TRUE(set_cap(percent));
+		EXPECT_TRUE(deep_shot_is_exact(&code));
+		EXPECT_EQ(0, counter("capped_walks"));
+	}
+	EXPECT_EQ(0, counter("scans"));
+}
+
+/* Return how many shots in code that no walk has seen it takes until one is capped. */
+static unsigned int shots_until_capped(unsigned int limit)
+{
+	unsigned int shots;
+
+	for (shots = 0; shots < limit && !counter("capped_walks"); shots++) {
+		struct code code = code_generate(&deep_calls);
+
+		t_enter(&code, t_shoot);
+	}
+	return shots;
+}
+
+TEST_F(cap, flood_of_new_code)
+{
+	ASSERT_TRUE(set_cap(100));
+	shots_until_capped(MAX_SHOTS / 10);
+	EXPECT_EQ(0, counter("capped_walks"));
+
+	ASSERT_TRUE(set_cap(1));
+	EXPECT_LT(shots_until_capped(MAX_SHOTS), MAX_SHOTS);
+}
+
+#if HAS_RECORDS
+/* Return how many of the shot's entries are in the blob, and put those in @found. */
+static unsigned int entries_in_code(uint64_t *found)
+{
+	unsigned int count = 0;
+
+	REPEAT(i, shot.nr)
+		if (address_is(shot.entries[i], "t_code"))
+			found[count++] = shot.entries[i];
+	return count;
+}
+
+TEST_F(cap, frame_records_need_no_scan)
+{
+	struct code code = code_generate(&deep_calls_with_records);
+	static uint64_t stock[MAX_ENTRIES], ours[MAX_ENTRIES];
+
+	ASSERT_EQ(0, knob_write(ENABLE, "0"));
+	t_enter(&code, t_shoot);
+	ASSERT_EQ(DEEP_FRAMES, entries_in_code(stock));
+
+	ASSERT_EQ(0, knob_write(ENABLE, "1"));
+	ASSERT_TRUE(set_cap(0));
+	t_enter(&code, t_shoot);
+	EXPECT_EQ(0, counter("scans"));
+	/* Records leave out the caller of a leaf. */
+	EXPECT_TRUE(shot_is(EXACT, deep_path_to("t_touch [t_shoot]", " t_enter_times !")));
+	ASSERT_EQ(DEEP_FRAMES, entries_in_code(ours));
+	REPEAT(i, DEEP_FRAMES)
+		EXPECT_EQ(stock[i] - 1, ours[i]);
+}
+#endif
+
+TEST_HARNESS_MAIN
