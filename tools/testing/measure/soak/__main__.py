@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Sample at the highest rate under stress, and fail our allocations, in debug kernels.
+"""Sample under stress, race walks with the loss of their code, and fail our allocations.
 
-Each guest has two parts: ARCH is the soak, and ARCH-boot boots once for each allocation that the
-PMU drivers make as they start, with that one failing.
+Each guest has a debug kernel, and two parts: ARCH is the soak, and ARCH-boot boots once for each
+allocation that the PMU drivers make as they start, with that one failing.
 """
 import argparse
 import io
@@ -19,7 +19,10 @@ from testing.vm.guests.machine import Machine
 from testing.vm.guests.table import GUESTS
 
 HERE = Path(__file__).parent
-PROGRAMS = ("churn", "inject")
+# What each source is built into, and with which further options
+PROGRAMS = {"churn": (), "inject": (), "race": ("-pthread",),
+            "callers.so": ("-shared", "-fPIC", "-nostdlib", "-fomit-frame-pointer")}
+EXT4_SIZE = "32M"
 # For the boot, the failed allocations and the search for leaks
 SPARE_SECONDS = 1800
 # As hooks/fail-boot.hook prints it
@@ -67,9 +70,11 @@ def _run(name: str, chosen: Machine, arguments: Sequence[str], share: Path,
 def _soak(name: str, chosen: Machine, seconds: int, seed: int, share: Path,
           writer: tap.Writer) -> None:
     guest = chosen.guest
-    host.install(*guest.toolchain)
-    for program in PROGRAMS:
-        host.run(guest.cc, "-O2", "-Wall", "-Werror", HERE / f"{program}.c", "-o", share / program)
+    host.install("e2fsprogs", *guest.toolchain)
+    for program, options in PROGRAMS.items():
+        host.run(guest.cc, "-O2", "-Wall", "-Werror", *options, (HERE / program).with_suffix(".c"),
+                 "-o", share / program)
+    host.run("mke2fs", "-q", "-t", "ext4", "-b", "4096", share / "ext4.img", EXT4_SIZE)
     arguments = ["soak", str(seconds), str(seed), chosen.smp]
     if NO_PMU not in chosen.parameters:
         arguments.append("pmc")

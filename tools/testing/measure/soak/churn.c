@@ -18,18 +18,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "../../selftests/truestack/lib/ring.h"
 #include "event.h"
+#include "random.h"
 
-#define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
-#define pick(array)	((array)[below(ARRAY_SIZE(array))])
-
-#define TRACING		"/sys/kernel/tracing/events/"
 #define GUEST_CPUS	2
 #define NR_SLOTS	16
-#define RING_BYTES	(3 * getpagesize())
+#define RING_BYTES	(2 * getpagesize())
 /* The kernel does not slow a clock event down, so a fast one leaves an emulator no time. */
 #define MIN_CLOCK_NS	2000000
 
@@ -43,23 +40,13 @@ struct slot {
 	pid_t pid;
 	int cpu;
 	bool clock;
-	struct perf_event_mmap_page *ring;
+	struct ring ring;
 };
 
 static struct numbers pmus, tracepoints;
 static struct slot slots[NR_SLOTS];
 static unsigned long opened, refused, sampled;
 static volatile sig_atomic_t stopping;
-
-static unsigned long below(unsigned long limit)
-{
-	return random() % limit;
-}
-
-static bool one_in(unsigned long n)
-{
-	return !below(n);
-}
 
 /* A number of any order of magnitude alike. */
 static uint64_t any_number(void)
@@ -75,16 +62,10 @@ static void collect(struct numbers *numbers, const char *pattern, const char *fi
 	if (glob(pattern, GLOB_BRACE, NULL, &found))
 		errx(2, "nothing matches %s", pattern);
 	for (size_t i = 0; i < found.gl_pathc && i < ARRAY_SIZE(numbers->values); i++) {
-		unsigned int value;
 		char path[256];
-		FILE *text;
 
 		snprintf(path, sizeof(path), "%s/%s", found.gl_pathv[i], file);
-		text = fopen(path, "r");
-		if (!text || fscanf(text, "%u", &value) != 1)
-			err(2, "%s", path);
-		fclose(text);
-		numbers->values[numbers->count++] = value;
+		numbers->values[numbers->count++] = read_number_in(path);
 	}
 	globfree(&found);
 }
@@ -170,9 +151,9 @@ static bool is_documented(int error)
 
 static void close_slot(struct slot *slot)
 {
-	if (slot->ring) {
-		sampled += slot->ring->data_head != 0;
-		munmap(slot->ring, RING_BYTES);
+	if (slot->ring.page) {
+		sampled += ring_head(&slot->ring) != 0;
+		ring_unmap(&slot->ring);
 	}
 	if (slot->fd)
 		close(slot->fd);
@@ -183,7 +164,6 @@ static void open_slot(struct slot *slot)
 {
 	struct perf_event_attr attr = random_attr();
 	const struct slot *leader = &pick(slots);
-	void *ring;
 	int fd;
 
 	close_slot(slot);
@@ -208,13 +188,12 @@ static void open_slot(struct slot *slot)
 	}
 	opened++;
 	slot->fd = fd;
-	/* A ring that cannot be written to is overwritten, so it never fills. */
-	ring = mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, fd, 0);
-	slot->ring = ring == MAP_FAILED ? NULL : ring;
+	/* Some events can have no ring, such as an inherited one that is on every CPU. */
+	ring_map(&slot->ring, fd, RING_BYTES);
 }
 
 /* Any of these may fail. */
-static void control(const struct slot *slot)
+static void control(struct slot *slot)
 {
 	static const unsigned long requests[] = {
 		PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_RESET,
@@ -228,6 +207,10 @@ static void control(const struct slot *slot)
 		ioctl(slot->fd, pick(requests), one_in(2));
 	if (read(slot->fd, counts, sizeof(counts)) < 0 && errno != ECHILD)
 		err(1, "read");
+	if (slot->ring.page) {
+		slot->ring.next = ring_head(&slot->ring);
+		ring_release(&slot->ring);
+	}
 }
 
 static jmp_buf escape;

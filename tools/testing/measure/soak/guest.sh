@@ -5,8 +5,9 @@
 set -u
 module=/opt/truestack.ko
 debug=/sys/kernel/debug
+scan_percent=/sys/module/truestack/parameters/scan_percent
 cpu1=/sys/devices/system/cpu/cpu1/online
-# Each group has a round, and an equal share of the time.
+# Half of the time is for the races. Each group has a round, and an equal share of the rest.
 stressors=("fork switch signal mmap pthread" "longjmp context sigsegv vfork stackmmap pipe"
 	"qsort bad-altstack timer dynlib futex")
 # The mprotect stressor reads write-only pages. On MIPS without RIXI, that faults for ever.
@@ -16,6 +17,7 @@ tuning=(--mmap-mprotect --mmap-bytes 16m --pthread-max 16)
 grace_seconds=180
 tick_seconds=10
 hotplugs=5
+file_systems=(ext4 tmpfs overlay)
 cycles=()
 number=0
 
@@ -56,17 +58,26 @@ inject_into_module() {
 # Add a line to the tally, before the counters go with the module.
 count_walks() {
 	local name count counts=()
-	for name in user_walks kernel_walks scans end_busy; do
+	for name in user_walks kernel_walks scans frames; do
 		read -r count </sys/kernel/truestack/stats/$name || return
 		counts+=("$count")
 	done
 	echo "${counts[@]}" >>/tmp/tally && echo 1 >/sys/kernel/truestack/reset
 }
 
+# Report the tally of the last $1 seconds, and start another.
 report_walks() {
-	awk '{ for (i = 1; i <= NF; i++) sum[i] += $i }
-	     END { printf "%d user and %d kernel walks, %d scans, %d ended as nested\n",
-			  sum[1], sum[2], sum[3], sum[4]; exit !(sum[1] && sum[3]) }' /tmp/tally
+	awk -v seconds="$1" '{ for (i = 1; i <= NF; i++) sum[i] += $i }
+		END { printf "%d user and %d kernel walks, %d a second, with %d frames and %d scans\n",
+			sum[1], sum[2], (sum[1] + sum[2]) / seconds, sum[4], sum[3]
+		      exit !(sum[1] && sum[3]) }' /tmp/tally && rm /tmp/tally
+}
+
+# Each reload waits for the walks in progress, and frees what they use.
+tick() {
+	read -rt "$1" <>/tmp/silence
+	raise_rate && count_walks || return
+	[ ! -e $module ] || { rmmod truestack && insmod $module && ((reloads += 1)); }
 }
 
 # The kernel lowers the rate until sampling takes a quarter of the time. It throttles a period
@@ -100,10 +111,7 @@ disturb() {
 	end=$((SECONDS + seconds))
 	kill -CONT "$churn"
 	while ((SECONDS + 2 * tick_seconds < end)); do
-		read -rt $tick_seconds <>/tmp/silence
-		raise_rate && count_walks || return
-		[ -e $module ] || continue
-		rmmod truestack && insmod $module && ((reloads += 1)) || return
+		tick $tick_seconds || return
 	done
 	for ((i = 0; i < hotplug; i++)); do
 		echo 0 >$cpu1 && echo 1 >$cpu1 || return
@@ -114,7 +122,6 @@ disturb() {
 # perf starts several times sooner while the random events pause.
 soak() {
 	local seconds=$((($1 - 1) / ${#stressors[@]} + 1)) group reloads all_reloads=0
-	mkfifo /tmp/silence
 	kill -STOP "$churn"
 	for group in "${stressors[@]}"; do
 		raise_rate
@@ -129,6 +136,67 @@ soak() {
 		"$(($2 * ${#stressors[@]})) hotplugs, $all_reloads reloads"
 }
 
+# The image is copied, since a loop device over 9p would put that in the way of reclaim.
+mount_file_systems() {
+	mkdir -p /mnt/{ext4,tmpfs,overlay} && cp ext4.img /tmp &&
+		mount -t ext4 -o loop /tmp/ext4.img /mnt/ext4 && mount -t tmpfs tmpfs /mnt/tmpfs &&
+		mkdir /mnt/ext4/{lower,upper,work} &&
+		mount -t overlay -o lowerdir=/mnt/ext4/lower,upperdir=/mnt/ext4/upper,workdir=/mnt/ext4/work \
+			overlay /mnt/overlay
+}
+
+count_nmis() {
+	awk '$1 == "NMI:" { for (i = 2; i <= NF; i++) sum += $i } END { print sum + 0 }' /proc/interrupts
+}
+
+# Run race.c on each file system at once for $1 seconds, with no cap on scans.
+race() {
+	local end=$((SECONDS + $1)) name racers=() reloads=0 failed=0 nmis
+	local usual_percent
+	nmis=$(count_nmis)
+	read -r usual_percent <$scan_percent || return
+	for name in "${file_systems[@]}"; do
+		/tmp/race "$2" /tmp/callers.so "/mnt/$name" >"/tmp/race.$name" 2>&1 &
+		racers+=($!)
+	done
+	while ((SECONDS < end && !failed)); do
+		echo 100 >$scan_percent && tick $((tick_seconds / 2)) || failed=1
+	done
+	kill "${racers[@]}"
+	for name in "${file_systems[@]}"; do
+		wait "${racers[0]}"
+		echo $? >"/tmp/race.$name.status"
+		racers=("${racers[@]:1}")
+	done
+	echo "$usual_percent" >$scan_percent
+	nmis=$(($(count_nmis) - nmis))
+	if [ "$HOSTTYPE" = x86_64 ]; then
+		echo -n "$nmis NMIs, "
+		((nmis)) || failed=1
+	fi
+	echo "$reloads reloads"
+	count_walks && ((!failed))
+}
+
+# Print what a program left in the file $1, and return its status.
+report() {
+	cat "$1"
+	return "$(cat "$1.status")"
+}
+
+run_races() {
+	local name start
+	check "file systems are mounted" mount_file_systems
+	echo 1 >/sys/kernel/truestack/reset
+	start=$SECONDS
+	check "walks race with the loss of their code" race "$@"
+	check "chains of the races were ours" report_walks $((SECONDS - start))
+	for name in "${file_systems[@]}"; do
+		check "on $name" report "/tmp/race.$name"
+	done
+	check "file systems are free again" umount /mnt/{overlay,tmpfs,ext4}
+}
+
 # POWER's optimised kprobes restore r13, the per-CPU pointer, after the task may have moved.
 add_probes() {
 	[ "$HOSTTYPE" != powerpc64le ] || echo 0 >/proc/sys/debug/kprobes-optimization || return
@@ -139,12 +207,7 @@ add_probes() {
 stop_churn() {
 	kill "$churn" && kill -CONT "$churn"
 	wait "$churn"
-	echo $? >/tmp/churn.status
-}
-
-report_churn() {
-	cat /tmp/churn.out
-	return "$(cat /tmp/churn.status)"
+	echo $? >/tmp/churn.out.status
 }
 
 # kmemleak reports an object once it is 5 s old and two scans have found it unchanged.
@@ -163,10 +226,11 @@ checkers_are_on() {
 }
 
 run_soak() {
-	local seconds=$1 seed=$2 cpus=$3 hotplug=0
+	local seconds=$((($1 + 1) / 2)) seed=$2 cpus=$3 hotplug=0 start
 
 	[[ $* != *hotplug* ]] || hotplug=$hotplugs
-	cp churn inject /tmp
+	cp churn inject race callers.so /tmp
+	mkfifo /tmp/silence
 	echo 1 >/proc/sys/kernel/soft_watchdog
 	if [[ $* == *pmc* ]]; then
 		cycles=(-e cycles/period=10000/)
@@ -179,14 +243,17 @@ run_soak() {
 		check "starting a CPU" inject_under prepare_cpu cpu
 	fi
 
-	check "return probes are set" add_probes
 	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	run_races "$seconds" "$seed"
+
+	check "return probes are set" add_probes
+	start=$SECONDS
 	/tmp/churn "$seed" >/tmp/churn.out 2>&1 &
 	churn=$!
 	check "sampling under stress" soak "$seconds" "$hotplug"
 	stop_churn
-	check "seed $seed" report_churn
-	check "chains were ours" report_walks
+	check "seed $seed" report /tmp/churn.out
+	check "chains were ours" report_walks $((SECONDS - start))
 
 	check "one unwinder for each CPU" unwinders "$cpus"
 	if [ -e $module ]; then
