@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * arm64 as the shared unwinder sees it. docs/porting.md explains each name.
+ * arm64's register file.
  */
 #ifndef _TRUESTACK_ARCH_H
 #define _TRUESTACK_ARCH_H
@@ -11,16 +11,6 @@
 #define TS_REG_FP		29
 #define TS_REG_LR		30
 #define TS_REG_SP		31
-
-#define TS_CALL_PUSHES		false
-#define TS_FP_LINKS_FRAMES	true
-#define TS_CAN_SKIM		true
-#define TS_HAS_NARROW_ABI	false
-#define TS_INSN_ALIGN		4
-#define TS_SITE_LENGTHS		4
-#define TS_PC_MODE		0UL
-
-typedef u32 ts_witness_t;
 
 extern const struct ts_abi ts_arm64_abi;
 

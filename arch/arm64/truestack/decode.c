@@ -1,75 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The A64 decoder. Groups and fields are named as in the Arm ARM's index of
- * encodings.
+ * The A64 decoder.
  */
 #include "a64.h"
-#include "insn.h"
-
-#define RD(w)		FIELD_GET(GENMASK(4, 0), w)
-#define RN(w)		FIELD_GET(GENMASK(9, 5), w)
-#define RT2(w)		FIELD_GET(GENMASK(14, 10), w)
-#define RM(w)		FIELD_GET(GENMASK(20, 16), w)
-#define SIZE(w)		FIELD_GET(GENMASK(31, 30), w)
-#define SIMM(w, hi, lo)	sign_extend32((w) >> (lo), (hi) - (lo))
-
-#define SF		BIT(31)	/* 64-bit operands */
-#define OP_SUB		BIT(30)
-#define SETS_FLAGS	BIT(29)
-#define VECTOR		BIT(26)	/* transfers SIMD registers */
-#define LOAD		BIT(22)
-
-/* Register 31 is the stack pointer or the zero register, by instruction. */
-#define ZR		31
-#define IP0		16
-#define IP1		17
-
-/* Classes of instruction, as a mask and a value. */
-#define IS(w, class)		IS_(w, class)
-#define IS_(w, mask, value)	(((w) & (mask)) == (value))
-
-#define ADD_SUB_IMM		0x1f800000, 0x11000000
-#define ADD_SUB_TAG		0x1f800000, 0x11800000
-#define LOGICAL_IMM		0x1f800000, 0x12000000
-#define MOVE_WIDE		0x1f800000, 0x12800000
-#define ADRP			0x9f000000, 0x90000000
-#define MOV_REG			0xffe0ffe0, 0xaa0003e0
-#define ADD_SUB_SHIFTED		0x1f200000, 0x0b000000
-#define ADD_SUB_EXTENDED	0x1fe00000, 0x0b200000
-#define CMP_SP_REG		0xffe0ffff, 0xeb2063ff
-#define ADD_SP_WORDS		0xffe0ffff, 0x8b206fff
-#define COND_COMPARE		0x1fe00000, 0x1a400000
-#define PAC_ON_REG		0xffff8000, 0xdac10000
-#define B_OR_BL			0x7c000000, 0x14000000
-#define B_COND			0xff000000, 0x54000000
-#define COMPARE_BRANCH		0x7e000000, 0x34000000
-#define TEST_BRANCH		0x7e000000, 0x36000000
-#define BRANCH_REG		0xfe000000, 0xd6000000
-#define EXCEPTION		0xff000000, 0xd4000000
-#define SYSTEM_READ		0xffe00000, 0xd5200000
-#define LOAD_STORE_PAIR		0x3a000000, 0x28000000
-#define LOAD_STORE_UNSIGNED	0x3b000000, 0x39000000
-#define LOAD_STORE_IMM9		0x3b200000, 0x38000000
-#define LOAD_STORE_REG		0x3b200c00, 0x38200800
-#define LOAD_STORE_EXCLUSIVE	0x3f000000, 0x08000000
-#define LOAD_STORE_STRUCT_POST	0xbe800000, 0x0c800000
-#define LOAD_STORE_TAGS		0xff200000, 0xd9200000
-#define LDR_X17_X16		0xffc003ff, 0xf9400211
-#define FP_TO_GENERAL		0x5f20fc00, 0x1e200000
-#define FP_TO_FIXED		0x5f260000, 0x1e000000
-#define SIMD_TO_GENERAL		0xbfe0ec00, 0x0e002c00
-#define SVE_ADD_LENGTH		0xffa0f000, 0x04205000
-#define SVE_READ_LENGTH		0xfffff000, 0x04bf5000
-#define SVE_COUNT		0xff20e000, 0x0420e000
-
-#define NOP			0xd503201f
-#define PACIASP			0xd503233f
-#define PACIBSP			0xd503237f
-#define BTI_C			0xd503245f
-#define MOV_FP_0		0xd280001d
-#define PUSH_IP0_LR		0xa9bf7bf0
-#define COND_NE			1
-#define COND_ALWAYS		14
 
 static unsigned int or_zero(unsigned int reg)
 {
@@ -137,7 +70,9 @@ static void data_register(u32 w, struct ts_insn *insn)
 			ts_emit(insn, kind, RD(w), RN(w), or_zero(RM(w)));
 		else
 			ts_clobber(insn, RD(w));
-	} else if (RD(w) == ZR || IS(w, COND_COMPARE) || IS(w, PAC_ON_REG)) {
+	} else if (w == PACIASPPC || w == PACIBSPPC) {
+		insn->flags |= TS_INSN_ENTRY;
+	} else if (RD(w) == ZR || IS(w, COND_COMPARE) || IS(w, PAC_ON_REG) || IS(w, PAC_ON_LR)) {
 		/* Signing a pointer changes only bits that the walker strips. */
 	} else if (IS(w, MOV_REG) && RD(w) == RM(w)) {
 		/* Go's no-op, which precedes the return address at the bottom of a goroutine. */
@@ -309,6 +244,8 @@ static void exception(struct ts_code *code, unsigned long pc, u32 w,
 	bool call = !(w & GENMASK(23, 21));
 
 	ts_clobber(insn, TS_REG_RESULT);
+	if (call)
+		insn->flags |= TS_INSN_SYSCALL;
 	if (!call || before == A64_MOV_X8(A64_NR_EXIT) ||
 	    before == A64_MOV_X8(A64_NR_EXIT_GROUP) ||
 	    before == A64_MOV_X8(A64_NR_RT_SIGRETURN))
@@ -328,6 +265,12 @@ static void branch_system(struct ts_code *code, unsigned long pc, u32 w,
 		insn->flow = TS_FLOW_BRANCH;
 		insn->target = pc + 4L * (IS(w, TEST_BRANCH) ? SIMM(w, 18, 5) :
 							       SIMM(w, 23, 5));
+	} else if (IS(w, COMPARE_PAIR_BRANCH)) {
+		insn->flow = TS_FLOW_BRANCH;
+		insn->target = pc + 4L * SIMM(w, 13, 5);
+	} else if (IS(w, RETURN_WITH_PC)) {
+		insn->flow = TS_FLOW_RETURN;
+		insn->reg = TS_REG_LR;
 	} else if (IS(w, BRANCH_REG)) {
 		branch_register(code, pc, w, insn);
 	} else if (IS(w, EXCEPTION)) {
@@ -398,9 +341,14 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	return true;
 }
 
-bool ts_arch_lowers_sp(struct ts_code *code, unsigned long pc)
+int a64_lowers_sp(const u8 *line, int end)
 {
-	u32 w = a64_fetch(code, pc);
+	u32 w;
 
-	return (w & ~A64_SUB_AMOUNT) == A64_SUB_SP || (w & ~A64_PUSH_AMOUNT) == A64_PUSH_RECORD;
+	for (end = round_down(end, 4) - 4; end >= 0; end -= 4) {
+		w = get_unaligned_le32(line + end);
+		if ((w & ~A64_SUB_AMOUNT) == A64_SUB_SP || (w & ~A64_PUSH_AMOUNT) == A64_PUSH_RECORD)
+			return end;
+	}
+	return -1;
 }

@@ -12,7 +12,7 @@
 #include <asm/sections.h>
 #include <asm/stacktrace.h>
 
-#include "sample.h"
+#include "kernel/kernel.h"
 
 #define NR_STACKS	6
 
@@ -77,12 +77,9 @@ static enum ts_end leave_interrupted(struct ts_walk *walk, struct pt_regs *regs,
 
 	state->fp = regs->regs[TS_REG_FP];
 	state->pc = 0;
-	if (!ts_walk_step(walk) && walk->frame.fp &&
-	    kernel_text_address(walk->frame.pc)) {
+	if (ts_kernel_find_caller(walk) && walk->frame.fp) {
 		state->fp = walk->frame.fp;
 		state->pc = walk->frame.pc;
-	} else {
-		walk->nr_records++;
 	}
 	return TS_END_NONE;
 }
@@ -98,8 +95,9 @@ static struct pt_regs *exception_regs(const struct unwind_state *state)
 	return (struct pt_regs *)regs;
 }
 
-static enum ts_end next_frame(struct ts_walk *walk, struct unwind_state *state)
+enum ts_end ts_arch_kernel_next(struct ts_walk *walk)
 {
+	struct unwind_state *state = &this_cpu_ptr(&cursors[interrupt_context_level()])->state;
 	struct pt_regs *regs = exception_regs(state);
 	struct ts_frame caller;
 
@@ -141,15 +139,10 @@ static struct unwind_state *start_at(unsigned long fp)
 	return &at->state;
 }
 
-enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
+enum ts_end ts_arch_kernel_start(struct ts_walk *walk, struct pt_regs *regs)
 {
 	struct unwind_state *state = start_at(regs->regs[TS_REG_FP]);
-	enum ts_end end = TS_END_NONE;
 
 	walk->abi = &ts_arm64_abi;
-	if (!is_tracepoint(regs))
-		end = leave_interrupted(walk, regs, state);
-	while (!end)
-		end = next_frame(walk, state);
-	return end;
+	return is_tracepoint(regs) ? TS_END_NONE : leave_interrupted(walk, regs, state);
 }

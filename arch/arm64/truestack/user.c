@@ -5,7 +5,7 @@
 #include <linux/mm.h>
 #include <asm/vdso.h>
 
-#include "sample.h"
+#include "kernel/kernel.h"
 
 /* TTBR0_EL1 without its ASID and its CnP bit. */
 #define TTBR_TABLE	GENMASK_ULL(47, 1)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * MIPS as the shared unwinder sees it. docs/porting.md explains each name.
+ * MIPS's register file, and its choice of ABIs.
  */
 #ifndef _TRUESTACK_ARCH_H
 #define _TRUESTACK_ARCH_H
@@ -11,18 +11,6 @@
 #define TS_REG_SP		29
 #define TS_REG_FP		30
 #define TS_REG_LR		31
-
-#define TS_CALL_PUSHES		false
-#define TS_FP_LINKS_FRAMES	false
-#define TS_CAN_SKIM		true
-#define TS_HAS_NARROW_ABI	true
-#define TS_INSN_ALIGN		2
-/* A call includes its delay slot. The last two lengths are MIPS16e's. */
-#define TS_SITE_LENGTHS		8, 4, 6, 2
-/* The ISA bit: set in the address of MIPS16e and microMIPS code. */
-#define TS_PC_MODE		1UL
-
-typedef u32 ts_witness_t;
 
 enum ts_mips_convention {
 	TS_MIPS_O32,

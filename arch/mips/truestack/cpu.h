@@ -9,7 +9,7 @@
 #include <asm/mipsregs.h>
 
 #include "mips.h"
-#include "sample.h"
+#include "kernel/kernel.h"
 
 /* Labels in genex.S, entry.S and tlbex-fault.S. */
 extern const char handle_int[], handle_ri_rdhwr_tlbp[];
@@ -34,6 +34,7 @@ static inline void mips_load_regs(struct ts_walk *walk, const struct pt_regs *re
 {
 	bool syscall = (regs->cp0_cause & CAUSEF_EXCCODE) >> CAUSEB_EXCCODE == EXCCODE_SYS;
 
+	walk->in_syscall = syscall;
 	memcpy(walk->regs, regs->regs, sizeof(walk->regs));
 	ts_frame_interrupt(walk, regs->cp0_epc,
 			   syscall ? SYSCALL_SAVED : GENMASK_ULL(TS_NR_REGS - 1, 0));

@@ -81,6 +81,7 @@ static void special(u32 w, struct ts_insn *insn)
 		assign(insn, TS_OP_SUB_REG, RD(w), RS(w), mips_source(RT(w)));
 		break;
 	case FN_SYSCALL:
+		insn->flags |= TS_INSN_SYSCALL;
 		insn->clobbers |= SYSCALL_CLOBBERS;
 		break;
 	case FN_BREAK:
@@ -270,7 +271,7 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	const u8 *bytes;
 	u32 w;
 
-	if (pc & TS_PC_MODE && mips_isa(code->abi) == TS_MIPS_CLASSIC)
+	if (pc & MIPS_ISA_BIT && mips_isa(code->abi) == TS_MIPS_CLASSIC)
 		return ts_mips16_decode(code, pc, insn);
 	/* This length brings a search that began out of step into step. */
 	if (!IS_ALIGNED(pc, 4)) {
@@ -293,10 +294,15 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	return true;
 }
 
-bool ts_arch_lowers_sp(struct ts_code *code, unsigned long pc)
+int ts_mips_lowers_sp(const u8 *line, int end)
 {
-	u32 w = mips_fetch(code, pc) & ~GENMASK(14, 0);
+	u32 w;
 
-	return w == I_TYPE(OP_ADDIU, R_SP, R_SP, BIT(15)) ||
-	       w == I_TYPE(OP_DADDIU, R_SP, R_SP, BIT(15));
+	for (end = round_down(end, 4) - 4; end >= 0; end -= 4) {
+		w = mips_word(line + end) & ~GENMASK(14, 0);
+		if (w == I_TYPE(OP_ADDIU, R_SP, R_SP, BIT(15)) ||
+		    w == I_TYPE(OP_DADDIU, R_SP, R_SP, BIT(15)))
+			return end;
+	}
+	return -1;
 }

@@ -193,6 +193,7 @@ static void delayed(struct ts_code *code, unsigned long pc, u32 w,
 		regimm(pc, w, insn);
 		break;
 	case OP_J:
+		code->absolute = true;
 		to_target(insn, pc, target, DELAYED | ALWAYS);
 		break;
 	case OP_JAL:
@@ -200,7 +201,7 @@ static void delayed(struct ts_code *code, unsigned long pc, u32 w,
 		break;
 	case OP_JALX:
 		if (!mips_is_r6(code->abi))
-			to_target(insn, pc, target | TS_PC_MODE, DELAYED | LINKS);
+			to_target(insn, pc, target | MIPS_ISA_BIT, DELAYED | LINKS);
 		break;
 	case OP_BEQ:
 		relative(insn, pc, IMM(w), DELAYED | (RS(w) == RT(w) ? ALWAYS : 0));

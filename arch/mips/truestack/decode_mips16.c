@@ -72,7 +72,7 @@ static unsigned int expand(unsigned int field)
 
 static bool fetch(struct ts_code *code, unsigned long pc, u16 *h)
 {
-	const u8 *bytes = ts_code_at(code, pc & ~TS_PC_MODE, sizeof(*h));
+	const u8 *bytes = ts_code_at(code, pc & ~MIPS_ISA_BIT, sizeof(*h));
 
 	*h = bytes ? mips_half(bytes) : 0;
 	return bytes;
@@ -336,7 +336,7 @@ static bool call_direct(struct m16 *m, struct ts_insn *insn)
  */
 static void follow_table(const struct m16 *m, struct ts_insn *insn)
 {
-	unsigned long table = round_up(m->pc + insn->len - TS_PC_MODE, 4);
+	unsigned long table = round_up(m->pc + insn->len - MIPS_ISA_BIT, 4);
 	const u8 *first;
 	u16 load, add;
 
@@ -349,7 +349,7 @@ static void follow_table(const struct m16 *m, struct ts_insn *insn)
 		return;
 	insn->flow = TS_FLOW_JUMP;
 	insn->target = (table + (MAJOR(load) == M_LH ? (s16)mips_half(first) :
-				 (s32)mips_word(first))) | TS_PC_MODE;
+				 (s32)mips_word(first))) | MIPS_ISA_BIT;
 }
 
 static bool jump_register(struct m16 *m, struct ts_insn *insn)

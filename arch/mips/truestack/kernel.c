@@ -86,8 +86,8 @@ static enum ts_end next_frame(struct ts_walk *walk, bool first)
 	else
 		end = ts_walk_step(walk);
 
-	if (first || frame.interrupted ||
-	    (end != TS_END_BAD_RETURN && end != TS_END_CODE_UNREADABLE))
+	if (first || frame.interrupted || is_entry_code(frame.pc) || frame.sp == top ||
+	    walk->ahead.rule.kind < TS_RULE_NO_CALL)
 		if (!ts_kernel_emit(walk, frame.pc))
 			return TS_END_DEPTH;
 
@@ -98,10 +98,13 @@ static enum ts_end next_frame(struct ts_walk *walk, bool first)
 	return end;
 }
 
-enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
+enum ts_end ts_arch_kernel_next(struct ts_walk *walk)
 {
-	enum ts_end end;
+	return next_frame(walk, false);
+}
 
+enum ts_end ts_arch_kernel_start(struct ts_walk *walk, struct pt_regs *regs)
+{
 	walk->abi = ts_mips_abi(IS_ENABLED(CONFIG_32BIT) ? TS_MIPS_O32 : TS_MIPS_N64,
 				mips_cpu_isa());
 	if (regs->cp0_status) {
@@ -113,7 +116,5 @@ enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
 		};
 		walk->frame.pc = ts_arch_kernel_return(walk, &walk->frame);
 	}
-	for (end = next_frame(walk, true); !end;)
-		end = next_frame(walk, false);
-	return end;
+	return next_frame(walk, true);
 }

@@ -6,7 +6,10 @@
 #ifndef _TRUESTACK_MIPS_H
 #define _TRUESTACK_MIPS_H
 
-#include "insn.h"
+#include "isa/isa.h"
+
+/* The ISA bit: set in the address of MIPS16e and microMIPS code. */
+#define MIPS_ISA_BIT	1UL
 
 /* Of 8 to 15 the names are o32's. */
 enum mips_reg {
@@ -119,6 +122,7 @@ static inline unsigned long mips_in_region(unsigned long slot, u32 index)
 	return (slot & ~GENMASK(27, 0)) | index << 2;
 }
 
+int ts_mips_lowers_sp(const u8 *line, int end);
 void ts_mips_effects(const struct ts_abi *abi, u32 w, struct ts_insn *insn);
 bool ts_mips_branch(struct ts_code *code, unsigned long pc, u32 w,
 		    struct ts_insn *insn);

@@ -2,7 +2,7 @@
 /*
  * The Power ISA decoder, for 32- and 64-bit code of either byte order.
  */
-#include "isa.h"
+#include "ppc.h"
 
 #define AA		BIT(1)	/* a branch's target is absolute */
 #define BO_ALWAYS	0x14
@@ -22,22 +22,6 @@ enum { DS_PLAIN, DS_UPDATE, DS_OTHER };
 #define PREFIX_8LS	0
 #define PREFIX_MLS	4
 #define PREFIX_PCREL	BIT(20)
-
-/*
- * The ISA's map of opcode 31 has a column for each value of the extended
- * opcode's low five bits, and like instructions share a column.
- */
-#define COLUMN(w)	(XO(w) % 32)
-#define ROW(w)		(XO(w) / 32)
-#define ALL_ROWS	U32_MAX
-
-enum {
-	COL_COMPARE, COL_TRAP = 4, COL_ATOMIC = 6,
-	COL_SUBTRACT = 8, COL_MULDIV64, COL_ADD, COL_MULDIV32,
-	COL_FACILITY = 14, COL_SELECT,
-	COL_MOVE = 19, COL_RESERVE, COL_DOUBLEWORD, COL_REVERSE, COL_INDEXED,
-	COL_SHIFT32, COL_COUNT = 26, COL_SHIFT64, COL_LOGICAL,
-};
 
 #define XO_LDX		21
 #define XO_SUBF		40
@@ -120,7 +104,7 @@ static void transfer(const struct ts_code *code, struct access access,
 static void displaced(const struct ts_code *code, u32 w, struct access access,
 		      s32 offset, struct ts_insn *insn)
 {
-	if (code->abi->word == 4 && w == D_FORM(OPCD_STW, 0, 12, isa_lr_slot(code->abi)))
+	if (code->abi->word == 4 && w == D_FORM(OPCD_STW, 0, 12, code->abi->link_slot))
 		insn->flags |= TS_INSN_SAVES_LINK;
 	transfer(code, access, RT(w), ra_or_zero(w), offset, insn);
 	if (access.update)
@@ -344,6 +328,8 @@ static void branch(struct ts_code *code, unsigned long pc, u32 w,
 	s32 offset = OPCD(w) == OPCD_B ? LI(w) : SI(w) & ~3;
 
 	insn->target = (w & AA ? 0 : pc) + offset;
+	if (w & AA)
+		code->absolute = true;
 	insn->flags |= TS_INSN_DIRECT;
 	if (!(w & LK)) {
 		insn->flow = is_conditional(w) ? TS_FLOW_BRANCH : TS_FLOW_JUMP;
@@ -401,6 +387,7 @@ static void system_call(struct ts_code *code, unsigned long pc, u32 w,
 {
 	u32 before = isa_fetch(code, pc - 4);
 
+	insn->flags |= TS_INSN_SYSCALL;
 	insn->clobbers = BIT_ULL(0) | BIT_ULL(TS_REG_RESULT) | GENMASK_ULL(12, 9) |
 			 BIT_ULL(PPC_REG_CTR);
 	if (w & LK)
@@ -466,7 +453,7 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 
 	if (!bytes)
 		return false;
-	w = isa_word(code, bytes);
+	w = isa_word(code->abi, bytes);
 	insn->len = 4;
 
 	switch (OPCD(w)) {

@@ -3,7 +3,7 @@
  * Sequences that powerpc's compilers, linkers and C libraries emit, and which
  * mean more than their instructions say.
  */
-#include "isa.h"
+#include "ppc.h"
 
 #define TOC		2
 /* The registers that a function may have to save: r14 to r31. */

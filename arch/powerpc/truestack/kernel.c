@@ -9,7 +9,7 @@
 #include <linux/sched/task_stack.h>
 
 #include "regs.h"
-#include "sample.h"
+#include "kernel/kernel.h"
 
 /* The task's, two for interrupts, and three for emergencies. */
 #define NR_STACKS	6
@@ -23,6 +23,8 @@ struct cursor {
 	unsigned long sp;
 	unsigned int switches;
 };
+
+static DEFINE_PER_CPU(struct cursor, cursors[PERF_NR_CONTEXTS]);
 
 bool ts_arch_on_stack(unsigned long addr, unsigned int len)
 {
@@ -94,20 +96,18 @@ static enum ts_end leave_interrupted(struct ts_walk *walk, struct pt_regs *regs,
 				     struct cursor *at)
 {
 	const struct ts_frame *caller = &walk->frame;
-	enum ts_end end;
+	bool found;
 
 	if (!ts_kernel_emit(walk, regs->nip))
 		return TS_END_DEPTH;
 	ts_frame_interrupt(walk, regs->nip, ppc_load_regs(walk, regs));
-	end = ts_walk_step(walk);
+	found = ts_kernel_find_caller(walk);
 	if (caller->calling) {
 		ts_kernel_emit(walk, regs->link);
-		end = ts_walk_step(walk);
+		found = ts_kernel_find_caller(walk);
 	}
-	if (end || !is_frame(caller->sp) || !kernel_text_address(caller->pc)) {
-		walk->nr_records++;
+	if (!found || !is_frame(caller->sp))
 		return TS_END_NONE;
-	}
 	at->sp = caller->sp;
 	return emit_return(walk, caller->pc);
 }
@@ -117,13 +117,14 @@ static enum ts_end cross_interrupt(struct ts_walk *walk, struct pt_regs *regs,
 {
 	if (user_mode(regs))
 		return TS_END_ROOT;
-	if (walk->marked)
+	if (ts_context_of(walk)->marked)
 		ts_kernel_emit(walk, PERF_CONTEXT_KERNEL);
 	return move_to(at, regs->gpr[1]) ?: leave_interrupted(walk, regs, at);
 }
 
-static enum ts_end next_frame(struct ts_walk *walk, struct cursor *at)
+enum ts_end ts_arch_kernel_next(struct ts_walk *walk)
 {
+	struct cursor *at = this_cpu_ptr(&cursors[interrupt_context_level()]);
 	struct pt_regs *regs = interrupt_regs(at->sp);
 	unsigned long sp = at->sp;
 	struct ts_frame caller;
@@ -148,21 +149,17 @@ static bool is_tracepoint(const struct pt_regs *regs)
 	return !regs->link && !regs->trap;
 }
 
-enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
+enum ts_end ts_arch_kernel_start(struct ts_walk *walk, struct pt_regs *regs)
 {
-	struct cursor at = { .sp = regs->gpr[1] };
-	struct ts_frame first = { regs->nip, at.sp };
-	enum ts_end end;
+	struct cursor *at = this_cpu_ptr(&cursors[interrupt_context_level()]);
+	struct ts_frame first = { regs->nip, regs->gpr[1] };
 
 	walk->abi = &PPC_ABI_64;
-	if (!is_frame(at.sp))
+	*at = (struct cursor){ .sp = first.sp };
+	if (!is_frame(at->sp))
 		return ts_kernel_emit(walk, regs->nip) ? TS_END_STACK_UNREADABLE :
 							 TS_END_DEPTH;
 	if (is_tracepoint(regs))
-		end = emit_return(walk, ts_arch_kernel_return(walk, &first));
-	else
-		end = leave_interrupted(walk, regs, &at);
-	while (!end)
-		end = next_frame(walk, &at);
-	return end;
+		return emit_return(walk, ts_arch_kernel_return(walk, &first));
+	return leave_interrupted(walk, regs, at);
 }

@@ -7,7 +7,7 @@
 
 #include <asm/ptrace.h>
 
-#include "walk.h"
+#include "walk/walk.h"
 
 #ifdef CONFIG_CPU_BIG_ENDIAN
 #define PPC_ABI_64	ts_ppc64_abi

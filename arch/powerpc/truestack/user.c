@@ -7,7 +7,7 @@
 #include <asm/vdso.h>
 
 #include "regs.h"
-#include "sample.h"
+#include "kernel/kernel.h"
 
 /* perf may drop entry 2 or entry 3 of a chain. */
 #define PAD_AT		2

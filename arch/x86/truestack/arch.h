@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * x86-64 as the shared unwinder sees it. docs/porting.md explains each name.
+ * x86-64's register file.
  */
 #ifndef _TRUESTACK_ARCH_H
 #define _TRUESTACK_ARCH_H
@@ -18,23 +18,8 @@ enum {
 /* No real register: where a return puts the address that it pops. */
 #define TS_REG_LR		16
 
-#define TS_CALL_PUSHES		true
-#define TS_FP_LINKS_FRAMES	true
-#define TS_HAS_NARROW_ABI	false
-#define TS_INSN_ALIGN		1
-#define TS_SITE_LENGTHS		5, 6, 2, 3, 7, 4, 1, 8, 9, 10
-#define TS_PC_MODE		0UL
-
 #define X86_ALL_REGS		GENMASK_ULL(X86_R15, X86_RAX)
 
-typedef u64 ts_witness_t;
-
 extern const struct ts_abi ts_x86_abi;
-
-struct pt_regs;
-struct ts_walk;
-
-void ts_x86_interrupt(struct ts_walk *walk, const struct pt_regs *regs,
-		      unsigned long pc);
 
 #endif /* _TRUESTACK_ARCH_H */

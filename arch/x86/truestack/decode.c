@@ -2,7 +2,6 @@
 /*
  * The effects of an x86-64 instruction.
  */
-#include "insn.h"
 #include "x86.h"
 
 #define REG(name)	BIT(X86_##name)
@@ -12,8 +11,15 @@ enum { GROUP_ADD = 0, GROUP_SUB = 5 };
 enum { GROUP_CALL = 2, GROUP_CALL_FAR, GROUP_JMP, GROUP_JMP_FAR, GROUP_PUSH };
 
 #define PREFIX_REX_B	0x41
+#define PREFIX_REX_W	0x48
+#define OPCODE_ADD	0x01
+#define OPCODE_PUSH	0x50
 #define OPCODE_POP	0x58
 #define OPCODE_JNE	0x75
+
+#define LONGEST_COMMON	6
+/* Bytes from the call in a thunk to its target. */
+#define THUNK_REACH	64
 
 static void move_sp(struct ts_insn *insn, s32 bytes)
 {
@@ -28,13 +34,15 @@ static void push_unknown(struct ts_insn *insn)
 
 static void push(struct ts_insn *insn, unsigned int reg)
 {
-	ts_emit(insn, TS_OP_STORE, reg, X86_RSP, -8);
+	if (reg != X86_EXTENDED)
+		ts_emit(insn, TS_OP_STORE, reg, X86_RSP, -8);
 	push_unknown(insn);
 }
 
 static void pop(struct ts_insn *insn, unsigned int reg)
 {
-	ts_emit(insn, TS_OP_LOAD, reg, X86_RSP, 0);
+	if (reg != X86_EXTENDED)
+		ts_emit(insn, TS_OP_LOAD, reg, X86_RSP, 0);
 	if (reg != X86_RSP)
 		move_sp(insn, 8);
 }
@@ -60,7 +68,7 @@ static bool move(const struct x86_insn *x, struct ts_insn *insn)
 	bool to_rm = !(x->opcode & BIT(1));
 	unsigned int to = to_rm ? x->rm : x->reg, from = to_rm ? x->reg : x->rm;
 
-	if (!x->wide || !has_plain_base(x))
+	if (!x->wide || !has_plain_base(x) || x->extended_reg)
 		return false;
 
 	switch (x->opcode) {
@@ -115,7 +123,7 @@ static void end_probe_loop(struct ts_code *code, unsigned long pc,
 		return;
 	x86_parse(bytes, &cmp);
 	if (cmp.len == 3 && cmp.opcode == 0x39 && cmp.wide && !cmp.memory &&
-	    cmp.rm == X86_RSP)
+	    cmp.rm == X86_RSP && !cmp.extended_reg)
 		ts_emit(insn, TS_OP_ADD, X86_RSP, cmp.reg, 0);
 }
 
@@ -140,13 +148,34 @@ static bool is_pop(struct ts_code *code, unsigned long pc)
 	return bytes && (bytes[bytes[0] == PREFIX_REX_B] & ~7) == OPCODE_POP;
 }
 
+/*
+ * A switch in position-independent code:
+ *
+ *	movslq	(%rdx,%rax,4), %rax
+ *	add	%rdx, %rax
+ *	jmp	*%rax
+ */
+static bool adds_table_base(struct ts_code *code, unsigned long pc, unsigned int reg)
+{
+	const u8 *bytes = ts_code_at(code, pc - 3, 3);
+	struct x86_insn add;
+
+	if (!bytes || bytes[1] != OPCODE_ADD)
+		return false;
+	x86_parse(bytes, &add);
+	return add.len == 3 && add.opcode == OPCODE_ADD && add.wide && !add.memory &&
+	       add.rm == reg;
+}
+
 static void indirect(struct ts_code *code, unsigned long pc,
 		     const struct x86_insn *x, struct ts_insn *insn)
 {
 	insn->flow = x->reg % 8 == GROUP_CALL ? TS_FLOW_CALL : TS_FLOW_INDIRECT;
-	if (!x->memory) {
+	if (!x->memory && has_plain_base(x)) {
 		insn->flags |= TS_INSN_VIA_REG;
 		insn->reg = x->rm;
+		if (insn->flow == TS_FLOW_INDIRECT && adds_table_base(code, pc, x->rm))
+			insn->flags |= TS_INSN_TABLE;
 	} else if (x->rm == X86_BASE_RIP) {
 		insn->flags |= TS_INSN_VIA_SLOT | TS_INSN_TAIL;
 		insn->target = pc + x->len + x->disp;
@@ -181,17 +210,76 @@ static void system_call(struct ts_code *code, unsigned long pc, struct ts_insn *
 {
 	int nr = x86_syscall_number(code, pc);
 
+	insn->flags |= TS_INSN_SYSCALL;
 	insn->clobbers |= REG(RAX) | REG(RCX) | REG(R11);
 	if (nr == X86_NR_EXIT || nr == X86_NR_EXIT_GROUP || nr == X86_NR_RT_SIGRETURN)
 		insn->flow = TS_FLOW_STOP;
 }
 
-static void direct(unsigned long pc, const struct x86_insn *x,
-		   struct ts_insn *insn, enum ts_flow flow)
+static void direct(unsigned long pc, s32 distance, struct ts_insn *insn, enum ts_flow flow)
 {
 	insn->flow = flow;
 	insn->flags |= TS_INSN_DIRECT;
-	insn->target = pc + x->len + x->imm;
+	insn->target = pc + insn->len + distance;
+}
+
+static void ret(struct ts_insn *insn, s32 arguments)
+{
+	ts_emit(insn, TS_OP_LOAD, TS_REG_LR, X86_RSP, 0);
+	move_sp(insn, 8 + arguments);
+	insn->flow = TS_FLOW_RETURN;
+	insn->reg = TS_REG_LR;
+}
+
+/*
+ * A return thunk or a retpoline makes a call only to trap speculation behind it:
+ *
+ *	call	1f			call	1f
+ *	int3				pause; lfence; jmp .-5
+ * 1:	lea	8(%rsp), %rsp	 1:	mov	%rax, (%rsp)
+ *	ret				ret
+ *
+ * Return: false if this is neither.
+ */
+static bool fold_thunk(struct ts_code *code, unsigned long next, unsigned long target,
+		       struct ts_insn *insn)
+{
+	const u8 *bytes;
+
+	if (target - next + THUNK_REACH > 2 * THUNK_REACH)
+		return false;
+	bytes = ts_code_at(code, next, 1);
+	if (!bytes || (*bytes != 0xcc && *bytes != 0xf3 && *bytes != 0x0f))
+		return false;
+	if (x86_matches(code, target, "\x48\x8d\x64\x24\x08\xc3")) {
+		ret(insn, 0);
+		return true;
+	}
+	bytes = ts_code_at(code, target, 5);
+	if (!bytes || (bytes[0] & ~4) != 0x48 || bytes[1] != 0x89 ||
+	    (bytes[2] & 0xc7) != 0x04 || bytes[3] != 0x24)
+		return false;
+	insn->flow = TS_FLOW_INDIRECT;
+	insn->flags |= TS_INSN_TAIL;
+	return true;
+}
+
+static void branch(struct ts_code *code, unsigned long pc, u16 opcode, s32 distance,
+		   struct ts_insn *insn)
+{
+	direct(pc, distance, insn, TS_FLOW_BRANCH);
+	if (opcode == OPCODE_JNE && distance < 0 && distance > -32)
+		end_probe_loop(code, pc, insn);
+}
+
+static void call(struct ts_code *code, unsigned long pc, s32 distance, struct ts_insn *insn)
+{
+	unsigned long next = pc + insn->len;
+
+	if (!distance && is_pop(code, next))
+		move_sp(insn, -8);
+	else if (!fold_thunk(code, next, next + distance, insn))
+		direct(pc, distance, insn, TS_FLOW_CALL);
 }
 
 /* Return: false if this is no transfer of control. */
@@ -202,25 +290,21 @@ static bool control(struct ts_code *code, unsigned long pc,
 	case 0x70 ... 0x7f:					/* jcc */
 	case 0xe0 ... 0xe3:					/* loop */
 	case X86_0F(0x80) ... X86_0F(0x8f):
-		direct(pc, x, insn, TS_FLOW_BRANCH);
-		if (x->opcode == OPCODE_JNE && x->imm < 0 && x->imm > -32)
-			end_probe_loop(code, pc, insn);
+		branch(code, pc, x->opcode, x->imm, insn);
 		return true;
 	case 0xe9:
 	case 0xeb:
-		direct(pc, x, insn, TS_FLOW_JUMP);
+		direct(pc, x->imm, insn, TS_FLOW_JUMP);
 		return true;
 	case 0xe8:
-		if (x->imm || !is_pop(code, pc + x->len))
-			direct(pc, x, insn, TS_FLOW_CALL);
-		else
-			move_sp(insn, -8);
+		call(code, pc, x->imm, insn);
 		return true;
 	case 0xc2 ... 0xc3:
-		ts_emit(insn, TS_OP_LOAD, TS_REG_LR, X86_RSP, 0);
-		move_sp(insn, 8 + x->imm);
-		insn->flow = TS_FLOW_RETURN;
-		insn->reg = TS_REG_LR;
+		ret(insn, x->imm);
+		return true;
+	case X86_JMPABS:
+		insn->flow = TS_FLOW_INDIRECT;
+		insn->flags |= TS_INSN_TAIL;
 		return true;
 	case 0xff:
 		group_ff(code, pc, x, insn);
@@ -266,6 +350,18 @@ static bool stack(const struct x86_insn *x, struct ts_insn *insn)
 	case X86_0F(0xa9):
 		move_sp(insn, 8);
 		return true;
+	case X86_MAP4(0xff):					/* push2 */
+		if (x->reg % 8 != GROUP_PUSH)
+			return false;
+		push(insn, x->vvvv);
+		push(insn, x->rm);
+		insn->clobbers = 0;
+		return true;
+	case X86_MAP4(0x8f):					/* pop2 */
+		pop(insn, x->vvvv);
+		pop(insn, x->rm);
+		insn->clobbers = 0;
+		return true;
 	case 0xc8:						/* enter */
 		push(insn, X86_RBP);
 		ts_emit(insn, TS_OP_ADD, X86_RBP, X86_RSP, 0);
@@ -306,6 +402,7 @@ static u16 implicit_results(const struct x86_insn *x)
 	case 0xac ... 0xad:					/* lods */
 		return REG(RAX) | REG(RSI);
 	case 0xf6 ... 0xf7:					/* mul, div */
+	case X86_MAP4(0xf6) ... X86_MAP4(0xf7):
 		return x->reg % 8 >= 4 ? REG(RAX) | REG(RDX) : 0;
 	case X86_0F(0x01):					/* rdtscp, xgetbv */
 	case X86_0F(0x31) ... X86_0F(0x33):			/* rdtsc, rdpmc */
@@ -337,7 +434,7 @@ static void data(struct ts_code *code, unsigned long pc, const struct x86_insn *
 			insn->clobbers = 0;
 		break;
 	case 0xb8 ... 0xbf:					/* mov $n, %reg */
-		if (!x->wide && !x->narrow && x->imm >= 0) {
+		if (!x->wide && !x->narrow && x->imm >= 0 && has_plain_base(x)) {
 			ts_emit(insn, TS_OP_ADD, x->rm, TS_REG_ZERO, x->imm);
 			insn->clobbers = 0;
 		}
@@ -359,12 +456,6 @@ static void data(struct ts_code *code, unsigned long pc, const struct x86_insn *
 	}
 }
 
-/* What makes an instruction invalid may be stale bytes beyond the window. */
-static bool is_in_window(const struct ts_code *code, unsigned long pc, const struct x86_insn *x)
-{
-	return ts_code_holds(code, pc, x->invalid ? X86_MAX_LEN : x->len);
-}
-
 /* An instruction may end right before a page that cannot be read. */
 static bool parse(struct ts_code *code, unsigned long pc, struct x86_insn *x)
 {
@@ -373,16 +464,16 @@ static bool parse(struct ts_code *code, unsigned long pc, struct x86_insn *x)
 	if (!bytes)
 		return false;
 	x86_parse(bytes, x);
-	if (is_in_window(code, pc, x))
+	/* What makes an instruction invalid may be stale bytes beyond the line. */
+	if (likely(pc % TS_CODE_LINE + (x->invalid ? X86_MAX_LEN : x->len) <= TS_CODE_LINE))
 		return true;
-	ts_code_fill(code, pc, X86_MAX_LEN);
-	if (!ts_code_holds(code, pc, 1))
-		return false;
-	x86_parse(code->bytes + (pc - code->base), x);
-	return is_in_window(code, pc, x);
+	bytes = ts_code_at(code, pc, X86_MAX_LEN);
+	if (bytes)
+		x86_parse(bytes, x);
+	return bytes;
 }
 
-bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
+static noinline bool decode_any(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
 {
 	struct x86_insn x;
 
@@ -399,6 +490,46 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 			ts_clobber(insn, X86_RSP);
 	} else if (!control(code, pc, &x, insn)) {
 		data(code, pc, &x, insn);
+	}
+	return true;
+}
+
+/* Most of the instructions that are not skipped have one of a few forms, which need no parser. */
+bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
+{
+	const u8 *bytes = ts_code_at(code, pc, 1);
+	unsigned int rex, op;
+
+	if (!bytes || pc % TS_CODE_LINE > TS_CODE_LINE - LONGEST_COMMON)
+		return decode_any(code, pc, insn);
+	rex = bytes[0] == PREFIX_REX_B;
+	op = bytes[0];
+	if ((op & 0xf0) == 0x70) {
+		insn->len = 2;
+		branch(code, pc, op, (s8)bytes[1], insn);
+	} else if (op == 0x0f && (bytes[1] & 0xf0) == 0x80) {
+		insn->len = 6;
+		direct(pc, get_unaligned_le32(bytes + 2), insn, TS_FLOW_BRANCH);
+	} else if (op == 0xe8) {
+		insn->len = 5;
+		call(code, pc, get_unaligned_le32(bytes + 1), insn);
+	} else if ((op | 2) == 0xeb) {
+		insn->len = op == 0xeb ? 2 : 5;
+		direct(pc, op == 0xeb ? (s8)bytes[1] : get_unaligned_le32(bytes + 1), insn, TS_FLOW_JUMP);
+	} else if ((bytes[rex] & 0xf0) == OPCODE_PUSH) {
+		insn->len = 1 + rex;
+		if (bytes[rex] < OPCODE_POP)
+			push(insn, rex * 8 + bytes[rex] % 8);
+		else
+			pop(insn, rex * 8 + bytes[rex] % 8);
+	} else if (op == 0xc3) {
+		insn->len = 1;
+		ret(insn, 0);
+	} else if (op == PREFIX_REX_W && bytes[1] == 0x83 && (bytes[2] == 0xc4 || bytes[2] == 0xec)) {
+		insn->len = 4;					/* add or sub $n, %rsp */
+		move_sp(insn, bytes[2] == 0xc4 ? (s8)bytes[3] : -(s8)bytes[3]);
+	} else {
+		return decode_any(code, pc, insn);
 	}
 	return true;
 }

@@ -40,7 +40,7 @@ static const u16 one_byte[256] = {
 	[0x06 ... 0x07] = BAD, [0x0e] = BAD, [0x16 ... 0x17] = BAD,
 	[0x1e ... 0x1f] = BAD, [0x27] = BAD, [0x2f] = BAD, [0x37] = BAD,
 	[0x3f] = BAD, [0x60 ... 0x61] = BAD, [0x82] = BAD, [0x9a] = BAD,
-	[0xce] = BAD, [0xd4 ... 0xd6] = BAD, [0xea] = BAD,
+	[0xce] = BAD, [0xd4] = BAD, [0xd6] = BAD, [0xea] = BAD,
 	[0x26] = PREFIX, [0x2e] = PREFIX, [0x36] = PREFIX, [0x3e] = PREFIX,
 	[0x40 ... 0x4f] = PREFIX, [0x64 ... 0x67] = PREFIX, [0xf0] = PREFIX,
 	[0xf2 ... 0xf3] = PREFIX,
@@ -98,6 +98,12 @@ static const u16 two_byte[256] = {
 #define REX_X		BIT(1)
 #define REX_R		BIT(2)
 #define REX_W		BIT(3)
+/* APX's prefix has a byte with those four bits, and these. EVEX has them too. */
+#define PREFIX_REX2	0xd5
+#define REX2_B4		BIT(4)
+#define REX2_X4		BIT(5)
+#define REX2_R4		BIT(6)
+#define REX2_MAP	BIT(7)
 
 #define MODRM_MOD	GENMASK(7, 6)
 #define MODRM_REG	GENMASK(5, 3)
@@ -112,11 +118,18 @@ static const u16 two_byte[256] = {
 #define VEX_VVVV	GENMASK(6, 3)
 #define VEX_PP		GENMASK(1, 0)
 #define XOP_FIRST_MAP	8
+#define EVEX_B4		BIT(3)
+#define EVEX_R4		BIT(4)	/* inverted, as are the next two */
+#define EVEX_X4		BIT(2)
+#define EVEX_V4		BIT(3)
+#define EVEX_NEW_DEST	BIT(4)
+#define APX_MAP		4
 
 struct parser {
 	const u8 *at;
 	u8 rex;
-	u8 vvvv;
+	bool has_rex;
+	bool new_dest;
 	bool vex;
 	bool repne;
 	bool odd_address;
@@ -129,13 +142,25 @@ static void parse_prefixes(struct parser *p, struct x86_insn *x)
 
 	for (; one_byte[*p->at] & PREFIX && p->at < end; p->at++) {
 		/* REX counts only as the last prefix. */
-		p->rex = (*p->at & 0xf0) == 0x40 ? *p->at : 0;
+		p->has_rex = (*p->at & 0xf0) == 0x40;
+		p->rex = p->has_rex ? *p->at & 0x0f : 0;
 		x->narrow |= *p->at == 0x66;
 		x->rep |= *p->at == 0xf3;
 		p->repne |= *p->at == 0xf2;
 		p->short_address |= *p->at == 0x67;
 		p->odd_address |= *p->at == 0x64 || *p->at == 0x65 || *p->at == 0x67;
 	}
+}
+
+/* @evex: the three bytes after the prefix, of an instruction on general registers */
+static void parse_apx(struct parser *p, struct x86_insn *x, const u8 *evex)
+{
+	p->has_rex = true;
+	p->rex |= (evex[0] & EVEX_B4 ? REX2_B4 : 0) | (evex[0] & EVEX_R4 ? 0 : REX2_R4) |
+		  (evex[1] & EVEX_X4 ? 0 : REX2_X4);
+	p->new_dest = evex[2] & EVEX_NEW_DEST;
+	if (!(evex[2] & EVEX_V4))
+		x->vvvv = X86_EXTENDED;
 }
 
 /* Return: the opcode map. */
@@ -154,7 +179,9 @@ static unsigned int parse_vex(struct parser *p, struct x86_insn *x, u8 prefix)
 		p->rex |= byte & VEX_W ? REX_W : 0;
 		p->at += prefix == 0x62;
 	}
-	p->vvvv = FIELD_GET(VEX_VVVV, (u8)~byte);
+	x->vvvv = FIELD_GET(VEX_VVVV, (u8)~byte);
+	if (prefix == 0x62 && map == APX_MAP)
+		parse_apx(p, x, p->at - 3);
 	pp = byte & VEX_PP;
 	x->narrow = pp == 1;
 	x->rep = pp == 2;
@@ -170,6 +197,12 @@ static unsigned int parse_opcode(struct parser *p, struct x86_insn *x)
 	if (op == 0x0f) {
 		map = *p->at == 0x38 ? 2 : *p->at == 0x3a ? 3 : 1;
 		p->at += map > 1;
+	} else if (op == PREFIX_REX2) {
+		p->has_rex = true;
+		p->rex = *p->at++;
+		map = !!(p->rex & REX2_MAP);
+		if (!map && *p->at == (u8)X86_JMPABS)
+			map = X86_JMPABS >> 8;
 	} else if (op == 0xc4 || op == 0xc5 || op == 0x62 ||
 		   (op == 0x8f && (*p->at & VEX_MAP) >= XOP_FIRST_MAP)) {
 		map = parse_vex(p, x, op);
@@ -177,6 +210,26 @@ static unsigned int parse_opcode(struct parser *p, struct x86_insn *x)
 		return op;
 	}
 	return map << 8 | *p->at++;
+}
+
+/* Most keep the number and the shape that they have in the first map. */
+static unsigned int promoted_shape(u8 op)
+{
+	switch (op) {
+	case 0x24:						/* shld, shrd */
+	case 0x2c:
+		return MW | IB;
+	case 0x40 ... 0x4f:					/* cmov, setcc */
+	case 0x60 ... 0x66:					/* movbe, adcx */
+	case 0x88:						/* popcnt */
+	case 0xa5:						/* shld, shrd */
+	case 0xad:
+	case 0xaf:						/* imul */
+	case 0xf0 ... 0xf5:					/* crc32, tzcnt */
+	case 0xf8 ... 0xfc:					/* movdiri, aadd */
+		return MR | MW;
+	}
+	return one_byte[op] & M ? one_byte[op] : BAD;
 }
 
 /* The shape of an opcode that is outside the first map. */
@@ -189,10 +242,10 @@ static unsigned int escaped_shape(const struct parser *p, struct x86_insn *x)
 			return x->opcode == X86_0F(0x93) ? MR : M;
 		return two_byte[x->opcode & 0xff];
 	case X86_0F38(0xf3):					/* blsr, blsi */
-		x->writes |= BIT(p->vvvv);
+		x->writes |= BIT(x->vvvv);
 		return M;
 	case X86_0F38(0xf6):					/* mulx, adcx */
-		x->writes |= p->vex ? BIT(p->vvvv) : 0;
+		x->writes |= p->vex ? BIT(x->vvvv) : 0;
 		return MR;
 	case X86_0F38(0xf1):					/* crc32, movbe */
 		return p->repne ? MR : M;
@@ -205,6 +258,10 @@ static unsigned int escaped_shape(const struct parser *p, struct x86_insn *x)
 		return MW | IB;
 	case X86_0F3A(0xf0):					/* rorx */
 		return MR | IB;
+	case X86_MAP4(0x00) ... X86_MAP4(0xff):
+		return promoted_shape(x->opcode);
+	case X86_JMPABS:
+		return IA;
 	}
 	switch (x->opcode >> 8) {
 	case 2:
@@ -225,7 +282,7 @@ static unsigned int group_shape(const struct parser *p, const struct x86_insn *x
 {
 	unsigned int op = x->reg % 8;
 
-	switch (x->opcode) {
+	switch (x->opcode >> 8 == APX_MAP ? (u8)x->opcode : x->opcode) {
 	case 0x80 ... 0x83:					/* 7: cmp */
 	case 0xc6 ... 0xc7:					/* 7: xabort, xbegin */
 		return op == 7 ? shape & ~W_RM : shape;
@@ -250,6 +307,14 @@ static unsigned int group_shape(const struct parser *p, const struct x86_insn *x
 	}
 }
 
+/* The register in ModRM.rm, in a base or in an opcode. */
+static unsigned int extend_rm(const struct parser *p, unsigned int low)
+{
+	if (p->rex & REX2_B4)
+		return X86_EXTENDED;
+	return low | (p->rex & REX_B ? 8 : 0);
+}
+
 static void parse_modrm(struct parser *p, struct x86_insn *x)
 {
 	u8 modrm = *p->at++;
@@ -257,13 +322,14 @@ static void parse_modrm(struct parser *p, struct x86_insn *x)
 	bool other = p->odd_address, sib = base == X86_RSP;
 
 	x->reg = FIELD_GET(MODRM_REG, modrm) | (p->rex & REX_R ? 8 : 0);
+	x->extended_reg = p->rex & REX2_R4;
 	/* Moves of control and debug registers ignore mod. */
 	x->memory = mod != MOD_REGISTER && (x->opcode & ~3) != X86_0F(0x20);
 	if (x->memory && sib) {
-		other |= FIELD_GET(MODRM_REG, *p->at) != X86_RSP || p->rex & REX_X;
+		other |= FIELD_GET(MODRM_REG, *p->at) != X86_RSP || p->rex & (REX_X | REX2_X4);
 		base = *p->at++ & MODRM_RM;
 	}
-	x->rm = base | (p->rex & REX_B ? 8 : 0);
+	x->rm = extend_rm(p, base);
 	if (!x->memory)
 		return;
 
@@ -300,7 +366,7 @@ static void parse_immediate(struct parser *p, struct x86_insn *x, unsigned int s
 /* With no REX prefix, byte registers 4 to 7 are ah, ch, dh and bh. */
 static u16 result(const struct parser *p, unsigned int shape, unsigned int reg)
 {
-	return BIT(shape & B && !p->rex ? reg % 4 : reg);
+	return BIT(shape & B && !p->has_rex ? reg % 4 : reg);
 }
 
 /* @bytes has room for two instructions of the greatest length. */
@@ -318,13 +384,17 @@ void x86_parse(const u8 *bytes, struct x86_insn *x)
 	if (shape & M)
 		parse_modrm(&p, x);
 	else
-		x->rm = x->opcode % 8 | (p.rex & REX_B ? 8 : 0);
+		x->rm = extend_rm(&p, x->opcode % 8);
 	if (shape & GROUP)
 		shape = group_shape(&p, x, shape);
 	if (shape & IMM_MASK)
 		parse_immediate(&p, x, shape & IMM_MASK);
 
-	if (shape & W_REG)
+	if (p.new_dest) {
+		x->writes |= BIT(x->vvvv);
+		shape &= ~(W_REG | W_RM);
+	}
+	if (shape & W_REG && !x->extended_reg)
 		x->writes |= result(&p, shape, x->reg);
 	if (shape & W_RM && !x->memory)
 		x->writes |= result(&p, shape, x->rm);

@@ -1,21 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The frames that x86-64's ABI defines: rbp records and signal frames.
+ * x86-64 and its ABI, as data.
  */
-#include "walk.h"
 #include "x86.h"
 
 /* From the stack pointer at the trampoline to uc_mcontext. */
 #define UC_MCONTEXT	40
-/* The most that two records of unreadable code may lie apart. */
-#define RECORD_REACH	(1UL << 20)
-
-const struct ts_abi ts_x86_abi = {
-	.preserved = BIT(X86_RBX) | BIT(X86_RSP) | BIT(X86_RBP) |
-		     GENMASK(X86_R15, X86_R12),
-	.word = 8,
-	.align = 16,
-};
 
 static bool is_sigreturn_call(struct ts_code *code, unsigned long pc)
 {
@@ -24,63 +14,70 @@ static bool is_sigreturn_call(struct ts_code *code, unsigned long pc)
 }
 
 /*
- * The pc may be on the move to rax or eax, on the syscall or, while that
- * runs, past it.
+ *	mov	$15, %rax	(or %eax)
+ *	syscall
+ *
+ * The pc may be on either instruction or, while the second runs, past it.
  */
-bool ts_arch_special(struct ts_code *code, unsigned long pc, struct ts_rule *rule)
+static int match_trampoline(struct ts_code *code, unsigned long pc, bool interrupted)
 {
-	if (!x86_matches(code, pc, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05") &&
-	    !x86_matches(code, pc, "\xb8\x0f\0\0\0\x0f\x05") &&
-	    !is_sigreturn_call(code, pc) &&
-	    !(code->walk->frame.interrupted && is_sigreturn_call(code, pc - 2)))
-		return false;
-	*rule = (struct ts_rule){ .kind = TS_RULE_SIGNAL };
-	return true;
+	const u8 *first = ts_code_at(code, pc, 1);
+
+	if (first && (*first == 0x48 ? x86_matches(code, pc, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05") :
+		      *first == 0xb8 ? x86_matches(code, pc, "\xb8\x0f\0\0\0\x0f\x05") :
+		      *first == 0x0f && is_sigreturn_call(code, pc)))
+		return 0;
+	return interrupted && is_sigreturn_call(code, pc - 2) ? 0 : TS_NO_MATCH;
 }
 
-bool ts_arch_cross_signal(struct ts_walk *walk, int kind)
-{
-	/* The order of struct sigcontext. rip comes next. */
-	static const u8 order[] = {
-		X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15,
-		X86_RDI, X86_RSI, X86_RBP, X86_RBX, X86_RDX, X86_RAX, X86_RCX, X86_RSP,
-	};
-	unsigned long addr = walk->frame.sp + UC_MCONTEXT, pc;
-	unsigned int i;
+static const struct ts_idiom idioms[] = {
+	{ "signal trampoline", TS_PLACE_TRAMPOLINE, match_trampoline },
+	{}
+};
 
-	for (i = 0; i < ARRAY_SIZE(order); i++, addr += 8)
-		if (!ts_read_word(walk, addr, &walk->regs[order[i]]))
-			return false;
-	if (!ts_read_word(walk, addr, &pc))
-		return false;
-	ts_frame_interrupt(walk, pc, X86_ALL_REGS);
-	return true;
+/* The last byte before the immediate of "sub $n, %rsp". Its REX prefix may be in another line. */
+static int lowers_sp(const u8 *line, int end)
+{
+	while (--end >= 0)
+		if (line[end] == 0xec && (!end || (line[end - 1] | 2) == 0x83))
+			break;
+	return end;
 }
 
-/* Whether rbp starts a list of records that the callee, if any, was part of. */
-static bool is_in_record_list(const struct ts_walk *walk)
-{
-	const struct ts_frame *frame = &walk->frame;
-	unsigned long next;
+static const struct ts_isa x86_64 = {
+	.decode		= ts_arch_decode,
+	.skip		= ts_arch_skip,
+	.lowers_sp	= lowers_sp,
+	.idioms		= idioms,
+	.watched	= BIT(X86_RSP) | BIT(X86_RBP),
+	.call_lengths	= { 5, 6, 2, 3, 7, 4, 1, 8, 9, 10 },
+	.syscall_len	= 2,
+	.clone_reach	= 8,
+	.record		= TS_RECORD_AT_TOP,
+	.call_pushes	= true,
+	.cold_sections	= true,
+};
 
-	return (frame->interrupted || ts_rule_has_record(&walk->rule, walk->abi)) &&
-	       frame->fp - frame->sp < RECORD_REACH &&
-	       ts_read_word(walk, frame->fp, &next) &&
-	       (frame->interrupted ? next - frame->fp - 1 < RECORD_REACH : true);
-}
+/* As in struct sigcontext. */
+static const u8 slots[] = {
+	[X86_R8] = 0, 1, 2, 3, 4, 5, 6, 7,
+	[X86_RDI] = 8, [X86_RSI] = 9, [X86_RBP] = 10, [X86_RBX] = 11,
+	[X86_RDX] = 12, [X86_RAX] = 13, [X86_RCX] = 14, [X86_RSP] = 15,
+};
 
-/* Most code uses rbp like any register, and it often points into the stack. */
-bool ts_arch_record(const struct ts_walk *walk, enum ts_evidence evidence,
-		    struct ts_rule *rule)
-{
-	if (evidence == TS_EVIDENCE_NONE || walk->frame.fp < walk->frame.sp ||
-	    (evidence == TS_EVIDENCE_UNREADABLE && !is_in_record_list(walk)))
-		return false;
-	*rule = (struct ts_rule){
-		.kind = TS_RULE_RECORD,
-		.sp = ts_sum(X86_RBP, 16),
-		.ra = ts_word_at(TS_BASE_CFA, -8),
-		.fp = ts_word_at(TS_BASE_CFA, -16),
-	};
-	return true;
-}
+static const struct ts_sigframe sigframe = {
+	.slots		= slots,
+	.regs		= UC_MCONTEXT,
+	.pc		= UC_MCONTEXT + 8 * ARRAY_SIZE(slots),
+	.slot_size	= 8,
+	.nr_regs	= ARRAY_SIZE(slots),
+};
+
+const struct ts_abi ts_x86_abi = {
+	.isa		= &x86_64,
+	.sigframes	= &sigframe,
+	.nr_sigframes	= 1,
+	.preserved	= BIT(X86_RBX) | BIT(X86_RSP) | BIT(X86_RBP) | GENMASK(X86_R15, X86_R12),
+	.word		= 8,
+	.align		= 16,
+};

@@ -9,7 +9,7 @@
 #include <asm/stacktrace.h>
 #include <asm/unwind.h>
 
-#include "sample.h"
+#include "regs.h"
 
 /* These are kept off the stack, like the walks, to leave a scan its room. */
 static DEFINE_PER_CPU(struct unwind_state, states[PERF_NR_CONTEXTS]);
@@ -36,18 +36,14 @@ static bool emit_missed_caller(struct ts_walk *walk, const struct pt_regs *regs)
 	/* A kprobe's handlers see the pc after its int3. */
 	if (walk->probe.addr && pc == walk->probe.addr + 1)
 		pc--;
-	ts_x86_interrupt(walk, regs, pc);
-	if (ts_walk_step(walk) || !kernel_text_address(walk->frame.pc)) {
-		walk->nr_records++;
-		return true;
-	}
-	return walk->frame.fp != regs->bp || ts_kernel_emit(walk, walk->frame.pc);
+	x86_load_regs(walk, regs, pc);
+	return !ts_kernel_find_caller(walk) || walk->frame.fp != regs->bp ||
+	       ts_kernel_emit(walk, walk->frame.pc);
 }
 
-enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
+enum ts_end ts_arch_kernel_start(struct ts_walk *walk, struct pt_regs *regs)
 {
 	struct unwind_state *state = this_cpu_ptr(&states[interrupt_context_level()]);
-	unsigned long pc;
 
 	walk->abi = &ts_x86_abi;
 	/* A tracepoint leaves the flags 0, and its frame in sp. */
@@ -58,16 +54,22 @@ enum ts_end ts_arch_kernel_chain(struct ts_walk *walk, struct pt_regs *regs)
 	} else {
 		unwind_start(state, current, NULL, (unsigned long *)regs->sp);
 	}
+	return TS_END_NONE;
+}
 
-	for (; !unwind_done(state); unwind_next_frame(state)) {
-		regs = unwind_get_entry_regs(state, NULL);
-		if (regs && user_mode(regs))
-			break;
-		pc = unwind_get_return_address(state);
-		if (!pc)
-			return TS_END_BAD_RETURN;
-		if (!ts_kernel_emit(walk, pc) || (regs && !emit_missed_caller(walk, regs)))
-			return TS_END_DEPTH;
-	}
-	return unwind_error(state) ? TS_END_STACK_UNREADABLE : TS_END_ROOT;
+enum ts_end ts_arch_kernel_next(struct ts_walk *walk)
+{
+	struct unwind_state *state = this_cpu_ptr(&states[interrupt_context_level()]);
+	struct pt_regs *regs = unwind_get_entry_regs(state, NULL);
+	unsigned long pc;
+
+	if (unwind_done(state) || (regs && user_mode(regs)))
+		return unwind_error(state) ? TS_END_STACK_UNREADABLE : TS_END_ROOT;
+	pc = unwind_get_return_address(state);
+	if (!pc)
+		return TS_END_BAD_RETURN;
+	if (!ts_kernel_emit(walk, pc) || (regs && !emit_missed_caller(walk, regs)))
+		return TS_END_DEPTH;
+	unwind_next_frame(state);
+	return TS_END_NONE;
 }

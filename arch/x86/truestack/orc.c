@@ -8,7 +8,7 @@
  */
 #include <linux/kprobes.h>
 
-#include "sample.h"
+#include "kernel/kernel.h"
 
 static bool is_after_probe(const struct pt_regs *regs)
 {

@@ -5,17 +5,24 @@
 #ifndef _TRUESTACK_X86_H
 #define _TRUESTACK_X86_H
 
-#include "code.h"
+#include "isa/isa.h"
 
 #define X86_MAX_LEN		15
 /* An opcode is its map in the second byte, and its number in the first. */
 #define X86_0F(op)		(0x100 | (op))
 #define X86_0F38(op)		(0x200 | (op))
 #define X86_0F3A(op)		(0x300 | (op))
+/* APX gives the legacy opcodes an EVEX form in this map. */
+#define X86_MAP4(op)		(0x400 | (op))
+
+/* APX's jump to a 64-bit address has no opcode of its own. */
+#define X86_JMPABS		0xffa1
 
 /* Bases of a memory operand that are not a register. */
 #define X86_BASE_RIP		0x10
 #define X86_BASE_OTHER		0x11	/* absolute, indexed or in a segment */
+/* Any of APX's r16 to r31. No callee preserves them, and they are not followed. */
+#define X86_EXTENDED		0x12
 
 #define X86_NR_RT_SIGRETURN	15
 #define X86_NR_EXIT		60
@@ -27,10 +34,12 @@
  * @disp: the displacement
  * @opcode: see X86_0F()
  * @writes: the general registers that the ModRM byte or VEX.vvvv names as results
+ * @vvvv: the register in VEX.vvvv
  * @len: bytes in all
  * @reg: ModRM.reg with its extension. Some opcodes take a number from it.
  * @rm: the register in ModRM.rm or in the opcode, or the memory operand's base
  * @memory: ModRM.rm names memory
+ * @extended_reg: @reg is only the low bits of an %X86_EXTENDED
  * @wide: REX.W
  * @narrow: there is an operand-size prefix
  * @rep: there is a REP prefix
@@ -44,7 +53,9 @@ struct x86_insn {
 	u8 len;
 	u8 reg;
 	u8 rm;
+	u8 vvvv;
 	bool memory;
+	bool extended_reg;
 	bool wide;
 	bool narrow;
 	bool rep;

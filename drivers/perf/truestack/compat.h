@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every difference between kernel versions. compat.mk defines TS_HAVE_name
+ * Every difference between kernels. compat.mk defines TS_HAVE_name
  * for each name that it finds in the kernel's headers.
  */
 #ifndef _TRUESTACK_COMPAT_H
@@ -33,6 +33,62 @@
 #else
 #define TS_FTRACE_REGS			FTRACE_OPS_FL_SAVE_REGS
 #define ts_ftrace_redirect(fregs, to)	instruction_pointer_set(ftrace_get_regs(fregs), to)
+#endif
+
+#ifdef TS_HAVE_inode_get_ctime
+#define ts_inode_ctime(inode)		inode_get_ctime(inode)
+#else
+#define ts_inode_ctime(inode)		((inode)->i_ctime)
+#endif
+
+/*
+ * Whether the tree of mappings can be read now. Older kernels kill a node before
+ * they replace it, so a reader that has interrupted the writer would spin for ever.
+ */
+#ifdef TS_HAVE_maple_status
+#define ts_mappings_hold_still()	true
+#else
+#define ts_mappings_hold_still()	(!rwsem_is_locked(&current->mm->mmap_lock))
+#endif
+
+/* Only those kernels need this. */
+#ifdef CONFIG_ARM64
+#define ts_pte_user_exec		pte_user_exec
+#elif defined(CONFIG_MIPS)
+#define ts_pte_user_exec(pte)		(!pte_no_exec(pte))
+#else
+#define ts_pte_user_exec		pte_exec
+#endif
+
+/* A count of changes to the mappings, which spares a second look at them. */
+#if defined(TS_HAVE_mm_lock_seqcount_begin) && defined(CONFIG_PER_VMA_LOCK)
+#define ts_mappings_begin(seq)		(!((*(seq) = raw_read_seqcount(&current->mm->mm_lock_seq)) & 1))
+#define ts_mappings_changed(seq)	read_seqcount_retry(&current->mm->mm_lock_seq, seq)
+#else
+#define ts_mappings_begin(seq)		((void)(seq), false)
+#define ts_mappings_changed(seq)	((void)(seq), true)
+#endif
+
+/* Whether the kernel's view of a user's page can be stale. */
+#ifdef CONFIG_MIPS
+#define ts_dcache_aliases()		cpu_has_dc_aliases
+#else
+#define ts_dcache_aliases()		false
+#endif
+
+/* Where the module's ftrace handler leads. Only livepatch's path switches to its TOC and back. */
+#if !defined(MODULE) || !defined(CONFIG_PPC64) || defined(CONFIG_LIVEPATCH_64)
+#define TS_REPLACEMENT			ts_user_chain
+#elif defined(CONFIG_PPC_FTRACE_OUT_OF_LINE) || defined(CONFIG_PPC_KERNEL_PCREL)
+#error "on this powerpc kernel the module needs CONFIG_LIVEPATCH"
+#else
+#define TS_REPLACEMENT			ts_ppc_switch_toc
+#endif
+
+#ifdef CONFIG_PPC
+#define ts_unemulated_insn()		get_cycles()
+#else
+#define ts_unemulated_insn()		do { } while (0)
 #endif
 
 /* arm64: returns an errno unless the object is on a stack that the walk has not left. */

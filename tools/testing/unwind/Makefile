@@ -19,20 +19,26 @@ arch-ppc64 := powerpc
 flags-mipsel := -DCONFIG_MIPS=1
 flags-mips := -DCONFIG_MIPS=1 -DCONFIG_CPU_BIG_ENDIAN=1
 flags-ppc64 := -DCONFIG_CPU_BIG_ENDIAN=1
-flags-amd64-small := -DCONFIG_TRUESTACK_SMALL=1
+flags-amd64 := -DCONFIG_X86=1
+flags-amd64-small := -DCONFIG_X86=1 -DCONFIG_TRUESTACK_SMALL=1
 TARGETS := amd64 amd64-small arm64 mipsel mips ppc64el ppc64
 
-PORTABLE := $(addprefix drivers/perf/truestack/,\
-	code path explore site sweep forward prove backward scan cache lookup frame fast walk)
-port = $(patsubst $(TOP)/%.c,%,\
-	$(wildcard $(foreach f,decode* frames,$(TOP)/arch/$1/truestack/$f.c)))
+CORE := drivers/perf/truestack
+sources = $(patsubst $(TOP)/%.c,%,$(wildcard $(addprefix $(TOP)/,$1)))
 here = $(addprefix tools/testing/unwind/,$1)
+
+# The isa and scan layers, and what every tool has. They see no header of a higher layer.
+scanner = $(call sources,$(CORE)/isa/*.c $(CORE)/scan/*.c) \
+	$(call sources,arch/$1/truestack/decode*.c arch/$1/truestack/frames.c) \
+	$(call here,lib/space lib/describe arch/$1)
+SCAN_TOOLS := rule cfi cases decode
+WALKER := $(call sources,$(CORE)/store/*.c $(CORE)/walk/*.c) $(call here,lib/walking)
 
 # The kernel's own dialect of C
 CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
 	-fno-strict-overflow -funsigned-char -fPIC -fvisibility=hidden $(EXTRA_CFLAGS)
 
-programs = rule cfi cases decode shadow.so seeded $(if $(filter amd64%,$1),walker) \
+programs = $(SCAN_TOOLS) shadow.so seeded $(if $(filter amd64%,$1),walker) \
 	$(if $(filter amd64 arm64 ppc64el,$1),replay)
 rule-parts := rule cfi/row lib/image
 tables := cfi/compare cfi/facts cfi/listing cfi/row lib/image
@@ -40,28 +46,31 @@ cfi-parts := cfi/cfi $(tables)
 cases-parts := cfi/cases $(tables)
 decode-parts := decode lib/image
 replay-parts := kernel/replay lib/score
-walker-parts := walker/fixture walker/code walker/chains walker/cache
+walker-parts := walker/fixture walker/code walker/chains walker/records walker/store
 seeded-parts := fuzz/seeded fuzz/input fuzz/properties
 fuzzer-parts := fuzz/input fuzz/properties
 fuzzer-flags := -fsanitize=fuzzer
-shadow.so-parts = shadow/plugin shadow/shadow shadow/$(arch-$1) lib/score lib/locate
+shadow.so-parts = shadow/plugin shadow/shadow shadow/$(arch-$1) lib/score lib/locate lib/maps
 shadow.so-flags := -shared
 LDLIBS := -ldw -lelf
+LAYERS := $(TOP)/$(CORE)
 
 .PHONY: all check clean $(TARGETS)
 all: $(TARGETS)
 
 # $1: the target, $2: the program
 define program
-$(O)/$1/$2: $(patsubst %,$(O)/$1/obj/%.o,$(PORTABLE) $(call port,$(arch-$1)) \
-		$(call here,$($2-parts) lib/space lib/describe arch/$(arch-$1)))
+$(O)/$1/$2: $(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$(arch-$1)) $(call here,$($2-parts)) \
+		$(if $(filter $2,$(SCAN_TOOLS)),,$(WALKER)))
 	$$(CC) $$(CFLAGS) $($2-flags) -o $$@ $$^ $$(LDLIBS)
 endef
 
 define target
+$(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$(arch-$1)) \
+		$(call here,$(foreach p,$(SCAN_TOOLS),$($p-parts)))): LAYERS := $(O)/scan-only
 $(O)/$1/obj/%.o: $(TOP)/%.c Makefile | $(O)/packages
 	@mkdir -p $$(@D)
-	$$(CC) $$(CFLAGS) $(flags-$1) -MMD -MP -I. -I$(TOP)/drivers/perf/truestack \
+	$$(CC) $$(CFLAGS) $(flags-$1) -MMD -MP -I. -I$$(LAYERS) \
 		-I$(TOP)/arch/$(arch-$1)/truestack -c -o $$@ $$<
 $(O)/$1/obj/%.o: $(TOP)/%.S | $(O)/packages
 	@mkdir -p $$(@D)
@@ -74,7 +83,9 @@ $(foreach t,$(TARGETS),$(eval $(call target,$t)))
 
 $(O)/packages: Makefile
 	$(TOP)/tools/need gcc libc6-dev libdw-dev libelf-dev
-	@mkdir -p $(@D) && touch $@
+	@mkdir -p $(O)/scan-only
+	@ln -sf $(abspath $(TOP)/$(CORE)/isa $(TOP)/$(CORE)/scan) $(O)/scan-only
+	@touch $@
 
 check:
 	@TRUESTACK_UNWIND_BUILD=$(O) $(TOP)/tools/python testing.unwind.check

@@ -10,17 +10,6 @@
 
 #include "lib/image.h"
 
-static u64 written(const struct ts_insn *insn)
-{
-	u64 regs = insn->clobbers;
-	unsigned int i;
-
-	for (i = 0; i < insn->nr_ops; i++)
-		if (insn->ops[i].kind != TS_OP_STORE)
-			regs |= BIT_ULL(insn->ops[i].reg);
-	return regs;
-}
-
 int main(int argc, char **argv)
 {
 	static const char *const flows[] = {
@@ -38,7 +27,8 @@ int main(int argc, char **argv)
 	while (scanf("%lx", &pc) == 1) {
 		if (!space_decode(&image.space, pc, &insn))
 			errx(2, "%s has nothing at %#lx", image.path, pc);
-		printf("%u %s %lx %llx\n", insn.len, flows[insn.flow], insn.target, written(&insn));
+		printf("%u %s %lx %llx\n", insn.len, flows[insn.flow], insn.target,
+		       insn_writes(&insn));
 	}
 	return 0;
 }

@@ -50,6 +50,9 @@ def _path(steps: list[tuple[str, int]], text: dict[int, str], limit: int) -> lis
                 lines.append(f"  {address:8x}  {text.get(address, '?')}")
             elif shown == limit + 1:
                 lines.append("  ...")
+        elif what == "skip":
+            if shown < limit:
+                lines.append(f"  {address:8x}  (instructions that leave the frame alone)")
         elif what != "block":
             shown = 0
             lines += ["", HEADINGS.get(what, what + " {:x}").format(address)]
@@ -60,7 +63,7 @@ def _path(steps: list[tuple[str, int]], text: dict[int, str], limit: int) -> lis
 
 def render(file: Path, pc: int, returned: bool, report: list[str], limit: int = LINES) -> str:
     """Add the disassembly to the report of a scan."""
-    steps = [(words[1], int(words[2], 16)) for words in map(str.split, report)
+    steps = [(" ".join(words[1:-1]), int(words[-1], 16)) for words in map(str.split, report)
              if words[0] == "step"]
     text = _disassemble(file, {address for what, address in steps if what == "insn"}, pc)
     addresses = sorted(text)

@@ -33,6 +33,7 @@ typedef long long s64;
 #define S32_MAX		INT32_MAX
 #define S32_MIN		INT32_MIN
 #define BITS_PER_LONG	64
+#define CONFIG_ARCH_SUPPORTS_INT128	1
 
 /* An option is either undefined or 1, and only "1" has this size as a string. */
 #define HOST_STRING(x)		#x
@@ -86,25 +87,10 @@ static inline s64 sign_extend64(u64 value, int sign)
 	return (s64)(value << (63 - sign)) >> (63 - sign);
 }
 
-static inline u32 ror32(u32 value, unsigned int count)
-{
-	return value >> (count & 31) | value << (-count & 31);
-}
-
-static inline u64 rol64(u64 value, unsigned int count)
-{
-	return value << (count & 63) | value >> (-count & 63);
-}
-
-/* The kernel's multipliers, so that the cache has the same collisions. */
+/* The kernel's multiplier, so that the store has the same collisions. */
 static inline u32 hash_32(u32 value, unsigned int bits)
 {
 	return value * 0x61c88647U >> (32 - bits);
-}
-
-static inline u32 hash_64(u64 value, unsigned int bits)
-{
-	return value * 0x61c8864680b583ebULL >> (64 - bits);
 }
 
 #define host_load(type, p)	({ type _v; memcpy(&_v, p, sizeof(_v)); _v; })
@@ -115,7 +101,7 @@ static inline u32 hash_64(u64 value, unsigned int bits)
 #define get_unaligned_be32(p)	be32toh(host_load(u32, p))
 #define get_unaligned_be64(p)	be64toh(host_load(u64, p))
 
-#define ts_confine(index, size)	((void)(size), (index))
+#define ts_confine(index, size)	((index) & ((size) - 1))
 #define ts_peek_begin(walk)	((void)(walk), true)
 #define ts_peek_end(walk)	((void)(walk))
 
@@ -130,11 +116,11 @@ do {									\
 #else
 #define ts_peek(walk, var, addr, fault)					\
 do {									\
-	typeof(var) peeked_##var;					\
+	u64 peeked_##var;						\
 									\
 	assert(!((addr) & ~(walk)->peek_mask));				\
-	if (!(walk)->memory->read_code(walk, addr, &peeked_##var,	\
-				       sizeof(var)))			\
+	if (!(walk)->memory->read_word(walk, addr, sizeof(var),		\
+				       &peeked_##var))			\
 		goto fault;						\
 	var = peeked_##var;						\
 } while (0)

@@ -35,7 +35,7 @@ int main(int argc, char **argv)
 
 	ts_tracer = print_step;
 	cost = space_scan(&image.space, pc, interrupted, &rule);
-	printf("decoded:   %d instructions\n", cost);
+	printf("cost:      %d\n", cost);
 	printf("truestack: %s\n", describe_rule(&rule).s);
 	if (row_at(dwarf_getcfi_elf(image.elf), pc - !interrupted, &row) &&
 	    row_rule(&row, image.space.abi, &expected))

@@ -45,7 +45,7 @@ class Fault:
         return Fault(int(count), verdict, end, kind == "return", int(address, 16), file, details)
 
     def __str__(self) -> str:
-        rule = next(line for line in self.details if line.startswith(("cached:", "truestack:")))
+        rule = next(line for line in self.details if line.startswith("truestack:"))
         return (f"{self.count:7} {self.verdict} ({self.end}) {self.file or 'anonymous'} "
                 f"{self.address:x}{' -r' * self.returned}: {rule.split(maxsplit=1)[1]}")
 

@@ -7,7 +7,7 @@
 override EXTRA_CFLAGS += -DTS_HOST_DIRECT
 include Makefile
 
-replay.so-parts := $(addprefix ../measure/bench/,record replay ours peers)
+replay.so-parts := $(addprefix ../measure/bench/,record replay ours peers) lib/maps
 replay.so-flags := -shared
 worst-parts := ../measure/bench/worst lib/image
 

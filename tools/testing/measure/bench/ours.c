@@ -4,11 +4,12 @@
  */
 #include <signal.h>
 
+#include "lib/maps.h"
 #include "replay.h"
-#include "walk.h"
 
 struct our_state ours;
-static struct ts_unwinder unwinder;
+static struct ts_rules rules;
+static struct maps maps;
 
 /* As in the kernel, a load that faults goes on at a label. */
 struct fixup {
@@ -26,25 +27,39 @@ static void skip_fault(int signal, siginfo_t *info, void *context)
 	*pc = fixup.fault;
 }
 
-static noinline bool read_self(const struct ts_walk *walk, unsigned long addr, void *buf,
-			       unsigned int len)
+static __always_inline bool copy_in(void *to, unsigned long addr, unsigned int len)
 {
-	u64 *word = buf;
-
 	asm goto("lea 1f(%%rip), %%rax; mov %%rax, (%0); lea %l2(%%rip), %%rax; mov %%rax, 8(%0);"
 		 "1: mov (%1), %%rax"
 		 : : "r"(&fixup), "r"(addr) : "rax", "memory" : fault);
-	/* Only a single word can cross a page boundary. */
-	do {
-		*word++ = host_load(u64, (const void *)addr);
-		addr += sizeof(*word);
-	} while (len -= sizeof(*word));
+	memcpy(to, (const void *)addr, len);
 	return true;
 fault:
 	return false;
 }
 
-static const struct ts_memory self = { .read_code = read_self, .read_stack = read_self };
+static bool read_code(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		      u8 *line)
+{
+	return copy_in(line, addr, TS_CODE_LINE);
+}
+
+static bool read_word(struct ts_walk *walk, unsigned long addr, unsigned int size, u64 *word)
+{
+	return copy_in(word, addr, sizeof(*word));
+}
+
+static void find(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
+{
+	const struct map *map = maps_find(&maps, addr);
+
+	if (map)
+		map_region(map, map->executable, walk, region);
+	else
+		*region = (struct ts_region){ addr, 1 };
+}
+
+static const struct ts_memory self = { find, read_code, read_word };
 
 void forget_rules(void)
 {
@@ -52,7 +67,8 @@ void forget_rules(void)
 
 	sigaction(SIGSEGV, &action, NULL);
 	sigaction(SIGBUS, &action, NULL);
-	memset(&unwinder, 0, sizeof(unwinder));
+	memset(&rules, 0, sizeof(rules));
+	maps_read(&maps, "/proc/self/maps");
 }
 
 unsigned int by_truestack(const ucontext_t *interrupted, uint64_t *chain)
@@ -60,14 +76,14 @@ unsigned int by_truestack(const ucontext_t *interrupted, uint64_t *chain)
 	const greg_t *saved = interrupted->uc_mcontext.gregs;
 	static struct ts_walk walk;
 
-	memset(&walk, 0, offsetof(struct ts_walk, regs));
+	ts_walk_begin(&walk);
 	walk.memory = &self;
 	walk.abi = &ts_x86_abi;
-	walk.pc_mask = ULONG_MAX;
+	walk.rules = &rules;
+	walk.process = ts_mix(ours.process, 0);
 	walk.peek_mask = GENMASK(46, 0);
 	walk.out = (u64 *)chain;
 	walk.out_end = walk.out + MAX_FRAMES;
-	ts_walk_begin(&walk, &unwinder, &(struct ts_space_id){ { ours.process } }, ours.now);
 
 	walk.regs[X86_RAX] = saved[REG_RAX];
 	walk.regs[X86_RCX] = saved[REG_RCX];
@@ -80,7 +96,6 @@ unsigned int by_truestack(const ucontext_t *interrupted, uint64_t *chain)
 	memcpy(&walk.regs[X86_R8], &saved[REG_R8], 8 * sizeof(*saved));
 	ts_frame_interrupt(&walk, saved[REG_RIP], X86_ALL_REGS);
 	ts_walk(&walk);
-	ts_walk_finish(&walk);
 
 	ours.decoded = TS_WALK_BUDGET - walk.budget;
 	ours.nr_scans = walk.nr_scans;

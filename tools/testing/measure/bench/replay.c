@@ -65,7 +65,7 @@ static void print_spread(FILE *results, const char *name, unsigned long *values,
 	fprintf(results, "%s_max %f\n", name, scale * values[nr_samples - 1]);
 }
 
-/* The whole run in its order and at its pace, from an empty cache. */
+/* The whole run in its order, from an empty store. */
 static void cold(FILE *results)
 {
 	static unsigned long decoded[MAX_SAMPLES], least[MAX_SAMPLES];
@@ -74,7 +74,6 @@ static void cold(FILE *results)
 	for (pass = 0; pass < PASSES; pass++) {
 		forget_rules();
 		for (i = 0; i < nr_samples; i++) {
-			ours.now = i * PERIOD_US / 1000;
 			keep_least(&least[i], pass, revisit(i, by_truestack));
 			decoded[i] = ours.decoded;
 		}
@@ -94,7 +93,6 @@ static void share_cpu(FILE *results, const char *name, unsigned int turn)
 		unsigned int done = step / turn / CROWD * turn + step % turn;
 
 		ours.process = step / turn % CROWD;
-		ours.now = (u64)step * PERIOD_US / 1000;
 		frames += revisit((done + ours.process * nr_samples / CROWD) % nr_samples,
 				  by_truestack)->nr;
 		scans += ours.nr_scans;

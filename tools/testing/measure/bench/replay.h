@@ -39,13 +39,11 @@ void measure(FILE *results);
 /**
  * struct our_state - what the kernel would tell our unwinder, and what it counts
  * @process: the address space
- * @now: the time in milliseconds
  * @decoded: the budget that the last walk spent
  * @nr_scans: its scans
  */
 struct our_state {
 	unsigned int process;
-	uint64_t now;
 	unsigned int decoded;
 	unsigned int nr_scans;
 };

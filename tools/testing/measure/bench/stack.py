@@ -2,6 +2,7 @@
 """The kernel stack that a walk can take, by the compiler's call graph."""
 import re
 from collections import defaultdict
+from functools import cache
 from typing import Iterator
 
 from testing.vm.guests import host, strict
@@ -12,10 +13,18 @@ from .table import Row, limit
 
 NODE = re.compile(r'^node: \{ title: "([^"]+)" label: ".*\\n(\d+) bytes', re.M)
 EDGE = re.compile(r'^edge: \{ sourcename: "([^"]+)" targetname: "([^"]+)"', re.M)
-INDIRECT = "__indirect_call"
-# For each kind of chain: what reads code, and what else is called through a pointer
-CALLBACKS = {"user": ("read_user", "undo_return_probe|is_outermost|raises_sp"),
-             "kernel": ("read_text", "read_stack|ts_arch_kernel_return|is_outermost|raises_sp")}
+# What a function calls through a pointer. The kernel's own stack has other readers.
+READERS = {"user": {"find": "ts_find_mapping", "code": "ts_read_user_code",
+                    "word": "ts_read_user_word", "return": "undo_return_probe"},
+           "kernel": {"find": "find_text", "code": "read_text",
+                      "word": "read_stack", "return": "ts_arch_kernel_return"}}
+POINTERS = {
+    "ts_region": "{find}", "read_line": "{code}", "ts_read_slot": "{word}",
+    "ts_frame_accept|ts_frame_caller": "{return}", "ts_code_fill": "read_for_scan",
+    "ts_scan": r"match_\w+|at_interrupt|at_return", "scan_and_keep|scan_budget": "ts_may_scan",
+    "meets_known_rule|explore|end_block": "recall", "ts_prove": "read_slot",
+    "make_rule": r"is_yet_to_be_saved|pops_arguments_\w+|unwinds_exception",
+}
 
 
 def _deepest(graph: str, kind: str) -> int:
@@ -23,17 +32,19 @@ def _deepest(graph: str, kind: str) -> int:
     callees: defaultdict[str, set[str]] = defaultdict(set)
     for caller, callee in EDGE.findall(graph):
         callees[caller].add(callee)
-    readers, others = ({name for name in frames if re.search(rf"\b({pattern})$", name)}
-                       for pattern in CALLBACKS[kind])
-    callees[INDIRECT] = readers | others
-    callees["ts_code_fill"] = callees["ts_code_fill"] - {INDIRECT} | readers
 
-    def below(path: tuple[str, ...]) -> int:
-        return frames.get(path[-1], 0) + max(
-            (below((*path, callee)) for callee in callees[path[-1]] if callee not in path),
-            default=0)
+    def named(pattern: str) -> set[str]:
+        return {name for name in frames if re.search(rf"(^|:)({pattern})(\.|$)", name)}
 
-    return below((f"truestack_callchain_{kind}",))
+    for callers, targets in POINTERS.items():
+        for caller in named(callers):
+            callees[caller] |= named(targets.format(**READERS[kind]))
+
+    @cache
+    def below(name: str) -> int:
+        return frames.get(name, 0) + max(map(below, callees[name]), default=0)
+
+    return below(f"truestack_callchain_{kind}")
 
 
 def stack(arch: str) -> Iterator[Row]:
@@ -42,5 +53,5 @@ def stack(arch: str) -> Iterator[Row]:
         # ccache would not keep the graphs.
         objects = strict.compile_ours(kernel, "KCFLAGS=-fcallgraph-info=su", "CCACHE_DISABLE=1")
         graph = "".join(file.read_text() for file in objects.rglob("*.ci"))
-    for kind in CALLBACKS:
+    for kind in READERS:
         yield limit(f"{arch}: stack for a {kind} chain", _deepest(graph, kind), "bytes", 1024)

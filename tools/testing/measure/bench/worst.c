@@ -12,6 +12,7 @@
 
 #include "lib/image.h"
 #include "lib/tally.h"
+#include "lib/walking.h"
 #include "timing.h"
 
 #define CODE		0x400000UL
@@ -71,30 +72,28 @@ static unsigned long lay_out(const struct tile *tile)
 	for (at = 0; at < STACK_SIZE; at += space.abi->word) {
 		unsigned long word = middle + at / space.abi->word * size;
 
-		space_copy(space.abi, stack + at, &word, space.abi->word);
+		space_copy(stack + at, &word, space.abi->word);
 	}
 	return middle;
 }
 
-/* Each walk is of a new process, so it finds nothing in the cache. */
+/* Each walk is of a new process, so it finds nothing in the store. */
 static unsigned long time_walk(unsigned long pc)
 {
-	static struct ts_unwinder unwinder;
-	static struct ts_space_id process;
+	static struct space_walk sw;
+	static struct ts_rules rules;
+	static u64 process;
 	static u64 chain[127];
-	struct space_walk sw;
-	struct ts_walk *walk = space_walk(&sw, &space);
+	struct ts_walk *walk = space_walk(&sw, &space, &rules);
 	unsigned long start = ticks();
 
-	process.words[0]++;
+	walk->process = ts_mix(++process, 0);
 	walk->out = chain;
 	walk->out_end = chain + ARRAY_SIZE(chain);
 	walk->regs[TS_REG_SP] = STACK;
 	walk->regs[TS_REG_FP] = STACK + STACK_SIZE / 2;
-	ts_walk_begin(walk, &unwinder, &process, 0);
 	ts_frame_interrupt(walk, pc, GENMASK_ULL(TS_NR_REGS - 1, 0));
 	ts_walk(walk);
-	ts_walk_finish(walk);
 	return ticks() - start;
 }
 
@@ -156,8 +155,8 @@ int main(int argc, char **argv)
 	image_open(&image, argv[1]);
 	fill_pool(&image);
 	space.abi = image.space.abi;
-	space_map(&space, CODE, CODE_SIZE);
-	space_map(&space, STACK, STACK_SIZE);
+	space_map(&space, CODE, CODE_SIZE, REGION_CODE);
+	space_map(&space, STACK, STACK_SIZE, REGION_DATA);
 
 	for (i = 0; i < RESTARTS; i++)
 		found[i] = climb(atoi(argv[2]) / RESTARTS);

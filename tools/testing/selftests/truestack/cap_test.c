@@ -4,7 +4,7 @@
 #include "test.h"
 
 #define NOBODY		65534
-#define MAX_SHOTS	200
+#define MAX_SHOTS	2000
 
 FIXTURE(cap) {};
 
@@ -95,7 +95,7 @@ static unsigned int shots_until_capped(unsigned int limit)
 TEST_F(cap, flood_of_new_code)
 {
 	ASSERT_TRUE(set_cap(100));
-	shots_until_capped(MAX_SHOTS / 10);
+	shots_until_capped(MAX_SHOTS / 100);
 	EXPECT_EQ(0, counter("capped_walks"));
 
 	ASSERT_TRUE(set_cap(1));

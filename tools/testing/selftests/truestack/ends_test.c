@@ -129,6 +129,7 @@ TEST_F(ends, code_is_not_in_memory)
 	EXPECT_TRUE(ends_as_unreadable(&self->stack, &code));
 }
 
+#ifndef __powerpc__ /* There the call alone gives a rule. */
 /* The call is there, but neither the prologue nor the epilogue. That verdict must not last. */
 TEST_F(ends, rest_of_function_is_not_in_memory)
 {
@@ -142,5 +143,6 @@ TEST_F(ends, rest_of_function_is_not_in_memory)
 	shot_action = t_touch;
 	EXPECT_TRUE(code_is_exact(&code));
 }
+#endif
 
 TEST_HARNESS_MAIN

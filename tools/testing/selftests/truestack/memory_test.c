@@ -152,7 +152,8 @@ TEST_F(swap, swapped_out_private_copy)
 
 	edit_privately(&copied, &scattered_wide);
 	t_enter(&copied, t_swap_out_copies);
-	EXPECT_TRUE(shot_is(SHORT, SHOT " t_swap_out_copies t_code" ENTERED));
+	/* Past unreadable code there is only the record, which is that of its caller. */
+	EXPECT_TRUE(shot_is(SHORT, SHOT " t_swap_out_copies t_code [t_enter_times] ^"));
 	EXPECT_GT(times_swapped, 0);
 }
 

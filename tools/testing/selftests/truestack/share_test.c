@@ -119,6 +119,8 @@ TEST_F(files, forged_stack_plants_no_rule)
 	EXPECT_TRUE(endless_is(EXACT, &code, SHOT " t_shoot_and_escape t_code t_code" ENTERED));
 }
 
+/* A back chain leads through any code, readable or not. */
+#ifndef __powerpc__
 /* The parts of a scattered twin */
 enum { PROLOGUE = 1, CALL = 2, EPILOGUE = 4, WHOLE = 7, UNMAPPED = -1 };
 
@@ -183,5 +185,6 @@ TEST_F(files, no_frames_from_beyond_a_mapping)
 	EXPECT_TRUE(gives_no_frames(CALL, UNMAPPED));
 	EXPECT_TRUE(gives_no_frames(EPILOGUE, UNMAPPED));
 }
+#endif
 
 TEST_HARNESS_MAIN

@@ -2,7 +2,7 @@
 /*
  * MIPS for the host tools.
  */
-#include "lib/score.h"
+#include "lib/chain.h"
 
 #define ARCH_32R6	0x90000000
 #define ASE_MICROMIPS	0x02000000
@@ -38,6 +38,7 @@ unsigned int target_dwarf_number(unsigned int reg)
 }
 
 /* Linux has no user call chains here. */
-void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
+void target_stock_walk(const struct ts_abi *abi, const struct registers *regs,
+		       read_word_fn *read, struct chain *chain)
 {
 }

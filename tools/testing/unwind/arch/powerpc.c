@@ -2,7 +2,7 @@
 /*
  * powerpc for the host tools.
  */
-#include "lib/score.h"
+#include "lib/chain.h"
 
 #define DWARF_LR	65
 
@@ -25,15 +25,16 @@ unsigned int target_dwarf_number(unsigned int reg)
  * Linux gives the link register, then the save slots above the first frame.
  * It is not held against it here when the first two are the same.
  */
-void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
+void target_stock_walk(const struct ts_abi *abi, const struct registers *regs,
+		       read_word_fn *read, struct chain *chain)
 {
-	unsigned int slot = walk->abi->word == 8 ? 16 : 4;
-	unsigned long sp = walk->frame.sp, lr = walk->regs[TS_REG_LR], next, ra;
+	unsigned int slot = abi->word == 8 ? 16 : 4;
+	unsigned long sp = regs->r[TS_REG_SP], lr = regs->r[TS_REG_LR], next, ra;
 
 	chain_add(chain, lr, true);
-	while (ts_read_word(walk, sp, &next) && next > sp &&
-	       ts_read_word(walk, next + slot, &ra) && ra) {
-		if (ra != lr || sp != walk->frame.sp)
+	while (read(sp, &next) && next > sp &&
+	       read(next + slot, &ra) && ra) {
+		if (ra != lr || sp != regs->r[TS_REG_SP])
 			chain_add(chain, ra, true);
 		sp = next;
 	}

@@ -2,7 +2,7 @@
 /*
  * x86-64 for the host tools.
  */
-#include "lib/score.h"
+#include "lib/chain.h"
 
 const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 				unsigned int flags)
@@ -20,9 +20,10 @@ unsigned int target_dwarf_number(unsigned int reg)
 	return reg < ARRAY_SIZE(first_eight) ? first_eight[reg] : reg;
 }
 
-void target_stock_walk(const struct ts_walk *walk, struct chain *chain)
+void target_stock_walk(const struct ts_abi *abi, const struct registers *regs,
+		       read_word_fn *read, struct chain *chain)
 {
-	follow_records(walk, chain);
+	follow_records(regs, read, chain);
 }
 
 void target_perf_registers(const uint64_t *sampled, struct registers *regs)

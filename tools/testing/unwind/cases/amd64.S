@@ -399,6 +399,92 @@ function unreachable_default
 	mov	$1, %eax
 	ret
 end unreachable_default
+
+/* With the arguments popped, the jump looks like a tail call. */
+function switch_after_popped_arguments
+	grow	24
+	push	$1
+	.cfi_adjust_cfa_offset 8
+	push	$2
+	.cfi_adjust_cfa_offset 8
+	call	leaf
+	shrink	16
+	movslq	(%rdx, %rax, 4), %rax
+	add	%rdx, %rax
+	jmp	*%rax
+	call	leaf
+	shrink	24
+	ret
+end switch_after_popped_arguments
+
+/* The probe of -fstack-check looks like an epilogue. */
+function switch_after_a_stack_check
+	grow	4136
+	orq	$0, (%rsp)
+	shrink	4128
+	movslq	(%rdx, %rax, 4), %rax
+	add	%rdx, %rax
+	jmp	*%rax
+	call	leaf
+	shrink	8
+	ret
+end switch_after_a_stack_check
+
+function endless_in_a_realigned_frame
+	lea	8(%rsp), %r10
+	.cfi_def_cfa %r10, 0
+	and	$-64, %rsp
+	push	-8(%r10)
+1:	pause
+	jmp	1b
+end endless_in_a_realigned_frame
+
+/* The thunks, below, are in no function: they have no frame that a table could describe. */
+function return_thunk
+	save	%rbx
+	call	leaf
+	restore	%rbx
+	jmp	.Lreturn_thunk
+end return_thunk
+
+function retpoline_tail_call
+	save	%rbx
+	call	leaf
+	restore	%rbx
+	jmp	.Lretpoline
+end retpoline_tail_call
+
+.Lsafe_return:
+	lea	8(%rsp), %rsp
+	ret
+.Lreturn_thunk:
+	call	.Lsafe_return
+	ud2
+.Lretpoline:
+	call	1f
+	int3
+1:	mov	%rax, (%rsp)
+	ret
+
+/* As bytes, for assemblers that do not know APX. */
+function apx
+	.byte	0xd5, 0x08, 0x55			/* pushp %rbp */
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset %rbp, 0
+	.byte	0x62, 0xd4, 0x04, 0x18, 0xff, 0xf6	/* push2 %r14, %r15 */
+	.cfi_adjust_cfa_offset 16
+	.byte	0xd5, 0x18, 0x89, 0xc4			/* mov %rax, %r20 */
+	.byte	0xd5, 0x18, 0x83, 0xc4, 0x08		/* add $8, %r20 */
+	.byte	0x62, 0xf4, 0xe4, 0x18, 0x83, 0xc4, 0x08 /* add $8, %rsp, %rbx */
+	.byte	0xd5, 0x90, 0xaf, 0xc0			/* imul %r16d, %eax */
+	call	leaf
+	.byte	0x62, 0xd4, 0x0c, 0x18, 0x8f, 0xc7	/* pop2 %r15, %r14 */
+	.cfi_adjust_cfa_offset -16
+	.byte	0xd5, 0x08, 0x5d			/* popp %rbp */
+	.cfi_adjust_cfa_offset -8
+	.cfi_restore %rbp
+	ret
+end apx
 	.fill	0x10000, 1, 0xcc
 .Lforeign_cold_part:
 	add	$24, %rsp

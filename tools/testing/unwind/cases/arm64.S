@@ -214,7 +214,7 @@ end pops_its_arguments
 	ret
 
 /* From its second thousand instructions, neither end is in reach. */
-function vast
+function very_long
 	push_record 48
 	.rept	500
 	bl	leaf
@@ -224,7 +224,7 @@ function vast
 	.endr
 	pop_record 48
 	ret
-end vast
+end very_long
 
 function endless_loop
 	push_record 32
@@ -315,6 +315,25 @@ function signal_trampoline
 	mov	x8, 139
 	svc	0
 end signal_trampoline
+
+	.skip	8
+
+/* As words, for assemblers that do not know Armv9.5 and 9.6. */
+function signed_with_the_pc
+	.inst	0xdac1a3fe			/* paciasppc */
+	stp	x29, x30, [sp, #-16]!
+	.cfi_adjust_cfa_offset 16
+	.cfi_rel_offset x29, 0
+	.cfi_rel_offset x30, 8
+	.inst	0xf4c10040			/* cbeq x0, x1, 1f */
+	brk	#0
+1:	bl	leaf
+	ldp	x29, x30, [sp], #16
+	.cfi_adjust_cfa_offset -16
+	.cfi_restore x29
+	.cfi_restore x30
+	.inst	0x550000df			/* retaasppc */
+end signed_with_the_pc
 
 	.data
 	.balign	8

@@ -154,7 +154,7 @@ function ra_as_a_temporary
 end ra_as_a_temporary
 
 /* From its second thousand instructions, neither end is in reach. */
-function vast
+function very_long
 	enter
 	.rept	500
 	call	leaf
@@ -163,7 +163,7 @@ function vast
 	.endr
 	.endr
 	leave
-end vast
+end very_long
 
 function call_does_not_return
 	grow	48

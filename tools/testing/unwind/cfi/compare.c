@@ -159,7 +159,7 @@ void visit_places(const struct listing *listing, const struct line *first,
 enum verdict place_scan(const struct place *place, struct ts_rule *rule, int *cost)
 {
 	*cost = space_scan(place->space, place->pc, place->interrupted, rule);
-	return facts_judge(place->facts, &place->expected, rule);
+	return facts_judge(place->facts, place->space->abi, &place->expected, rule);
 }
 
 void place_print(const struct place *place, enum verdict verdict,

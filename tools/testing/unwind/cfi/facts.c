@@ -81,13 +81,13 @@ bool facts_learn(struct facts *facts, const struct row *row)
 	return true;
 }
 
-static void apply(struct facts *facts, const struct ts_op *op)
+static void apply(struct facts *facts, bool chain, const struct ts_op *op)
 {
 	struct fact addr = sum(facts, op->base, op->imm);
 
 	if (op->kind == TS_OP_STORE)
 		store(facts, addr, sum(facts, op->reg, 0).content);
-	else if (op->kind == TS_OP_LOAD && TS_HAS_BACK_CHAIN && op->base == TS_REG_SP &&
+	else if (op->kind == TS_OP_LOAD && chain && op->base == TS_REG_SP &&
 		 !op->imm && addr.offset && !load(facts, addr).content)
 		facts->regs[op->reg] = (struct fact){ CFA_PLUS };
 	else if (op->kind == TS_OP_LOAD)
@@ -105,7 +105,7 @@ void facts_execute(struct facts *facts, const struct ts_insn *insn,
 	unsigned int i;
 
 	for (i = 0; i < insn->nr_ops; i++)
-		apply(facts, &insn->ops[i]);
+		apply(facts, ts_has_back_chain(abi->isa), &insn->ops[i]);
 	for (i = 0; i < TS_NR_REGS; i++)
 		if (lost & BIT_ULL(i))
 			facts->regs[i] = nothing;
@@ -135,10 +135,10 @@ static bool holds(const struct facts *facts, struct ts_value value,
 }
 
 /* Tables never mention a back chain, but it is there wherever a frame is. */
-static bool holds_cfa(const struct facts *facts, struct ts_value value,
+static bool holds_cfa(const struct facts *facts, bool chain, struct ts_value value,
 		      struct ts_value expected)
 {
-	if (TS_HAS_BACK_CHAIN && ts_same(value, ts_word_at(TS_REG_SP, 0)))
+	if (chain && ts_same(value, ts_word_at(TS_REG_SP, 0)))
 		return !ts_same(expected, ts_sum(TS_REG_SP, 0));
 	return holds(facts, value, expected, CFA_PLUS);
 }
@@ -147,19 +147,21 @@ static bool holds_cfa(const struct facts *facts, struct ts_value value,
  * A rule that has lost the frame pointer may cut a chain short, so it is none,
  * unless a back chain takes that pointer's place.
  */
-enum verdict facts_judge(const struct facts *facts, const struct ts_rule *expected,
-			 const struct ts_rule *rule)
+enum verdict facts_judge(const struct facts *facts, const struct ts_abi *abi,
+			 const struct ts_rule *expected, const struct ts_rule *rule)
 {
+	bool chain = ts_has_back_chain(abi->isa);
+
 	if (rule->kind == expected->kind && rule->kind != TS_RULE_FRAME)
 		return RIGHT;
-	if (rule->kind > TS_RULE_SIGNAL)
+	if (rule->kind != TS_RULE_FRAME && rule->kind != TS_RULE_SIGNAL)
 		return NONE;
 	if (rule->kind == TS_RULE_SIGNAL || expected->kind != TS_RULE_FRAME ||
-	    !holds_cfa(facts, rule->sp, expected->sp) ||
+	    !holds_cfa(facts, chain, rule->sp, expected->sp) ||
 	    rule->bias != (rule->sp.loaded ? expected->bias : 0) ||
 	    !holds(facts, rule->ra, expected->ra, RETURN_ADDRESS))
 		return WRONG;
 	if (rule->fp.base == TS_BASE_UNKNOWN)
-		return TS_HAS_BACK_CHAIN ? RIGHT : NONE;
+		return chain ? RIGHT : NONE;
 	return holds(facts, rule->fp, expected->fp, CALLER_FP) ? RIGHT : WRONG;
 }

@@ -41,7 +41,7 @@ bool facts_learn(struct facts *facts, const struct row *row);
 void facts_execute(struct facts *facts, const struct ts_insn *insn,
 		   const struct ts_abi *abi);
 bool facts_meet(struct facts *facts, const struct facts *other);
-enum verdict facts_judge(const struct facts *facts, const struct ts_rule *expected,
-			 const struct ts_rule *rule);
+enum verdict facts_judge(const struct facts *facts, const struct ts_abi *abi,
+			 const struct ts_rule *expected, const struct ts_rule *rule);
 
 #endif /* _UNWIND_FACTS_H */

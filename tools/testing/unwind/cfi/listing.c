@@ -42,8 +42,8 @@ static unsigned long with_mode(const struct listing *listing, unsigned long star
 	unsigned int cursor = 0;
 	struct symbol symbol;
 
-	while (TS_PC_MODE && image_function(&listing->image, &cursor, &symbol))
-		if ((symbol.start & ~TS_PC_MODE) == start)
+	while (TARGET_MODE_BITS && image_function(&listing->image, &cursor, &symbol))
+		if ((symbol.start & ~TARGET_MODE_BITS) == start)
 			return symbol.start;
 	return start;
 }
@@ -62,7 +62,7 @@ static void list_function(struct listing *listing, unsigned long start,
 
 		*line = (struct line){ .pc = pc, .first = pc == first };
 		/* A trampoline's entry starts a byte early, within other code. */
-		if (line->first && row.signal && TS_CALL_PUSHES)
+		if (line->first && row.signal && space->abi->isa->call_pushes)
 			line->pc = ++pc;
 		if (!space_decode(space, pc, &line->insn) || is_data(space, line))
 			break;
@@ -88,7 +88,7 @@ static void list_functions(struct listing *listing)
 
 	for (i = 0; i < space->nr_regions; i++)
 		size += space->regions[i].size;
-	listing->lines = calloc(size / TS_INSN_ALIGN + 1, sizeof(struct line));
+	listing->lines = calloc((size >> space->abi->isa->align_shift) + 1, sizeof(struct line));
 	if (!listing->lines)
 		err(2, "%s", listing->image.path);
 	listing->end = listing->lines;

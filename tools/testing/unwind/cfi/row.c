@@ -99,7 +99,7 @@ bool row_at(Dwarf_CFI *cfi, unsigned long pc, struct row *row)
 	ra_number = dwarf_frame_info(frame, NULL, &end, &row->signal);
 	row->end = end;
 	/* On MIPS libdw cannot tell an undefined register from an unchanged one. */
-	row->root = !read_saved(frame, ra_number, &row->ra) && !TS_PC_MODE;
+	row->root = !read_saved(frame, ra_number, &row->ra) && !TARGET_MODE_BITS;
 	read_saved(frame, target_dwarf_number(TS_REG_FP), &row->fp);
 	read_cfa(frame, pc, row);
 	free(frame);

@@ -46,7 +46,7 @@ static unsigned long make_word(const struct input *input, struct input_word word
 	unsigned long in_code = input->code + n % input->code_size;
 
 	/* The odd address is the exception, where the architecture has one at all. */
-	if (TS_INSN_ALIGN > 1 && word.kind < 0xe0)
+	if (input->space.abi->isa->align_shift && word.kind < 0xe0)
 		in_code = round_down(in_code, 4);
 
 	switch (kind) {
@@ -77,12 +77,12 @@ static unsigned long any_word(const struct input *input, struct input_word word)
 static void make_stack(struct input *input)
 {
 	unsigned int size = input->space.abi->word, i;
-	u8 *stack = space_map(&input->space, STACK, SPACE_PAGE);
+	u8 *stack = space_map(&input->space, STACK, SPACE_PAGE, REGION_DATA);
 
 	for (i = 0; i < INPUT_STACK_WORDS; i++) {
 		unsigned long word = any_word(input, input->header.stack[i]);
 
-		space_copy(input->space.abi, stack + i * size, &word, size);
+		space_copy(stack + i * size, &word, size);
 	}
 	for (i *= size; i < SPACE_PAGE; i += size)
 		memcpy(stack + i, stack + i - INPUT_STACK_WORDS * size, size);
@@ -101,7 +101,8 @@ bool input_parse(struct input *input, const u8 *data, size_t size)
 	input->space.abi = choose_abi(header->abi);
 	input->code = header->flags & INPUT_CODE_AT_END ?
 		      round_down(CODE - input->code_size, 4) : CODE;
-	memcpy(space_map(&input->space, input->code, input->code_size),
+	memcpy(space_map(&input->space, input->code, input->code_size,
+			 header->signatures / 2 % REGION_DATA),
 	       data + sizeof(*header), input->code_size);
 	make_stack(input);
 

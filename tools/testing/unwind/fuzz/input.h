@@ -34,7 +34,7 @@ struct input_header {
 	u8 abi;
 	u8 flags;
 	u8 depth;
-	u8 signatures;	/* if odd, return addresses may be signed */
+	u8 signatures;	/* if odd, return addresses may be signed. The rest is the kind of code. */
 	u8 valid[8];
 	struct input_word pc;
 	struct input_word regs[TS_NR_REGS];

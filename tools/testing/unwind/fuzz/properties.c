@@ -6,17 +6,19 @@
 #include <assert.h>
 
 #include "input.h"
+#include "lib/walking.h"
 
 #define USER_MASK	GENMASK(46, 0)
 #define MAX_ENTRIES	256
 #define UNTOUCHED	0x5555555555555555ULL
 #define DECODED_BYTES	128
 
-/* A step that has begun within the budget may end beyond it. */
+/* A step that has begun within the budget may end beyond it, and so may telling each call site. */
 #define OVERRUN		(TS_SCAN_BUDGET / 16)
+#define FRAME_OVERRUN	1024
 /* Bounds that do not trust the scanner's own accounts. */
-#define MAX_STEPS	TS_WALK_BUDGET
-#define MAX_READS	(4 * TS_WALK_BUDGET + 80 * MAX_ENTRIES)
+#define MAX_STEPS	(TS_WALK_BUDGET / TS_COST_DECODE)
+#define MAX_READS	(TS_WALK_BUDGET + 80 * MAX_ENTRIES)
 /* Faults that the budget need not pay for, in each step of a walk */
 #define FREE_FAULTS	8
 
@@ -28,7 +30,8 @@ struct outcome {
 	u64 chain[MAX_ENTRIES + 1];
 };
 
-static struct ts_unwinder unwinder, twin;
+static struct ts_rules rules;
+static const struct space *walked;
 static unsigned int nr_reads, nr_faults, nr_steps;
 
 static bool count_read(bool succeeded)
@@ -38,32 +41,22 @@ static bool count_read(bool succeeded)
 	return succeeded;
 }
 
-static bool read_stack(const struct ts_walk *walk, unsigned long addr, void *buf,
-		       unsigned int len)
+static bool read_word(struct ts_walk *walk, unsigned long addr, unsigned int size, u64 *word)
 {
-	assert(len && len % 4 == 0 && addr % 4 == 0);
-	return count_read(space_memory.read_stack(walk, addr, buf, len));
+	assert((size == 4 || size == 8) && addr % size == 0 && space_region(walked, addr));
+	return count_read(space_memory.read_word(walk, addr, size, word));
 }
 
-static bool read_code(const struct ts_walk *walk, unsigned long addr, void *buf,
-		      unsigned int len)
+static bool read_code(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		      u8 *line)
 {
-	assert(len && len % 4 == 0 && (addr % 4 == 0 || TS_INSN_ALIGN == 1));
-	return count_read(space_memory.read_code(walk, addr, buf, len));
+	assert(addr % TS_CODE_LINE == 0 && space_region(walked, addr)->kind < REGION_DATA);
+	return count_read(space_memory.read_code(walk, region, addr, line));
 }
-
-static unsigned long same_return(const struct ts_walk *walk, const struct ts_frame *caller)
-{
-	return caller->pc;
-}
-
-static const struct ts_memory checked_memory = { read_code, read_stack };
-/* The fast loop leaves a process with return probes to the general step. */
-static const struct ts_memory probed_memory = { read_code, read_stack, same_return };
 
 static void count_step(const char *what, unsigned long addr)
 {
-	if (what[0] == 'i')
+	if (!strcmp(what, "insn"))
 		assert(++nr_steps <= MAX_STEPS);
 }
 
@@ -72,11 +65,11 @@ static bool is_source(unsigned int reg)
 	return reg < TS_NR_REGS || reg == TS_REG_ZERO;
 }
 
-static void check_insn(const struct ts_insn *insn)
+static void check_insn(const struct ts_isa *isa, const struct ts_insn *insn)
 {
 	const struct ts_op *op;
 
-	assert(insn->len && insn->len <= TS_CODE_SPAN && insn->len % TS_INSN_ALIGN == 0);
+	assert(insn->len && insn->len <= TS_CODE_SPAN && insn->len % BIT(isa->align_shift) == 0);
 	assert(insn->flow <= TS_FLOW_STOP && insn->nr_ops <= TS_MAX_OPS);
 	assert(insn->reg < TS_NR_REGS && !(insn->clobbers >> TS_NR_REGS));
 	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
@@ -93,23 +86,42 @@ static bool same_insn(const struct ts_insn *a, const struct ts_insn *b)
 	       a->target == b->target && a->clobbers == b->clobbers && a->nr_ops == b->nr_ops;
 }
 
+/* What is skipped is what the decoder finds of no concern to the frame. */
+static void check_skip(struct ts_code *code, unsigned long pc, const struct ts_insn *insn)
+{
+	const u8 *bytes = ts_code_at(code, pc, TS_CODE_SPAN);
+	struct ts_stretch stretch = { bytes, bytes + 1, code->isa->watched };
+	const struct ts_op *op;
+
+	if (!bytes || pc & code->isa->mode_bits)
+		return;
+	ts_skip(code, &stretch);
+	if (!stretch.count)
+		return;
+	assert(stretch.count == 1 && stretch.at == bytes + insn->len);
+	assert(insn->flow == TS_FLOW_NEXT && !insn->flags);
+	assert(!(insn_writes(insn) & ~stretch.clobbers) && !(stretch.clobbers & stretch.watched));
+	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++)
+		assert(op->kind != TS_OP_STORE ||
+		       !((BIT_ULL(op->reg) & stretch.watched) || ts_is_stack(ts_sum(op->base, 0))));
+}
+
 /* The result is well formed, and does not depend on what the window held before. */
 static void check_decoder(const struct input *input)
 {
+	struct ts_code *code = space_code(&input->space);
 	struct ts_insn insn, fresh;
-	struct space_walk sw;
-	struct ts_code code;
 	unsigned long pc;
 
-	memset(&code, 0xff, sizeof(code));
-	ts_code_init(&code, space_walk(&sw, &input->space));
-	for (pc = input->pc; pc - input->pc < DECODED_BYTES; pc += TS_INSN_ALIGN) {
-		bool readable = ts_decode(&code, pc, &insn);
+	memset(code->bytes, 0xff, sizeof(code->bytes));
+	for (pc = input->pc; pc - input->pc < DECODED_BYTES; pc += BIT(code->isa->align_shift)) {
+		bool readable = ts_decode(code, pc, &insn);
 
 		assert(readable == space_decode(&input->space, pc, &fresh));
 		if (readable) {
-			check_insn(&insn);
+			check_insn(code->isa, &insn);
 			assert(same_insn(&insn, &fresh));
+			check_skip(code, pc, &insn);
 		}
 	}
 }
@@ -123,59 +135,56 @@ static void check_scanner(const struct input *input)
 
 	nr_steps = 0;
 	cost = space_scan(&input->space, input->pc, interrupted, &rule);
-	assert(cost <= TS_SCAN_BUDGET + OVERRUN && rule.kind <= TS_RULE_UNSUPPORTED);
+	assert(cost <= TS_WALK_BUDGET + OVERRUN && rule.kind <= TS_RULE_UNREADABLE);
 	nr_steps = 0;
 	assert(space_scan(&input->space, input->pc, interrupted, &again) == cost);
 	assert(!memcmp(&rule, &again, sizeof(rule)));
 }
 
-static struct ts_walk *begin(struct space_walk *sw, const struct input *input,
-			     struct ts_unwinder *with)
+static struct ts_walk *begin(const struct input *input)
 {
-	struct ts_walk *walk = space_walk(sw, &input->space);
+	static struct ts_memory checked;
+	static struct space_walk sw;
+	struct ts_walk *walk = space_walk(&sw, &input->space, &rules);
+	unsigned int len = BIT(walk->abi->isa->align_shift);
 	u8 flags = input->header.flags;
 
+	walked = &input->space;
 	nr_reads = 0;
 	nr_faults = 0;
 	nr_steps = 0;
-	walk->memory = &checked_memory;
-	walk->peek_mask = USER_MASK;
+	checked = (struct ts_memory){ space_memory.find, read_code, read_word };
+	walk->memory = &checked;
 	if (input->header.signatures % 2)
 		walk->pc_mask = USER_MASK;
 	walk->sigtramp = flags & INPUT_SIGTRAMP ? input->code : 0;
 	walk->stack_top = flags & INPUT_STACK_TOP ? input->regs[TS_REG_SP] + 256 : 0;
 	if (flags & INPUT_PROBE) {
-		walk->probe = (struct ts_probe){ input->pc, .len = TS_INSN_ALIGN };
-		memcpy(walk->probe.bytes, input->header.valid, TS_INSN_ALIGN);
+		walk->probe = (struct ts_probe){ input->pc, .len = len };
+		memcpy(walk->probe.bytes, input->header.valid, len);
 	}
 	memcpy(walk->regs, input->regs, sizeof(walk->regs));
-	ts_walk_begin(walk, with, &(struct ts_space_id){}, 0);
 	ts_frame_interrupt(walk, input->pc, input->valid);
 	return walk;
 }
 
-static void run(const struct input *input, struct ts_unwinder *with, bool fast,
-		struct outcome *outcome)
+static void run(const struct input *input, struct outcome *outcome)
 {
 	unsigned int depth = input->header.depth, i;
-	struct space_walk sw;
-	struct ts_walk *walk = begin(&sw, input, with);
+	struct ts_walk *walk = begin(input);
 
 	outcome->chain[depth] = UNTOUCHED;
-	if (!fast)
-		walk->memory = &probed_memory;
 	walk->out = outcome->chain;
 	walk->out_end = outcome->chain + depth;
 	outcome->end = ts_walk(walk);
-	ts_walk_finish(walk);
 	outcome->nr = walk->out - outcome->chain;
 	outcome->nr_scans = walk->nr_scans;
-	outcome->spent = walk->budget <= 0;
+	outcome->spent = walk->budget <= TS_WALK_BUDGET / 2;
 
 	assert(outcome->end > TS_END_NONE && outcome->end < TS_NR_ENDS);
 	assert(outcome->nr <= depth && outcome->chain[depth] == UNTOUCHED);
-	assert(walk->budget >= -OVERRUN);
-	assert(nr_faults <= (TS_WALK_BUDGET - walk->budget) / TS_FAULT_COST +
+	assert(walk->budget >= -OVERRUN - FRAME_OVERRUN * (int)outcome->nr);
+	assert(nr_faults <= (TS_WALK_BUDGET - walk->budget) / TS_COST_FAULT +
 			    FREE_FAULTS * (outcome->nr + 1));
 	for (i = 1; i < outcome->nr; i++)
 		assert(outcome->chain[i] <= USER_MASK);
@@ -195,39 +204,29 @@ static bool same_outcome(const struct outcome *a, const struct outcome *b)
 /* Only code that has called nothing may share its caller's stack pointer. */
 static void check_progress(const struct input *input)
 {
-	struct space_walk sw;
-	struct ts_walk *walk = begin(&sw, input, &unwinder);
+	struct ts_walk *walk = begin(input);
 	struct ts_frame callee = walk->frame;
-	unsigned int i;
+	unsigned int i, switches = 0;
 
 	for (i = 0; i < MAX_ENTRIES && !ts_walk_step(walk); i++) {
-		assert(walk->frame.sp > callee.sp ||
+		assert(walk->frame.sp > callee.sp || walk->nr_switches > switches ||
 		       (walk->frame.sp == callee.sp && (callee.interrupted || walk->frame.flat)));
 		callee = walk->frame;
+		switches = walk->nr_switches;
 	}
-	ts_walk_finish(walk);
 }
 
+/* The first walk has only scans to go by, and the second has the store and the fast loop. */
 static void check_walker(const struct input *input)
 {
-	static struct outcome cold, warm, slow, nested;
+	static struct outcome cold, warm;
 
-	memset(&unwinder.cache, 0, sizeof(unwinder.cache));
-	run(input, &unwinder, true, &cold);
-
-	twin.cache = unwinder.cache;
-	twin.busy = true;
-	run(input, &twin, true, &nested);
-	assert(!nested.nr_scans && twin.busy);
-	assert(!memcmp(twin.cache.sets, unwinder.cache.sets, sizeof(twin.cache.sets)));
-
-	twin.cache.ticks = unwinder.cache.ticks;
-	twin.busy = false;
-	run(input, &twin, false, &slow);
-	run(input, &unwinder, true, &warm);
-	assert(same_outcome(&slow, &warm));
-	if (!cold.spent && !warm.nr_scans)
-		assert(same_outcome(&cold, &warm) && same_outcome(&nested, &warm));
+	/* With another secret, the store is as good as empty. */
+	ts_secret[0] = ts_mix(0, 0);
+	run(input, &cold);
+	run(input, &warm);
+	if (!cold.spent)
+		assert(same_outcome(&cold, &warm));
 	check_progress(input);
 }
 

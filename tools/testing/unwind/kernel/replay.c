@@ -42,7 +42,7 @@ static bool read_from(const struct mapping *mapping, unsigned long addr, void *b
 	       memcpy(buf, mapping->bytes + offset, len);
 }
 
-static bool read_any(const struct ts_walk *walk, unsigned long addr, void *buf, unsigned int len)
+static bool read_any(unsigned long addr, void *buf, unsigned int len)
 {
 	unsigned int i;
 
@@ -52,7 +52,33 @@ static bool read_any(const struct ts_walk *walk, unsigned long addr, void *buf, 
 	return read_from(&stack, addr, buf, len);
 }
 
-static const struct ts_memory memory = { read_any, read_any };
+static void find(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
+{
+	const struct mapping *mapping = mappings;
+
+	while (mapping < mappings + nr_mappings && addr - mapping->addr >= mapping->len)
+		mapping++;
+	if (mapping < mappings + nr_mappings)
+		*region = (struct ts_region){
+			mapping->addr, mapping->len, .flags = TS_REGION_MEMORY | TS_REGION_CODE
+		};
+	else
+		*region = (struct ts_region){ addr, 1, .flags = TS_REGION_MEMORY };
+}
+
+static bool read_line(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		      u8 *line)
+{
+	return read_any(addr, line, TS_CODE_LINE);
+}
+
+static bool read_slot(struct ts_walk *walk, unsigned long addr, unsigned int size, u64 *word)
+{
+	*word = 0;
+	return read_any(addr, word, size);
+}
+
+static const struct ts_memory memory = { find, read_line, read_slot };
 
 static void locate_in_module(unsigned long addr, struct location *location)
 {
@@ -118,7 +144,7 @@ static pid_t next_thread(Dwfl *dwfl, void *arg, void **thread_arg)
 
 static bool read_word(Dwfl *dwfl, Dwarf_Addr addr, Dwarf_Word *word, void *arg)
 {
-	return read_any(NULL, addr, word, sizeof(*word));
+	return read_any(addr, word, sizeof(*word));
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *arg)

@@ -48,35 +48,28 @@ struct text describe_value(struct ts_value value)
 struct text describe_rule(const struct ts_rule *rule)
 {
 	static const char *const kinds[16] = {
-		[TS_RULE_RECORD] = "frame record: ",
 		[TS_RULE_SIGNAL] = "signal trampoline",
 		[TS_RULE_ROOT] = "outermost frame",
 		[TS_RULE_NONE] = "no rule",
-		[TS_RULE_PLANTED] = "bottom of a coroutine",
-		[TS_RULE_NOT_RETURN] = "not a return address",
+		[TS_RULE_BOTTOM] = "bottom of a coroutine",
+		[TS_RULE_NO_CALL] = "not a return address",
 		[TS_RULE_UNSUPPORTED] = "unsupported instruction set",
+		[TS_RULE_HELPER] = "part of its caller",
+		[TS_RULE_UNREADABLE] = "unreadable code",
 	};
 	struct text text = {};
 
 	append(&text, "%s", kinds[rule->kind] ?: "");
-	if (rule->kind > TS_RULE_RECORD)
+	if (rule->kind != TS_RULE_FRAME)
 		return text;
 	append(&text, "cfa=%s", describe_value(rule->sp).s);
 	if (rule->bias)
 		append(&text, "%+d words", rule->bias);
 	append(&text, " ra=%s fp=%s", describe_value(rule->ra).s,
 	       describe_value(rule->fp).s);
-	if (rule->flags & TS_RULE_NORETURN)
+	if (rule->flags & TS_SAW_NO_RETURN)
 		append(&text, " (no return in reach)");
+	if (rule->confidence == TS_DOUBTFUL)
+		append(&text, " (doubtful)");
 	return text;
-}
-
-#define END_NAME(NAME, name) \
-	[TS_END_##NAME] = #name,
-
-const char *describe_end(enum ts_end end)
-{
-	static const char *const names[] = { "none", TS_ENDS(END_NAME) };
-
-	return names[end];
 }

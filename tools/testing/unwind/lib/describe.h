@@ -15,6 +15,5 @@ struct text {
 struct text describe_reg(unsigned int reg);
 struct text describe_value(struct ts_value value);
 struct text describe_rule(const struct ts_rule *rule);
-const char *describe_end(enum ts_end end);
 
 #endif /* _UNWIND_DESCRIBE_H */

@@ -25,7 +25,7 @@ static void load_segments(struct image *image)
 		if (phdr.p_offset < slack || phdr.p_offset > size ||
 		    phdr.p_filesz > size - phdr.p_offset)
 			errx(2, "%s: a segment lies outside the file", image->path);
-		memcpy(space_map(&image->space, phdr.p_vaddr, phdr.p_filesz) - slack,
+		memcpy(space_map(&image->space, phdr.p_vaddr, phdr.p_filesz, REGION_CODE) - slack,
 		       file + phdr.p_offset - slack, phdr.p_filesz + slack);
 	}
 	if (!image->space.nr_regions)
@@ -86,7 +86,7 @@ bool image_function(const struct image *image, unsigned int *cursor,
 			continue;
 		*symbol = (struct symbol){
 			elf_strptr(image->elf, shdr.sh_link, sym.st_name),
-			sym.st_value | (sym.st_other >= STO_MIPS16 ? TS_PC_MODE : 0),
+			sym.st_value | (sym.st_other >= STO_MIPS16 ? TARGET_MODE_BITS : 0),
 			sym.st_size
 		};
 		return true;

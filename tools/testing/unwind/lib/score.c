@@ -9,8 +9,8 @@
 #include "describe.h"
 #include "score.h"
 #include "tally.h"
+#include "walk/parts.h"
 
-#define USER_MASK	GENMASK(47, 0)
 /* main(), two functions of glibc, and _start. */
 #define FRAMES_FROM_MAIN	4U
 #define FAULT_BITS	14
@@ -31,12 +31,12 @@ struct sample {
 	const struct process *process;
 	const struct registers *regs;
 	const struct chain *truth;
-	struct ts_walk walk;
 	struct chain chain;
 	enum ts_end end;
 };
 
-static struct ts_unwinder unwinder, scratch_unwinder;
+static struct ts_rules rules;
+static struct ts_walk walk;
 static unsigned long ours[NR_VERDICTS], stock[NR_VERDICTS], ends[TS_NR_ENDS];
 static unsigned long ours_rooted, stock_rooted, nr_frames, nr_records;
 static struct fault faults[1 << FAULT_BITS];
@@ -49,28 +49,33 @@ static unsigned long trace_bias;
 
 static void start_walk(struct sample *sample, unsigned int depth)
 {
-	struct ts_walk *walk = &sample->walk;
+	const struct process *process = sample->process;
 
-	*walk = (struct ts_walk){
-		.memory = sample->process->memory,
-		.abi = sample->process->abi,
-		.pc_mask = USER_MASK,
-		.peek_mask = USER_MASK,
-		.stack_top = sample->process->stack_top,
-		.out = sample->chain.entries,
-		.out_end = sample->chain.entries + depth,
-	};
-	memcpy(walk->regs, sample->regs->r, sizeof(walk->regs));
-	ts_frame_interrupt(walk, sample->regs->pc, GENMASK_ULL(TS_NR_REGS - 1, 0));
+	ts_walk_begin(&walk);
+	walk.memory = process->memory;
+	walk.abi = process->abi;
+	walk.rules = &rules;
+	walk.process = ts_mix(0, 0);
+	walk.period = process->period;
+	walk.pc_mask = USER_MASK;
+	walk.peek_mask = USER_MASK;
+	walk.stack_top = process->stack_top;
+	walk.out = sample->chain.entries;
+	walk.out_end = walk.out + depth;
+	memcpy(walk.regs, sample->regs->r, sizeof(walk.regs));
+	ts_frame_interrupt(&walk, sample->regs->pc, GENMASK_ULL(TS_NR_REGS - 1, 0));
 }
 
-static void run_walk(struct sample *sample, struct ts_unwinder *with, unsigned int depth)
+static void run_walk(struct sample *sample, unsigned int depth)
 {
 	start_walk(sample, depth);
-	ts_walk_begin(&sample->walk, with, &(struct ts_space_id){}, sample->process->now);
-	sample->end = ts_walk(&sample->walk);
-	ts_walk_finish(&sample->walk);
-	sample->chain.nr = sample->walk.out - sample->chain.entries;
+	sample->end = ts_walk(&walk);
+	sample->chain.nr = walk.out - sample->chain.entries;
+}
+
+static bool read_for_stock(unsigned long addr, unsigned long *word)
+{
+	return ts_read_word(&walk, addr, word);
 }
 
 static unsigned int common_length(const struct chain *a, const struct chain *b)
@@ -106,23 +111,28 @@ static void trace_step(const char *what, unsigned long addr)
 	fprintf(trace, "step %s %lx\n", what, addr - trace_bias);
 }
 
-/* Walk again as far as an entry, and scan its address afresh on the live stack. */
+/* Walk again as far as an entry, and weigh its frame afresh on the live stack. */
 static void describe_scan(struct sample *sample, unsigned int index)
 {
-	struct ts_walk *walk = &sample->walk;
-	struct ts_rule rule;
+	static struct ts_rules empty;
+	struct ts_witness *witness;
+	enum ts_end end;
 
-	/* Looking must not teach the cache anything. */
-	scratch_unwinder.cache = unwinder.cache;
-	run_walk(sample, &scratch_unwinder, index);
-	walk->budget = TS_WALK_BUDGET;
-	if (!ts_lookup(walk, TS_REG_FP, &rule))
-		fprintf(trace, "cached:    %s\n", describe_rule(&rule).s);
-	walk->budget = TS_WALK_BUDGET;
+	run_walk(sample, index);
+	/* With another secret, nothing that an earlier call has stored is found. */
+	ts_secret[0] += nr_faults + 1;
+	walk.rules = &empty;
+	walk.budget = TS_WALK_BUDGET;
+	walk.nr_regions = 0;
+	walk.asked = 0;
 	ts_tracer = trace_step;
-	ts_scan(walk, TS_REG_FP, &rule);
+	ts_ask_frame(&walk, TS_FORWARD, 0, &walk.ahead.rule);
+	fprintf(trace, "forward:   %s\n", describe_rule(&walk.ahead.rule).s);
+	end = ts_weigh(&walk, &witness);
 	ts_tracer = NULL;
-	fprintf(trace, "truestack: %s\n", describe_rule(&rule).s);
+	ts_secret[0] -= nr_faults + 1;
+	fprintf(trace, "truestack: %s\n", end ? describe_end(end) :
+		witness->rule.kind ? describe_rule(&witness->rule).s : "frame record");
 }
 
 static void describe_entry(const struct sample *sample, const char *label,
@@ -168,15 +178,12 @@ static unsigned int find_culprit(const struct sample *sample)
 
 	again.process = sample->process;
 	again.regs = sample->regs;
-	/* These walks only read the cache. */
-	unwinder.busy = true;
 	for (i = 1; i < right; i++) {
-		run_walk(&again, &unwinder, i);
-		if (again.end == TS_END_DEPTH && !again.walk.frame.loose &&
-		    sample->truth->sps[i] && again.walk.frame.sp != sample->truth->sps[i])
+		run_walk(&again, i);
+		if (again.end == TS_END_DEPTH && !walk.frame.inexact &&
+		    sample->truth->sps[i] && walk.frame.sp != sample->truth->sps[i])
 			break;
 	}
-	unwinder.busy = false;
 	return i - 1;
 }
 
@@ -184,7 +191,7 @@ static void count_fault(struct sample *sample, enum verdict verdict)
 {
 	unsigned int index = find_culprit(sample);
 	u64 at = sample->truth->entries[index];
-	unsigned int slot = hash_64(at, FAULT_BITS);
+	unsigned int slot = hash_32(at, FAULT_BITS);
 
 	while (faults[slot].count && (faults[slot].at != at || faults[slot].verdict != verdict))
 		slot = (slot + 1) % ARRAY_SIZE(faults);
@@ -213,11 +220,11 @@ void score_sample(const struct process *process, const struct registers *regs,
 	start_walk(&sample, 0);
 	sample.chain.nr = 0;
 	chain_add(&sample.chain, regs->pc, false);
-	target_stock_walk(&sample.walk, &sample.chain);
+	target_stock_walk(process->abi, regs, read_for_stock, &sample.chain);
 	stock[judge(&sample.chain, truth)]++;
 	stock_rooted += is_rooted(&sample.chain, truth);
 
-	run_walk(&sample, &unwinder, MAX_DEPTH);
+	run_walk(&sample, MAX_DEPTH);
 	if (recorded)
 		sample.chain = *recorded;
 	verdict = judge(&sample.chain, truth);
@@ -225,8 +232,8 @@ void score_sample(const struct process *process, const struct registers *regs,
 	ours_rooted += is_rooted(&sample.chain, truth);
 	ends[sample.end]++;
 	nr_frames += truth->nr;
-	nr_records += sample.walk.nr_records;
-	costs_add(&costs, TS_WALK_BUDGET - sample.walk.budget);
+	nr_records += walk.nr_records;
+	costs_add(&costs, TS_WALK_BUDGET - walk.budget);
 	if (verdict != EXACT)
 		count_fault(&sample, verdict);
 }

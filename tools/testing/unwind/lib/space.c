@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An address space made of buffers, and walks of it.
+ * An address space made of buffers, and scans of it.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -10,13 +10,14 @@
 void (*ts_tracer)(const char *what, unsigned long addr);
 
 /* Add zeroed pages that cover a range. Return: the byte at @start. */
-u8 *space_map(struct space *space, unsigned long start, unsigned long size)
+u8 *space_map(struct space *space, unsigned long start, unsigned long size,
+	      enum region_kind kind)
 {
 	struct region *region = &space->regions[space->nr_regions];
 
 	if (space->nr_regions++ == SPACE_MAX_REGIONS)
 		errx(2, "more than %d segments", SPACE_MAX_REGIONS);
-	region->start = round_down(start, SPACE_PAGE);
+	*region = (struct region){ .start = round_down(start, SPACE_PAGE), .kind = kind };
 	region->size = round_up(start + size, SPACE_PAGE) - region->start;
 	region->bytes = calloc(1, region->size);
 	if (!region->bytes)
@@ -30,98 +31,97 @@ void space_free(struct space *space)
 		free(space->regions[--space->nr_regions].bytes);
 }
 
-/* Return: the bytes at @addr, or NULL unless one region holds all @len. */
-u8 *space_at(const struct space *space, unsigned long addr, unsigned long len)
+const struct region *space_region(const struct space *space, unsigned long addr)
 {
 	const struct region *region;
 
-	for (region = space->regions;
-	     region < space->regions + space->nr_regions; region++)
-		if (addr - region->start < region->size &&
-		    len <= region->size - (addr - region->start))
-			return region->bytes + (addr - region->start);
+	for (region = space->regions; region < space->regions + space->nr_regions; region++)
+		if (addr - region->start < region->size)
+			return region;
 	return NULL;
 }
 
-/* Copy a word, or an array of the ABI's words, between host and target order. */
-void space_copy(const struct ts_abi *abi, void *to, const void *from,
-		unsigned int len)
+/* Return: the bytes at @addr, or NULL unless one region has all @len in memory. */
+u8 *space_at(const struct space *space, unsigned long addr, unsigned long len)
 {
-	unsigned int flip = (len <= sizeof(u64) ? len : abi->word) - 1, i;
+	const struct region *region = space_region(space, addr);
+
+	if (!region || addr - region->start < region->absent ||
+	    len > region->size - (addr - region->start))
+		return NULL;
+	return region->bytes + (addr - region->start);
+}
+
+bool space_read_line(const struct space *space, unsigned long addr, u8 *line)
+{
+	const u8 *bytes = space_at(space, addr, TS_CODE_LINE);
+
+	return bytes && memcpy(line, bytes, TS_CODE_LINE);
+}
+
+/* Copy a word between host and target order. */
+void space_copy(void *to, const void *from, unsigned int len)
+{
+	unsigned int i;
 
 	if (TARGET_BIG_ENDIAN)
 		for (i = 0; i < len; i++)
-			((u8 *)to)[i] = ((const u8 *)from)[i ^ flip];
+			((u8 *)to)[i] = ((const u8 *)from)[len - 1 - i];
 	else
 		memcpy(to, from, len);
 }
 
-static const u8 *find(const struct ts_walk *walk, unsigned long addr,
-		      unsigned int len)
+static const struct space *scanned;
+static struct ts_scan scan;
+
+static bool read_scanned(struct ts_code *code, unsigned long addr, u8 *line)
 {
-	return space_at(container_of(walk, struct space_walk, walk)->space, addr, len);
+	return space_read_line(scanned, addr, line);
 }
 
-static bool read_stack(const struct ts_walk *walk, unsigned long addr,
-		       void *buf, unsigned int len)
+/* Return: an empty window on @space, until the next call of these functions. */
+struct ts_code *space_code(const struct space *space)
 {
-	const u8 *bytes = find(walk, addr, len);
-
-	if (bytes)
-		space_copy(walk->abi, buf, bytes, len);
-	return bytes;
+	scanned = space;
+	scan.ex.code.read = read_scanned;
+	scan.ex.code.abi = space->abi;
+	ts_code_reset(&scan.ex.code, 0);
+	return &scan.ex.code;
 }
 
-static bool read_code(const struct ts_walk *walk, unsigned long addr,
-		      void *buf, unsigned int len)
+bool space_decode(const struct space *space, unsigned long pc, struct ts_insn *insn)
 {
-	const u8 *bytes;
+	static struct ts_code code;
 
-	if (len != TS_CODE_LINE)
-		return read_stack(walk, addr, buf, len);
-	bytes = find(walk, addr, len);
-	if (bytes)
-		memcpy(buf, bytes, TS_CODE_LINE);
-	return bytes;
-}
-
-const struct ts_memory space_memory = {
-	.read_code = read_code,
-	.read_stack = read_stack,
-};
-
-/* Prepare a walk for ts_walk_begin(), with no room for a chain yet. */
-struct ts_walk *space_walk(struct space_walk *sw, const struct space *space)
-{
-	*sw = (struct space_walk){
-		.walk = { .memory = &space_memory, .abi = space->abi, .pc_mask = ~0UL },
-		.space = space,
-	};
-	return &sw->walk;
-}
-
-bool space_decode(const struct space *space, unsigned long pc,
-		  struct ts_insn *insn)
-{
-	struct space_walk sw;
-	struct ts_code code;
-
-	ts_code_init(&code, space_walk(&sw, space));
+	code.read = read_scanned;
+	code.abi = space->abi;
+	scanned = space;
+	ts_code_reset(&code, 0);
 	return ts_decode(&code, pc, insn);
 }
 
-/* Find a rule from the code alone. Return: how much of the budget that took. */
+/*
+ * Find a rule from the code alone: the better of the forward and the backward
+ * method's. Return: what that has cost.
+ */
 int space_scan(const struct space *space, unsigned long pc, bool interrupted,
 	       struct ts_rule *rule)
 {
-	static struct ts_unwinder unwinder;
-	struct space_walk sw;
-	struct ts_walk *walk = space_walk(&sw, space);
+	struct ts_question question = { .pc = pc, .kept = TS_REG_FP, .interrupted = interrupted };
+	struct ts_rule behind;
+	int cost;
 
-	ts_walk_begin(walk, &unwinder, &(struct ts_space_id){}, 0);
-	ts_frame_interrupt(walk, pc, 0);
-	walk->frame.interrupted = interrupted;
-	ts_scan(walk, TS_REG_FP, rule);
-	ts_walk_finish(walk);
-	return TS_WALK_BUDGET - walk->budget;
+	space_code(space);
+	cost = ts_scan(&scan, &question, TS_SCAN_BUDGET, rule);
+	if (rule->kind > TS_RULE_FRAME || rule->confidence >= TS_LIKELY ||
+	    rule->flags & TS_SAW_STACK_SWITCH)
+		return cost;
+	question.method = TS_BACKWARD;
+	question.ahead = rule;
+	cost += ts_scan(&scan, &question, TS_SCAN_BUDGET, &behind);
+	if (behind.confidence > rule->confidence) {
+		behind.flags |= rule->flags & TS_SAW_NO_RETURN;
+		*rule = behind;
+	}
+	return cost;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An address space made of buffers, and walks of it.
+ * An address space made of buffers, and scans of it.
  */
 #ifndef _UNWIND_SPACE_H
 #define _UNWIND_SPACE_H
@@ -10,10 +10,17 @@
 #define SPACE_PAGE		4096UL
 #define SPACE_MAX_REGIONS	16
 
+/* Code that is not sealed is checked on each hit. */
+enum region_kind { REGION_CODE, REGION_SEALED, REGION_GENERATED, REGION_DATA, REGION_DEVICE };
+
+/* @file: which one it maps, or 0 for none. Its first @absent bytes are not in memory. */
 struct region {
 	unsigned long start;
 	unsigned long size;
 	u8 *bytes;
+	enum region_kind kind;
+	unsigned int file;
+	unsigned long absent;
 };
 
 struct space {
@@ -22,20 +29,14 @@ struct space {
 	struct region regions[SPACE_MAX_REGIONS];
 };
 
-/* A walk, with the space that its reads go to. */
-struct space_walk {
-	struct ts_walk walk;
-	const struct space *space;
-};
-
-extern const struct ts_memory space_memory;
-
-u8 *space_map(struct space *space, unsigned long start, unsigned long size);
+u8 *space_map(struct space *space, unsigned long start, unsigned long size,
+	      enum region_kind kind);
 void space_free(struct space *space);
+const struct region *space_region(const struct space *space, unsigned long addr);
 u8 *space_at(const struct space *space, unsigned long addr, unsigned long len);
-void space_copy(const struct ts_abi *abi, void *to, const void *from,
-		unsigned int len);
-struct ts_walk *space_walk(struct space_walk *sw, const struct space *space);
+bool space_read_line(const struct space *space, unsigned long addr, u8 *line);
+void space_copy(void *to, const void *from, unsigned int len);
+struct ts_code *space_code(const struct space *space);
 bool space_decode(const struct space *space, unsigned long pc,
 		  struct ts_insn *insn);
 int space_scan(const struct space *space, unsigned long pc, bool interrupted,

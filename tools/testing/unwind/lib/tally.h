@@ -7,11 +7,11 @@
 
 #include "target.h"
 
-/* How often each cost, in instructions decoded, has been seen. */
+/* How often each cost, in units of the budget, has been seen. */
 struct costs {
 	unsigned long count;
 	unsigned long sum;
-	unsigned int seen[2 * TS_WALK_BUDGET];
+	unsigned int seen[2 * TS_SCAN_BUDGET];
 };
 
 static inline void costs_add(struct costs *costs, unsigned int cost)

@@ -13,7 +13,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "lib/space.h"
+#include "lib/maps.h"
 #include "lib/tally.h"
 #include "qemu.h"
 #include "shadow.h"
@@ -27,8 +27,8 @@
 #define INSN_LEN		GENMASK(55, 48)
 #define INSN_HAS_DELAY_SLOT	BIT(56)
 
-/* The cache of rules ages as on a CPU that runs this many in a millisecond. */
-#define STEPS_PER_MS		1000000
+/* About as many as a CPU runs in one period of a walk. */
+#define STEPS_PER_PERIOD	4000000000UL
 #define MAX_NESTED_SIGNALS	3
 /* The C library has handlers of its own from here on. */
 #define FIRST_RT_SIGNAL		32
@@ -63,45 +63,68 @@ static __thread struct thread *self;
 /* What to add to the program's addresses, to find them in QEMU's memory. */
 static unsigned long host_offset;
 
-/* Pages found readable since the latest system call. */
-static unsigned long readable_pages[256];
+static struct maps maps;
+static unsigned long nr_syscalls = 1, maps_read_at;
+/* QEMU maps no code executable, so writable memory counts as code once it has run. */
+static unsigned long ran_pages[1 << 16];
 
-static const void *readable(unsigned long addr)
+static bool has_run(unsigned long addr)
 {
-	unsigned long page = round_down(addr + host_offset, SPACE_PAGE);
-	unsigned long *known = &readable_pages[page / SPACE_PAGE % ARRAY_SIZE(readable_pages)];
-	char byte;
-	struct iovec to = { &byte, 1 }, from = { (void *)page, 1 };
-
-	if (!page || (*known != page && process_vm_readv(getpid(), &to, 1, &from, 1, 0) != 1))
-		return NULL;
-	*known = page;
-	return (const void *)(addr + host_offset);
+	return ran_pages[addr / SPACE_PAGE % ARRAY_SIZE(ran_pages)] == round_down(addr, SPACE_PAGE);
 }
 
-static bool read_stack(const struct ts_walk *walk, unsigned long addr, void *buf,
-		       unsigned int len)
+static void find(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
 {
-	const void *bytes = readable(addr);
+	const struct map *found = maps_find(&maps, addr + host_offset);
+	struct map map = { round_down(addr, SPACE_PAGE), round_down(addr, SPACE_PAGE) + SPACE_PAGE };
 
-	if (!bytes || !readable(addr + len - 1))
+	if (!found) {
+		*region = (struct ts_region){ map.start, SPACE_PAGE };
+		return;
+	}
+	if (!found->writable) {
+		map = *found;
+		map.start -= host_offset;
+		map.end -= host_offset;
+	}
+	map_region(&map, !found->writable || has_run(addr), walk, region);
+}
+
+/* Another thread may have unmapped it, and a file may end before its mapping does. */
+static bool copy_in(void *to, unsigned long addr, unsigned int len)
+{
+	static unsigned long readable_pages[256], readable_at[256];
+	unsigned long page = round_down(addr + host_offset, SPACE_PAGE);
+	unsigned int slot = page / SPACE_PAGE % ARRAY_SIZE(readable_pages);
+	struct iovec local = { to, len }, remote = { (void *)(addr + host_offset), len };
+
+	if (page && readable_pages[slot] == page && readable_at[slot] == nr_syscalls)
+		return memcpy(to, remote.iov_base, len);
+	if (process_vm_readv(getpid(), &local, 1, &remote, 1, 0) != len)
 		return false;
-	space_copy(process.abi, buf, bytes, len);
+	readable_pages[slot] = page;
+	readable_at[slot] = nr_syscalls;
 	return true;
 }
 
-static bool read_code(const struct ts_walk *walk, unsigned long addr, void *buf,
-		      unsigned int len)
+static bool read_code(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		      u8 *line)
 {
-	const void *bytes;
-
-	if (len != TS_CODE_LINE)
-		return read_stack(walk, addr, buf, len);
-	bytes = readable(addr);
-	return bytes && memcpy(buf, bytes, len);
+	return copy_in(line, addr, TS_CODE_LINE);
 }
 
-static const struct ts_memory memory = { read_code, read_stack };
+static bool read_word(struct ts_walk *walk, unsigned long addr, unsigned int size, u64 *word)
+{
+	u8 bytes[sizeof(*word)];
+
+	*word = 0;
+	if (!copy_in(bytes, addr, size))
+		return false;
+	space_copy(word, bytes, size);
+	return true;
+}
+
+static const struct ts_memory memory = { find, read_code, read_word };
 
 static void locate_on_host(unsigned long addr, struct location *location)
 {
@@ -110,9 +133,9 @@ static void locate_on_host(unsigned long addr, struct location *location)
 
 unsigned long emulated_word(unsigned long addr, unsigned int size)
 {
-	unsigned long word = 0;
+	u64 word;
 
-	read_stack(NULL, addr, &word, size);
+	read_word(NULL, addr, size, &word);
 	return word;
 }
 
@@ -143,7 +166,11 @@ static void sample(struct registers *regs)
 	if (self->last & INSN_HAS_DELAY_SLOT && regs->pc == branch + 4)
 		regs->pc = branch;
 	pthread_mutex_lock(&scoring);
-	process.now = max(process.now, self->steps / STEPS_PER_MS);
+	if (maps_read_at != nr_syscalls) {
+		maps_read_at = nr_syscalls;
+		maps_read(&maps, "/proc/self/maps");
+	}
+	process.period = max(process.period, self->steps / STEPS_PER_PERIOD);
 	shadow_chain(&self->shadow, regs->pc, &truth);
 	score_sample(&process, regs, &truth, NULL);
 	pthread_mutex_unlock(&scoring);
@@ -188,6 +215,7 @@ static void translate(uint64_t id, struct qemu_plugin_tb *tb)
 	if (qemu_plugin_tb_n_insns(tb) != 1)
 		errx(2, "the stepping oracle needs -singlestep");
 	host_offset = (unsigned long)qemu_plugin_insn_haddr(first) - pc;
+	ran_pages[pc / SPACE_PAGE % ARRAY_SIZE(ran_pages)] = round_down(pc, SPACE_PAGE);
 	insn = pc | FIELD_PREP(INSN_LEN, qemu_plugin_insn_size(first));
 	if (emulated_has_delay_slot(pc))
 		insn |= INSN_HAS_DELAY_SLOT;
@@ -217,7 +245,7 @@ static void enter_syscall(uint64_t id, unsigned int vcpu, int64_t nr, uint64_t a
 
 static void leave_syscall(uint64_t id, unsigned int vcpu, int64_t nr, int64_t result)
 {
-	memset(readable_pages, 0, sizeof(readable_pages));
+	nr_syscalls++;
 }
 
 static void in_child(void)

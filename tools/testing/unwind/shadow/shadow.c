@@ -58,7 +58,7 @@ static struct shadow_frame caller(const struct ts_abi *abi, const struct registe
 {
 	unsigned long sp = regs->r[TS_REG_SP];
 
-	if (TS_CALL_PUSHES)
+	if (abi->isa->call_pushes)
 		return (struct shadow_frame){ emulated_word(sp, abi->word), sp + abi->word, kind };
 	return (struct shadow_frame){ regs->r[TS_REG_LR], sp, kind };
 }
@@ -68,7 +68,7 @@ static bool is_call(const struct shadow *shadow, const struct ts_abi *abi,
 {
 	unsigned long sp = regs->r[TS_REG_SP];
 
-	if (TS_CALL_PUSHES && sp != shadow->sp - abi->word)
+	if (abi->isa->call_pushes && sp != shadow->sp - abi->word)
 		return false;
 	return caller(abi, regs, CALLER).pc == shadow->next &&
 	       !(sp == top(shadow).sp && emulated_is_lazy_binding(regs, top(shadow).pc));
@@ -84,8 +84,8 @@ static bool returns_lower(const struct shadow *shadow, const struct registers *r
 {
 	if (regs->pc != top(shadow).pc || regs->r[TS_REG_SP] >= top(shadow).sp)
 		return false;
-	return TS_CALL_PUSHES ? regs->r[TS_REG_SP] > shadow->sp :
-				emulated_is_return(shadow->next - sizeof(u32));
+	return IS_ENABLED(CONFIG_X86) ? regs->r[TS_REG_SP] > shadow->sp :
+					emulated_is_return(shadow->next - sizeof(u32));
 }
 
 /* V8 also turns a call into a jump, by popping the return address for good. */
@@ -110,7 +110,7 @@ static bool is_pushed_back(const struct shadow *shadow, const struct ts_abi *abi
 /* With a link register it does so by leaving the caller's frame in its stead. */
 static bool has_left_caller(const struct shadow *shadow, const struct registers *regs)
 {
-	return !TS_CALL_PUSHES && shadow->depth > 1 && top(shadow).kind == CALLER &&
+	return shadow->depth > 1 && top(shadow).kind == CALLER &&
 	       regs->r[TS_REG_SP] > top(shadow).sp && regs->r[TS_REG_LR] != top(shadow).pc &&
 	       regs->r[TS_REG_LR] == shadow->frames[shadow->depth - 2].pc;
 }
@@ -155,11 +155,11 @@ void shadow_step(struct shadow *shadow, const struct ts_abi *abi,
 		enter_handler(shadow, abi, regs);
 	else if (regs->pc != shadow->next || resumes(shadow, regs))
 		follow(shadow, abi, regs);
-	else if (has_left_caller(shadow, regs))
+	else if (!abi->isa->call_pushes && has_left_caller(shadow, regs))
 		pop(shadow);
 	shadow->next = regs->pc + len;
 	shadow->sp = regs->r[TS_REG_SP];
-	if (TS_CALL_PUSHES && shadow->sp == top(shadow).sp && top(shadow).kind == CALLER)
+	if (abi->isa->call_pushes && shadow->sp == top(shadow).sp && top(shadow).kind == CALLER)
 		shadow->frames[shadow->depth - 1].ra_popped = true;
 }
 

@@ -7,13 +7,6 @@
 #define INT3		0xcc
 #define RED_ZONE	128
 
-static void call_from_framed(unsigned long ra)
-{
-	push(f.regs[X86_RBP]);
-	f.regs[X86_RBP] = f.regs[X86_RSP];
-	call_from(ra, 56);
-}
-
 static void signal_on_this_stack(unsigned long pc)
 {
 	deliver_signal(pc, f.regs[X86_RSP] - RED_ZONE);
@@ -86,14 +79,7 @@ TEST(return_through_the_register_of_the_call)
 TEST(call_on_another_used_stack)
 {
 	call_from(AT(switched_ra), 32);
-	CHECK_WALK(ROOT, AT(leaf), IN(switched));
-}
-
-TEST(record_carries_on_where_analysis_fails)
-{
-	call_from_framed(AT(jit_ra));
-	CHECK_WALK(ROOT, AT(leaf), IN(jit), IN(start));
-	CHECK(walk_from(AT(leaf)).nr_records == 1);
+	CHECK_WALK(NO_RULE, AT(leaf), IN(switched));
 }
 
 TEST(frame_that_grows_in_a_loop)
@@ -112,16 +98,14 @@ TEST(frame_that_grows_in_a_loop)
 }
 
 /* Only a search of the stack finds this frame. A thread's stack can adjoin the code. */
-TEST(middle_of_a_vast_function)
+TEST(middle_of_a_very_long_function)
 {
-	space_map(&f.space, CODE - 2 * SPACE_PAGE, SPACE_PAGE);
+	space_map(&f.space, CODE - 2 * SPACE_PAGE, SPACE_PAGE, REGION_DATA);
 	f.regs[X86_RSP] = CODE - SPACE_PAGE;
 	push(AT(start_ra));
-	call_from(AT(calls_vast_ra), 16);
-	call_from(AT(vast_ra), 64);
-	/* The first walk spends its whole budget on that one frame. */
-	walk_from(AT(leaf));
-	CHECK_WALK(ROOT, AT(leaf), IN(vast), IN(calls_vast), IN(start));
+	call_from(AT(calls_very_long_ra), 16);
+	call_from(AT(very_long_ra), 64);
+	CHECK_WALK(ROOT, AT(leaf), IN(very_long), IN(calls_very_long), IN(start));
 }
 
 TEST(exception_unwinder_overwrites_its_saved_registers)
@@ -217,11 +201,60 @@ TEST(return_probe_in_mid_chain)
 	CHECK_WALK(ROOT, AT(leaf), IN(large), IN(small), IN(start));
 }
 
-TEST(ends_at_a_null_return_address)
+TEST(a_null_return_address_is_no_root)
 {
 	push(0);
 	call_from(AT(small_ra), 32);
-	CHECK_WALK(ROOT, AT(leaf), IN(small));
+	CHECK_WALK(BAD_RETURN, AT(leaf), IN(small));
+}
+
+TEST(an_address_after_a_nop_is_no_root)
+{
+	push(AT(after_nop));
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(BAD_RETURN, AT(leaf), IN(small));
+}
+
+TEST(thread_that_exits_by_itself)
+{
+	push(AT(thread_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(thread));
+}
+
+TEST(code_that_an_interpreter_has_jumped_to)
+{
+	call_from(AT(calls_interpreter_ra), 16);
+	push(0);
+	f.regs[X86_RSP] -= 32 + 16;
+	push(AT(lost_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(lost), IN(calls_interpreter), IN(start));
+}
+
+TEST(generated_code_entered_through_a_pointer)
+{
+	const unsigned long jit = UNMAPPED;
+
+	memcpy(space_map(&f.space, jit, 2, REGION_GENERATED), "\xeb\xfe", 2);	/* jmp . */
+	call_from(AT(outer_ra), 16);
+	call_from(AT(middle_ra), 16);
+	call_from(AT(inner_ra), 16);
+	push(0);
+	push(AT(small_ra));
+	push(0);
+	CHECK_WALK(ROOT, jit, IN(inner), IN(middle), IN(outer), IN(start));
+}
+
+TEST(endless_function_with_a_far_and_realigned_prologue)
+{
+	unsigned long cfa = f.regs[X86_RSP] + 8;
+
+	f.regs[X86_RSP] = round_down(f.regs[X86_RSP], 64);
+	push(AT(start_ra));
+	push(0);
+	f.regs[X86_RBP] = f.regs[X86_RSP];
+	push(cfa);
+	call_from(AT(endless_ra), 48);
+	CHECK_WALK(ROOT, AT(leaf), IN(endless), IN(start));
 }
 
 TEST(ends_at_the_first_stack_pointer)
@@ -245,7 +278,8 @@ TEST(ends_at_the_depth_limit)
 
 TEST(ends_with_no_rule_though_rbp_points_into_the_stack)
 {
-	call_from_framed(AT(lost_ra));
+	call_from(AT(lost_ra), 32);
+	f.regs[X86_RBP] = f.regs[X86_RSP] + 8;
 	CHECK_WALK(NO_RULE, AT(leaf), IN(lost));
 }
 
@@ -309,57 +343,103 @@ TEST(ends_for_want_of_a_frame_pointer_in_an_unaligned_slot)
 	CHECK_WALK(NO_REGISTER, AT(leaf), IN(askew), IN(framed));
 }
 
-static int nr_faults;
+static int nr_faults, nr_device_reads;
 
-static bool count_faults(const struct ts_walk *walk, unsigned long addr, void *buf,
-			 unsigned int len)
+static bool note_read(unsigned long addr, bool read)
 {
-	bool read = space_memory.read_code(walk, addr, buf, len);
+	const struct region *region = space_region(&f.space, addr);
 
+	nr_device_reads += region && region->kind == REGION_DEVICE;
 	nr_faults += !read;
 	return read;
 }
 
-static void start_counting_faults(void)
+static bool count_code(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		       u8 *line)
 {
-	f.memory.read_code = count_faults;
+	CHECK(space_region(&f.space, addr)->kind < REGION_DATA);
+	return note_read(addr, space_memory.read_code(walk, region, addr, line));
+}
+
+static bool count_word(struct ts_walk *walk, unsigned long addr, unsigned int size, u64 *word)
+{
+	return note_read(addr, space_memory.read_word(walk, addr, size, word));
+}
+
+static void start_counting_reads(void)
+{
+	f.memory.read_code = count_code;
+	f.memory.read_word = count_word;
 	nr_faults = 0;
+	nr_device_reads = 0;
+}
+
+TEST(reads_no_device_and_no_data_as_code)
+{
+	const unsigned long device = CODE + (1 << 30);
+
+	space_map(&f.space, device, SPACE_PAGE, REGION_DEVICE);
+	start_counting_reads();
+	push(device + 128);
+	push(STACK_END - STACK_SIZE / 2);
+	push(AT(no_slot_ra));
+	push(AT(lost_ra));
+	f.regs[X86_RBP] = device;
+	CHECK_WALK(NO_RULE, AT(leaf), IN(lost));
+	push(AT(framed_ra));
+	CHECK(walk_from(AT(leaf)).nr == 2);
+	f.regs[X86_RSP] = device;
+	CHECK_WALK(STACK_UNREADABLE, AT(leaf));
+	CHECK_WALK(CODE_UNREADABLE, device);
+	CHECK(!nr_device_reads);
 }
 
 TEST(pays_for_each_pointer_that_it_cannot_read)
 {
 	struct result result;
 
-	start_counting_faults();
+	space_map(&f.space, CODE + (1 << 30), SPACE_PAGE, REGION_DATA);
+	f.space.regions[f.space.nr_regions - 1].absent = SPACE_PAGE;
+	start_counting_reads();
 	for (int i = 0; i < 200; i++)
 		push(AT(no_slot_ra));
 	push(AT(lost_ra));
 	result = walk_from(AT(leaf));
-	CHECK(nr_faults > 10 && nr_faults <= result.decoded / TS_FAULT_COST);
-	CHECK(result.decoded <= TS_WALK_BUDGET);
+	CHECK(nr_faults > 10 && nr_faults <= result.spent / TS_COST_FAULT);
+	CHECK(result.spent <= TS_WALK_BUDGET + TS_WALK_BUDGET / 16);
 }
 
-TEST(faults_once_on_unmapped_code)
+TEST(faults_once_on_absent_code)
 {
-	start_counting_faults();
+	TEXT->absent = SPACE_PAGE;
+	start_counting_reads();
 	f.valid = 0;
-	CHECK(walk_from(UNMAPPED + 32).end == TS_END_CODE_UNREADABLE && nr_faults == 1);
+	CHECK(walk_from(CODE + 32).end == TS_END_CODE_UNREADABLE && nr_faults == 1);
+}
+
+#define NR_LONG		8
+#define LONG_RA(i)	(AT(long) + (i) * ((AT(end) - AT(long)) / NR_LONG) + 6)
+
+TEST(thirty_thousand_instructions_fit_in_one_walk)
+{
+	for (unsigned int i = 0; i < 3; i++)
+		call_from(LONG_RA(i), 16);
+	CHECK(walk_from(AT(leaf)).end == TS_END_ROOT);
 }
 
 TEST(ends_at_the_budget_and_later_walks_finish)
 {
-	const unsigned int nr_functions = 8, call_end = 6;
-	unsigned int size = (AT(end) - AT(long)) / nr_functions, i, reached = 0;
+	unsigned int i, reached = 0;
 	struct result result;
 
-	for (i = 0; i < nr_functions; i++)
-		call_from(AT(long) + i * size + call_end, 16);
+	for (i = 0; i < NR_LONG; i++)
+		call_from(LONG_RA(i), 16);
 	CHECK(walk_from(AT(leaf)).end == TS_END_BUDGET);
-	for (i = 0; i < nr_functions; i++) {
+	for (i = 0; i < NR_LONG; i++) {
 		result = walk_from(AT(leaf));
 		CHECK(result.nr > reached || result.end == TS_END_ROOT);
-		CHECK(result.decoded <= TS_WALK_BUDGET + TS_WALK_BUDGET / 16);
+		CHECK(result.spent <= TS_WALK_BUDGET + TS_WALK_BUDGET / 16);
 		reached = result.nr;
 	}
-	CHECK(result.end == TS_END_ROOT && result.nr == nr_functions + 2);
+	CHECK(result.end == TS_END_ROOT && result.nr == NR_LONG + 2);
 }

@@ -38,6 +38,14 @@ label leaf
 	caller	small, 32
 	caller	large, 1024
 
+	.balign	64
+label straight
+	mov	%rdi, %rax
+	add	%rsi, %rax
+	mov	-8(%rsp), %rbp
+label restored
+	ret
+
 label framed
 	push	%rbp
 	mov	%rsp, %rbp
@@ -102,6 +110,17 @@ label coroutine_bottom
 	mov	%rbx, %rsp
 	hlt
 
+	nop
+label after_nop
+	ret
+
+/* Go's clone() calls a thread's function, and then exits. */
+	ud2
+	call	*%rax
+label thread_ra
+	mov	$60, %eax
+	syscall
+
 /* Go's morestack() calls on the scheduler's stack, and is never returned to. */
 	mov	56(%rbx), %rsp
 	call	*%rax
@@ -124,6 +143,55 @@ label jit_ra
 	hlt
 	wall
 
+/* It jumps to its handlers, and to code that it has generated. */
+label interpreter
+	push	%rbx
+	sub	$32, %rsp
+	jmp	*(%rdi, %rax, 8)
+
+.macro calls name, callee
+label \name
+	sub	$8, %rsp
+	call	\callee
+label \name\()_ra
+	add	$8, %rsp
+	ret
+.endm
+	calls	calls_interpreter, code_interpreter
+	calls	outer, code_middle
+	calls	middle, code_inner
+	calls	inner, *%rax
+
+/* Its way out lies in more pieces than a footprint has spans. */
+	sub	$8, %rsp
+	call	*%rax
+label spread_ra
+	.rept	8
+	.fill	3, 1, 0xfc
+	jmp	1f
+	.fill	500, 1, 0xcc
+1:
+	.endr
+	add	$8, %rsp
+	ret
+label spread_end
+
+/* A server's main(): a long set-up, then a loop. */
+	lea	8(%rsp), %r10
+	and	$-64, %rsp
+	push	-8(%r10)
+	push	%rbp
+	mov	%rsp, %rbp
+	push	%r10
+	sub	$40, %rsp
+	.rept	3000
+	mov	$1, %edi
+	call	*%rax
+	.endr
+1:	call	*%rax
+label endless_ra
+	jmp	1b
+
 /* Like gcc's _Unwind_Resume(), it ends by going to a landing pad in another frame. */
 label resume
 	push	%rbp
@@ -136,11 +204,7 @@ label resume_ra
 	pop	%rcx
 	jmp	*%rcx
 
-	sub	$8, %rsp
-	call	code_resume
-label calls_resume_ra
-	add	$8, %rsp
-	ret
+	calls	calls_resume, code_resume
 
 /* As in OpenSSL's SHA-2, the stack grows in a loop of four rounds. */
 	mov	%rsp, %rax
@@ -157,35 +221,42 @@ label growing
 	ret
 
 /* From its middle, neither end is in reach. */
-label vast
+label very_long
 	sub	$40, %rsp
-	.rept	8000
+	.rept	12000
 	call	*%rax
 	.endr
 	.rept	4000
 	push	$1
 	push	$2
 	call	*%rax
-	.ifndef	code_vast_ra
-label vast_ra
+	.ifndef	code_very_long_ra
+label very_long_ra
 	.endif
 	add	$16, %rsp
 	.endr
 	add	$40, %rsp
 	ret
 
-	sub	$8, %rsp
-	call	code_vast
-label calls_vast_ra
-	add	$8, %rsp
-	ret
+	calls	calls_very_long, code_very_long
 
-/* Each scan of one of these takes a good part of a walk's budget. */
+/* Each of these has 10,000 instructions, a fifth of them branches and calls. */
 label long
 	.rept	8
 	sub	$8, %rsp
 	call	*%rax
-	.fill	3000, 1, 0xfc
+	.rept	1000
+	mov	8(%rbx), %rax
+	lea	1(%rax, %rdx), %rcx
+	xor	%edx, %edx
+	imul	%rcx, %rax
+	test	%eax, %eax
+	jz	1f
+	mov	%rax, 16(%rbx)
+	add	$3, %rdx
+1:	mov	%rdx, %rsi
+	call	*%rax
+	.endr
 	add	$8, %rsp
 	ret
 	.endr

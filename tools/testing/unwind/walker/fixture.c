@@ -5,11 +5,10 @@
 #include <err.h>
 
 #include "fixture.h"
-#include "lib/describe.h"
 #include "lib/tap.h"
 
-#define USER_MASK	GENMASK(46, 0)
-#define MAX_TESTS	64
+#define MAX_TESTS	128
+#define MAX_NESTING	4
 
 /* Offsets in the kernel's struct ucontext, and room for the whole signal frame. */
 enum { UC_RDI = 104, UC_RBP = 120, UC_RSP = 160, UC_RIP = 168, SIGFRAME_SIZE = 1024 };
@@ -42,6 +41,13 @@ void call_from(unsigned long ra, unsigned int frame_bytes)
 	push(ra);
 }
 
+void call_from_framed(unsigned long ra)
+{
+	push(f.regs[X86_RBP]);
+	f.regs[X86_RBP] = f.regs[X86_RSP];
+	call_from(ra, 56);
+}
+
 /* Interrupt the process at @pc, and enter a handler with a frame below @frame_end. */
 void deliver_signal(unsigned long pc, unsigned long frame_end)
 {
@@ -58,27 +64,28 @@ void deliver_signal(unsigned long pc, unsigned long frame_end)
 
 struct result walk_from(unsigned long pc)
 {
-	struct space_walk sw;
-	struct ts_walk *walk = space_walk(&sw, &f.space);
+	static struct space_walk walks[MAX_NESTING];
+	static unsigned int nesting;
+	struct ts_walk *walk = space_walk(&walks[nesting++], &f.space, &f.rules);
 	struct result result = {};
 
 	walk->memory = &f.memory;
-	walk->peek_mask = f.memory.real_return ? 0 : USER_MASK;
+	walk->process = ts_mix(f.process, 0);
+	walk->period = f.period;
 	walk->stack_top = f.stack_top;
 	walk->probe = f.probe;
 	walk->out = result.chain;
 	walk->out_end = result.chain + f.depth;
 	memcpy(walk->regs, f.regs, sizeof(f.regs));
 
-	ts_walk_begin(walk, &f.unwinder, &f.id, f.now);
 	ts_frame_interrupt(walk, pc, f.valid);
 	result.end = ts_walk(walk);
-	ts_walk_finish(walk);
+	nesting--;
 
 	result.nr = walk->out - result.chain;
 	result.nr_scans = walk->nr_scans;
 	result.nr_records = walk->nr_records;
-	result.decoded = TS_WALK_BUDGET - walk->budget;
+	result.spent = TS_WALK_BUDGET - walk->budget;
 	return result;
 }
 
@@ -116,16 +123,24 @@ void add_test(const char *name, void (*run)(void))
 	tests[nr_tests++].run = run;
 }
 
+static bool may_scan(struct ts_walk *walk)
+{
+	return !f.capped;
+}
+
 /* The process has just been started: _start has called the first function. */
 static void set_up(void)
 {
 	memset(&f, 0, sizeof(f));
 	f.space.abi = &ts_x86_abi;
 	f.memory = space_memory;
+	f.memory.may_scan = may_scan;
 	f.valid = X86_ALL_REGS;
 	f.depth = MAX_ENTRIES;
-	memcpy(space_map(&f.space, CODE, AT(end) - CODE), code_start, AT(end) - CODE);
-	space_map(&f.space, STACK_END - STACK_SIZE, STACK_SIZE);
+	memcpy(space_map(&f.space, CODE, AT(end) - CODE, REGION_SEALED), code_start,
+	       AT(end) - CODE);
+	TEXT->file = 1;
+	space_map(&f.space, STACK_END - STACK_SIZE, STACK_SIZE, REGION_DATA);
 	f.regs[X86_RSP] = STACK_END - SPACE_PAGE;
 	push(AT(start_ra));
 }

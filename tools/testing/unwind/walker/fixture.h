@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A small x86-64 process for the tests of the walker and the cache. A test
+ * A small x86-64 process for the tests of the walker and the store. A test
  * builds a stack from the top down, as calls would, and then walks it.
  */
 #ifndef _UNWIND_FIXTURE_H
 #define _UNWIND_FIXTURE_H
 
-#include "lib/space.h"
+#include "lib/walking.h"
 
 #define CODE		0x400000UL
 #define UNMAPPED	0x900000UL
+#define OTHER_STACK	0x50000000UL
 #define STACK_END	0x70000000UL
 #define STACK_SIZE	(1UL << 20)
 #define MAX_ENTRIES	1024
@@ -25,26 +26,28 @@ extern const u8 code_start[];
  * struct fixture - the process, fresh for each test, and its latest walk
  * @space: its memory
  * @memory: how walks read that
- * @id: its identity
- * @now: the time
+ * @process: which process it is
+ * @period: as in &struct ts_walk
+ * @capped: walks may not scan
  * @regs: its registers
  * @valid: which of them a walk is given
  * @depth: the most entries that a walk may write
  * @stack_top: as in &struct ts_walk
  * @probe: likewise
- * @unwinder: the CPU's
+ * @rules: the store
  */
 struct fixture {
 	struct space space;
 	struct ts_memory memory;
-	struct ts_space_id id;
-	u64 now;
+	unsigned int process;
+	unsigned long period;
+	bool capped;
 	unsigned long regs[TS_NR_REGS];
 	u64 valid;
 	unsigned int depth;
 	unsigned long stack_top;
 	struct ts_probe probe;
-	struct ts_unwinder unwinder;
+	struct ts_rules rules;
 };
 
 struct result {
@@ -52,15 +55,19 @@ struct result {
 	unsigned int nr;
 	unsigned int nr_scans;
 	unsigned int nr_records;
-	int decoded;
+	int spent;
 	u64 chain[MAX_ENTRIES];
 };
 
 extern struct fixture f;
 
+/* The region that holds code.S. It starts as a %REGION_SEALED. */
+#define TEXT	(&f.space.regions[0])
+
 void poke(unsigned long addr, unsigned long word);
 void push(unsigned long word);
 void call_from(unsigned long ra, unsigned int frame_bytes);
+void call_from_framed(unsigned long ra);
 void deliver_signal(unsigned long pc, unsigned long frame_end);
 struct result walk_from(unsigned long pc);
 
@@ -71,7 +78,7 @@ void add_test(const char *name, void (*run)(void));
 
 #define CHECK(condition)	check(condition, #condition, __LINE__)
 
-/* Walk from @pc twice, so by scans and then from the cache. The chain follows @pc. */
+/* Walk from @pc twice, so by scans and then from the store. The chain follows @pc. */
 #define CHECK_WALK(end, pc, ...)						\
 do {										\
 	const u64 __chain[] = { pc, __VA_ARGS__ };				\

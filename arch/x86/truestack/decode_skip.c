@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Passing over the common x86-64 instructions that do not concern the frame.
+ * This is the scanner's innermost loop: one table gives the length of such an
+ * instruction and the register that it writes.
+ */
+#include "x86.h"
+
+/* The shape of an opcode. One with none is left to the decoder. */
+#define IMM		GENMASK(2, 0)	/* bytes of immediate */
+#define PLAIN		BIT(3)
+#define MODRM		BIT(4)
+#define TO_REG		BIT(5)
+#define TO_RM		BIT(6)
+#define SPECIAL		BIT(7)		/* see special() */
+
+#define M		(PLAIN | MODRM)
+#define MR		(M | TO_REG)
+#define MW		(M | TO_RM)
+
+#define REX_B		BIT(0)
+#define REX_R		BIT(2)
+#define REX_W		BIT(3)
+
+#define ARITHMETIC(op)							\
+	[(op) + 0] = MW | SPECIAL, [(op) + 1] = MW,			\
+	[(op) + 2] = MR | SPECIAL, [(op) + 3] = MR,			\
+	[(op) + 4] = PLAIN | SPECIAL | 1, [(op) + 5] = PLAIN | SPECIAL | 4
+
+static const u8 one_byte[256] = {
+	ARITHMETIC(0x00), ARITHMETIC(0x08), ARITHMETIC(0x10), ARITHMETIC(0x18),
+	ARITHMETIC(0x20), ARITHMETIC(0x28), ARITHMETIC(0x30),
+	[0x38 ... 0x3b] = M, [0x3c] = PLAIN | 1, [0x3d] = PLAIN | 4,	/* cmp */
+	[0x63] = MR, [0x69] = MR | 4, [0x6b] = MR | 1,			/* movsxd, imul */
+	[0x80] = MW | SPECIAL | 1, [0x81] = MW | 4, [0x83] = MW | 1,
+	[0x84 ... 0x85] = M, [0xa8] = PLAIN | 1, [0xa9] = PLAIN | 4,	/* test */
+	[0x88] = MW | SPECIAL, [0x89] = MW, [0x8a] = MR | SPECIAL, [0x8b] = MR,
+	[0x8d] = MR, [0x98] = PLAIN | SPECIAL,				/* lea, cdqe */
+	[0xb8 ... 0xbf] = PLAIN | SPECIAL | 4,				/* mov */
+	[0xc6] = MW | SPECIAL | 1, [0xc7] = MW | 4,
+	[0xc1] = MW | 1, [0xd1] = MW, [0xd3] = MW,			/* shifts */
+	[0xf6] = M | SPECIAL | 1, [0xf7] = M | SPECIAL | 4,		/* test */
+};
+
+static const u8 two_byte[256] = {
+	[0x10 ... 0x17] = M, [0x28 ... 0x2b] = M, [0x2e ... 0x2f] = M,	/* SSE */
+	[0x51 ... 0x6f] = M, [0x70 ... 0x73] = M | 1, [0x74 ... 0x76] = M, [0x7f] = M,
+	[0xc2] = M | 1, [0xc6] = M | 1, [0xd0 ... 0xd6] = M, [0xd8 ... 0xfe] = M,
+	[0x40 ... 0x4f] = MR, [0x90 ... 0x9f] = MW | SPECIAL,		/* cmov, setcc */
+	[0xaf] = MR, [0xb6 ... 0xb7] = MR, [0xbe ... 0xbf] = MR,	/* imul, movzx */
+};
+
+/* The bytes that a ModRM byte takes with it, itself included, by mod and rm. */
+#define OPERAND(a, sib, b)	a, a, a, a, sib, b, a, a
+#define EIGHT(...)		__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, \
+				__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+
+static const u8 operand_bytes[256] = {
+	EIGHT(OPERAND(1, 2, 5)), EIGHT(OPERAND(2, 3, 2)),
+	EIGHT(OPERAND(5, 6, 5)), EIGHT(OPERAND(1, 1, 1)),
+};
+
+static __always_inline unsigned int reg_field(unsigned int modrm, unsigned int rex)
+{
+	return (modrm >> 3 & 7) | (rex & REX_R) << 1;
+}
+
+static __always_inline unsigned int rm_field(unsigned int modrm, unsigned int rex)
+{
+	return (modrm & 7) | (rex & REX_B) << 3;
+}
+
+/*
+ * Given the registers that the ModRM byte after @op names as results, return
+ * those that are written, or all if the decoder is to see the instruction.
+ */
+static __always_inline u32 special(const u8 *op, unsigned int shape, unsigned int rex, u32 named)
+{
+	if (!(shape & MODRM)) {
+		if (*op < 0xb8)
+			return BIT(X86_RAX);
+		return rex & REX_W ? U32_MAX : BIT(rm_field(*op, rex));
+	}
+	if (*op >= 0xf6)
+		return reg_field(op[1], 0) ? U32_MAX : 0;
+	/* With no REX prefix, byte registers 4 to 7 are ah, ch, dh and bh. */
+	return rex ? named : (named | named >> 4) & 0x0f;
+}
+
+/* Whether a "mov" to memory stores a watched register, or may go through rsp or rbp. */
+static __always_inline bool is_save(unsigned int modrm, unsigned int rex, u32 watched)
+{
+	return rex & REX_W && (BIT(reg_field(modrm, rex)) & watched ||
+			       (rm_field(modrm, rex) / 2 == X86_RSP / 2 && (modrm & 0xc7) != 5));
+}
+
+void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
+{
+	const u8 *at = stretch->at, *const end = stretch->end;
+	const u32 watched = stretch->watched;
+	unsigned int count = 0;
+	u32 clobbers = 0;
+
+	do {
+		unsigned int rex = 0, shape, len = 1;
+		const u8 *op = at;
+		u32 writes = 0;
+
+		if ((*op & 0xf0) == 0x40)
+			rex = *op++;
+		shape = one_byte[*op];
+		if (unlikely(!shape)) {
+			if (!rex && (*op == 0x66 || (*op | 1) == 0xf3) && (*++op & 0xf0) == 0x40)
+				rex = *op++;
+			if (*op != 0x0f)
+				break;
+			shape = two_byte[*++op];
+			if (!shape)
+				break;
+		}
+		if (likely(shape & MODRM)) {
+			unsigned int modrm = op[1];
+
+			len += operand_bytes[modrm];
+			if (unlikely((modrm & 0xc7) == 4) && (op[2] & 7) == 5)
+				len += 4;
+			if (shape & TO_REG)
+				writes = BIT(reg_field(modrm, rex));
+			else if (modrm >= 0xc0)
+				writes = shape & TO_RM ? BIT(rm_field(modrm, rex)) : 0;
+			else if (*op == 0x89 && is_save(modrm, rex, watched))
+				break;
+		}
+		if (unlikely(shape & SPECIAL))
+			writes = special(op, shape, rex, writes);
+		if (writes & watched)
+			break;
+		clobbers |= writes;
+		at = op + len + (shape & IMM);
+		count++;
+	} while (at < end);
+	stretch->at = at;
+	stretch->clobbers |= clobbers;
+	stretch->count += count;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the portable layers need from their surroundings: the kernel's types
+ * and bit helpers, direct reads of user memory, and the register file.
+ */
+#ifndef _TRUESTACK_ENV_H
+#define _TRUESTACK_ENV_H
+
+#ifdef __KERNEL__
+
+#include <linux/bitfield.h>
+#include <linux/bitops.h>
+#include <linux/hash.h>
+#include <linux/kernel.h>
+#include <linux/math64.h>
+#include <linux/string.h>
+#include <linux/types.h>
+#include <linux/uaccess.h>
+
+#include "../compat.h"
+
+/*
+ * Between ts_peek_begin() and ts_peek_end(), ts_peek() reads user memory at
+ * the cost of a load and goes to @fault if it cannot. The caller has disabled
+ * page faults, confines @addr to user space and calls no function meanwhile.
+ */
+#define ts_peek_begin(walk) \
+	user_read_access_begin((void __user *)(walk)->frame.sp, 1)
+#define ts_peek(walk, var, addr, fault)					\
+do {									\
+	(void)(walk);							\
+	unsafe_get_user(var, (typeof(var) __user *)(addr), fault);	\
+} while (0)
+#define ts_peek_end(...)	user_read_access_end()
+
+/* @index, which is below the power of two @size, even under speculation. */
+static __always_inline unsigned long ts_confine(unsigned long index, unsigned long size)
+{
+	OPTIMIZER_HIDE_VAR(index);
+	return index & (size - 1);
+}
+
+/* The host build reports each step of a scan through this. */
+static inline void ts_trace(const char *what, unsigned long addr) { }
+
+#else
+#include "host_env.h"
+#endif
+
+#include "arch.h"
+
+#endif /* _TRUESTACK_ENV_H */

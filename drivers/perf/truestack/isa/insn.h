@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a decoder makes of an instruction: a few effects that mean the same
+ * everywhere, and where control goes next.
+ */
+#ifndef _TRUESTACK_INSN_H
+#define _TRUESTACK_INSN_H
+
+#include "isa/env.h"
+
+/* As a source operand, a register that always holds zero. */
+#define TS_REG_ZERO	59
+
+/**
+ * enum ts_op_kind - an effect on registers and memory
+ * @TS_OP_ADD: reg = base + imm
+ * @TS_OP_OR: reg = base | imm
+ * @TS_OP_ADD_REG: reg = base + register number imm
+ * @TS_OP_SUB_REG: reg = base - register number imm
+ * @TS_OP_LOAD: reg = the word at base + imm
+ * @TS_OP_STORE: the word at base + imm = reg
+ *
+ * A word is as wide as a saved register of the ABI. A narrower load is a
+ * clobber, and a narrower store has no effect.
+ */
+enum ts_op_kind {
+	TS_OP_ADD,
+	TS_OP_OR,
+	TS_OP_ADD_REG,
+	TS_OP_SUB_REG,
+	TS_OP_LOAD,
+	TS_OP_STORE,
+};
+
+struct ts_op {
+	u8 kind;
+	u8 reg;
+	u8 base;
+	s32 imm;
+};
+
+/**
+ * enum ts_flow - where control goes after an instruction
+ * @TS_FLOW_NEXT: to the next instruction
+ * @TS_FLOW_BRANCH: to the target or to the next instruction
+ * @TS_FLOW_JUMP: to the target
+ * @TS_FLOW_CALL: to a function, and perhaps back to the next instruction
+ * @TS_FLOW_INDIRECT: to a computed address: a table jump or a tail call
+ * @TS_FLOW_RETURN: to the caller, whose address the effects leave in reg
+ * @TS_FLOW_STOP: nowhere that can be known: a trap, a breakpoint, the exit
+ *	system call or bytes that are no instruction
+ */
+enum ts_flow {
+	TS_FLOW_NEXT,
+	TS_FLOW_BRANCH,
+	TS_FLOW_JUMP,
+	TS_FLOW_CALL,
+	TS_FLOW_INDIRECT,
+	TS_FLOW_RETURN,
+	TS_FLOW_STOP,
+};
+
+/* The call is to the address in target. */
+#define TS_INSN_DIRECT		BIT(0)
+/* The call or indirect jump is through the pointer at the address in target. */
+#define TS_INSN_VIA_SLOT	BIT(1)
+/* The call is to the address in reg. */
+#define TS_INSN_VIA_REG		BIT(2)
+/* The indirect jump is of a form that only tail calls have. */
+#define TS_INSN_TAIL		BIT(3)
+/* The branch or return may be skipped, and then it has no effects at all. */
+#define TS_INSN_OPTIONAL	BIT(4)
+/* It does nothing, and compilers fill gaps with it. */
+#define TS_INSN_PADDING		BIT(5)
+/* It stands only at the start of a function. */
+#define TS_INSN_ENTRY		BIT(6)
+/* It stands only in the first frame of a process or thread. */
+#define TS_INSN_OUTERMOST	BIT(7)
+/* It pushes one word, which may be an argument. A register's store comes first. */
+#define TS_INSN_PUSH		BIT(8)
+/* It pops a varying number of arguments, which its effects leave out. */
+#define TS_INSN_POPS_ARGUMENTS	BIT(9)
+/* It may save a copy of the return address, through a copy of the old stack pointer. */
+#define TS_INSN_SAVES_LINK	BIT(10)
+/* The indirect jump is of a form that only a switch has. */
+#define TS_INSN_TABLE		BIT(11)
+/* It is a system call. */
+#define TS_INSN_SYSCALL		BIT(12)
+
+#define TS_MAX_OPS	6
+
+/**
+ * struct ts_insn - a decoded instruction
+ * @target: see &enum ts_flow and the flags
+ * @clobbers: registers whose values are lost, after the effects in @ops
+ * @flags: TS_INSN_*
+ * @len: bytes to the next instruction. A branch includes its delay slot.
+ * @flow: an &enum ts_flow
+ * @reg: see %TS_FLOW_RETURN and %TS_INSN_VIA_REG
+ * @nr_ops: entries in @ops
+ * @ops: effects, in order. What a callee does to registers is not among them.
+ */
+struct ts_insn {
+	unsigned long target;
+	u64 clobbers;
+	u16 flags;
+	u8 len;
+	u8 flow;
+	u8 reg;
+	u8 nr_ops;
+	struct ts_op ops[TS_MAX_OPS];
+};
+
+static inline void ts_emit(struct ts_insn *insn, enum ts_op_kind kind,
+			   unsigned int reg, unsigned int base, s32 imm)
+{
+	insn->ops[insn->nr_ops++] = (struct ts_op){ kind, reg, base, imm };
+}
+
+static inline void ts_clobber(struct ts_insn *insn, unsigned int reg)
+{
+	insn->clobbers |= BIT_ULL(reg);
+}
+
+#endif /* _TRUESTACK_INSN_H */

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The isa layer: instructions to effects, and the facts of an ABI as data.
+ *
+ * Each architecture provides it in arch/ARCH/truestack. Its arch.h numbers one
+ * register file, which all of its instruction sets map onto. All else is a
+ * value: the layers above get a &struct ts_abi for each walk, and ask it about
+ * properties. This layer sees code through a &struct ts_code, and nothing more.
+ */
+#ifndef _TRUESTACK_ISA_H
+#define _TRUESTACK_ISA_H
+
+#include "isa/code.h"
+#include "isa/insn.h"
+
+/**
+ * enum ts_place - code that no scan can make sense of
+ * @TS_PLACE_TRAMPOLINE: a signal handler returns to it
+ * @TS_PLACE_HELPER: a routine whose call the decoder takes for one instruction
+ *	of the caller, and which can be run again from its start
+ * @TS_PLACE_EH_RETURN: an exception unwinder is overwriting its return address
+ * @TS_PLACE_UNSUPPORTED: an instruction set that has no decoder
+ */
+enum ts_place {
+	TS_PLACE_TRAMPOLINE,
+	TS_PLACE_HELPER,
+	TS_PLACE_EH_RETURN,
+	TS_PLACE_UNSUPPORTED,
+};
+
+#define TS_NO_MATCH	(-1)
+
+/**
+ * struct ts_idiom - a way to recognise such code
+ * @name: for traces. The table ends with an entry that has none.
+ * @place: what it recognises
+ * @match: given an interrupted pc or a return address, return %TS_NO_MATCH, or
+ *	else 0 or for a trampoline the index of its &struct ts_sigframe
+ */
+struct ts_idiom {
+	const char *name;
+	enum ts_place place;
+	int (*match)(struct ts_code *code, unsigned long pc, bool interrupted);
+};
+
+/**
+ * struct ts_stretch - instructions to pass over
+ * @at: the next one, which the decoder moves on
+ * @end: it stops at the first that starts here or later. %TS_CODE_SPAN bytes
+ *	of each earlier one are valid.
+ * @watched: it stops at one that writes any of these registers
+ * @clobbers: it adds at least the registers that the others write
+ * @count: and counts them
+ *
+ * It also stops at any transfer of control, any instruction with TS_INSN_*
+ * flags, any store of a word that is in a watched register or goes through the
+ * stack or frame pointer, any copy of the link register, and wherever it likes.
+ */
+struct ts_stretch {
+	const u8 *at;
+	const u8 *end;
+	u64 watched;
+	u64 clobbers;
+	unsigned int count;
+};
+
+/**
+ * enum ts_record - how frames are linked, in code that links them
+ * @TS_RECORD_NONE: not at all: a frame pointer is a copy of the stack pointer
+ * @TS_RECORD_AT_TOP: the frame pointer points at its saved value, with the
+ *	return address above that and the CFA above both
+ * @TS_RECORD_ANYWHERE: the same pair, at any place in the frame
+ * @TS_RECORD_BACK_CHAIN: each frame starts with its caller's stack pointer
+ */
+enum ts_record {
+	TS_RECORD_NONE,
+	TS_RECORD_AT_TOP,
+	TS_RECORD_ANYWHERE,
+	TS_RECORD_BACK_CHAIN,
+};
+
+/**
+ * struct ts_isa - an instruction set
+ * @decode: decode the instruction at @pc into @insn, which arrives with no
+ *	effects. It may look at nearby code. Return false if it is unreadable.
+ * @skip: pass quickly over instructions that do not concern the frame
+ * @lowers_sp: optional. Return the offset in @line of the last instruction
+ *	before @end that looks as if it took a constant from the stack pointer, or
+ *	-1. With that a prologue can be found without decoding.
+ * @idioms: the places that it has
+ * @watched: registers that prologues and epilogues usually work with
+ * @call_lengths: the lengths that a call can have, commonest first, then 0
+ * @align_shift: log2 of the alignment of instructions
+ * @mode_bits: the bits of a pc that choose another encoding, which is not skipped
+ * @syscall_len: the length of a system call
+ * @clone_reach: instructions from clone() to its return, or to its child's code
+ * @record: an &enum ts_record
+ * @call_pushes: a call pushes its return address. %TS_REG_LR is then no real
+ *	register, but where a return puts the address that it pops.
+ * @cold_sections: compilers move the unlikely parts of functions far away
+ */
+struct ts_isa {
+	bool (*decode)(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
+	void (*skip)(const struct ts_abi *abi, struct ts_stretch *stretch);
+	int (*lowers_sp)(const u8 *line, int end);
+	const struct ts_idiom *idioms;
+	u64 watched;
+	u8 call_lengths[11];
+	u8 align_shift;
+	u8 mode_bits;
+	u8 syscall_len;
+	u8 clone_reach;
+	u8 record;
+	bool call_pushes;
+	bool cold_sections;
+};
+
+/**
+ * struct ts_sigframe - a kind of signal frame. Offsets are in bytes.
+ * @slots: the slot of each register, or NULL if they are in order
+ * @pointer: if not 0, the offset from the stack pointer at the trampoline of a
+ *	pointer, which the next two offsets start from in its place
+ * @regs: the offset of the slots
+ * @pc: the offset of the interrupted pc
+ * @slot_size: the size of a slot, and of the pc
+ * @nr_regs: how many registers it has
+ * @vdso_start: where its trampoline starts, from the vDSO's first
+ * @vdso_size: the size of that, or 0 if the vDSO has none
+ */
+struct ts_sigframe {
+	const u8 *slots;
+	u16 pointer;
+	u16 regs;
+	u16 pc;
+	u8 slot_size;
+	u8 nr_regs;
+	u8 vdso_start;
+	u8 vdso_size;
+};
+
+/**
+ * struct ts_abi - a calling convention
+ * @isa: its instruction set
+ * @sigframes: its kinds of signal frame
+ * @preserved: registers that survive a call, the stack pointer among them
+ * @nr_sigframes: entries in @sigframes
+ * @word: bytes in a register saved on the stack
+ * @align: alignment of the stack pointer at a call
+ * @link_slot: with a back chain, the offset of the return address from the CFA
+ * @link_carrier: and the register through which a prologue stores it there
+ * @entry_reg: if not 0, a register in which an indirect call leaves its target
+ * @variant: for the architecture's own use. No two of its ABIs with one word
+ *	size have the same.
+ */
+struct ts_abi {
+	const struct ts_isa *isa;
+	const struct ts_sigframe *sigframes;
+	u64 preserved;
+	u8 nr_sigframes;
+	u8 word;
+	u8 align;
+	u8 link_slot;
+	u8 link_carrier;
+	u8 entry_reg;
+	u8 variant;
+};
+
+/* Those of the kernel's own instruction set, which are called directly. */
+bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
+void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch);
+
+static __always_inline bool ts_decode(struct ts_code *code, unsigned long pc,
+				      struct ts_insn *insn)
+{
+	memset(insn, 0, offsetof(struct ts_insn, ops));
+	if (likely(code->isa->decode == ts_arch_decode))
+		return ts_arch_decode(code, pc, insn);
+	return code->isa->decode(code, pc, insn);
+}
+
+static __always_inline void ts_skip(const struct ts_code *code, struct ts_stretch *stretch)
+{
+	if (likely(code->isa->skip == ts_arch_skip))
+		ts_arch_skip(code->abi, stretch);
+	else
+		code->isa->skip(code->abi, stretch);
+}
+
+/* Whether the frame pointer, where code keeps one, points at a frame record. */
+static inline bool ts_has_records(const struct ts_isa *isa)
+{
+	return isa->record == TS_RECORD_AT_TOP || isa->record == TS_RECORD_ANYWHERE;
+}
+
+static inline bool ts_has_back_chain(const struct ts_isa *isa)
+{
+	return isa->record == TS_RECORD_BACK_CHAIN;
+}
+
+/* The bytes that a call takes from the stack pointer. */
+static inline int ts_call_bytes(const struct ts_abi *abi)
+{
+	return abi->isa->call_pushes ? abi->word : 0;
+}
+
+#endif /* _TRUESTACK_ISA_H */

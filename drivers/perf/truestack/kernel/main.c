@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The store, each CPU's walks, and the switch.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/random.h>
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "kernel/kernel.h"
+
+/*
+ * Walks are too large for the stack. perf lets each context ask for one chain
+ * at a time, and a walk cannot be preempted, so one for each context will do.
+ */
+struct ts_cpu {
+	struct ts_context contexts[PERF_NR_CONTEXTS];
+};
+
+static_assert(sizeof(struct ts_cpu) + sizeof(struct ts_stats) <
+	      (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_64K - SZ_4K : SZ_256K));
+static_assert(sizeof(struct ts_rules) <= (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_256K : SZ_4M));
+
+/* The length of a walk's period: see %TS_FOR_NOW. */
+#define PERIOD_JIFFIES	roundup_pow_of_two(4 * HZ)
+
+static bool enable __read_mostly = true;
+module_param(enable, bool, 0644);
+MODULE_PARM_DESC(enable, "Use truestack's call chains, not the stock ones (default: Y)");
+
+static bool ready __read_mostly;
+static enum cpuhp_state hotplug_state;
+static struct ts_rules *rules __read_mostly;
+static DEFINE_PER_CPU(struct ts_cpu *, cpus);
+
+bool ts_enabled(void)
+{
+	/* Pairs with the release in ts_init(). */
+	return READ_ONCE(enable) && smp_load_acquire(&ready);
+}
+
+#if defined(CONFIG_KPROBES) && !defined(MODULE)
+/*
+ * While a kprobe steps an instruction, all but x86 take any fault for that
+ * instruction's, and resume at the probe. On POWER a sample can come then. So
+ * a walk runs in the state of a kprobe's handler, whose faults are its own.
+ */
+static void suspend_kprobe(struct ts_context *context)
+{
+	if (likely(!kprobe_running()))
+		return;
+	context->kprobe_status = get_kprobe_ctlblk()->kprobe_status;
+	get_kprobe_ctlblk()->kprobe_status = KPROBE_HIT_ACTIVE;
+}
+
+static void resume_kprobe(const struct ts_context *context)
+{
+	if (unlikely(kprobe_running()))
+		get_kprobe_ctlblk()->kprobe_status = context->kprobe_status;
+}
+#else
+/* The state of kprobes is not exported. */
+static void suspend_kprobe(struct ts_context *context) { }
+static void resume_kprobe(const struct ts_context *context) { }
+#endif
+
+/* Start a walk that writes to the free part of @ctx. */
+struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx)
+{
+	struct ts_context *context;
+	struct ts_walk *walk;
+
+	/* BPF programs can ask for a chain with preemption on. */
+	preempt_disable_notrace();
+	rcu_read_lock();
+	pagefault_disable();
+	context = &__this_cpu_read(cpus)->contexts[interrupt_context_level()];
+	context->folio = NULL;
+	context->idle_page = 1;
+	context->marked = ctx->contexts;
+	suspend_kprobe(context);
+
+	walk = &context->walk;
+	ts_walk_begin(walk);
+	walk->rules = rules;
+	walk->period = jiffies / PERIOD_JIFFIES;
+	walk->out = ctx->entry->ip + ctx->entry->nr;
+	walk->out_end = walk->out;
+	if (!ctx->contexts_maxed && ctx->nr < ctx->max_stack)
+		walk->out_end += ctx->max_stack - ctx->nr;
+	return walk;
+}
+
+void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
+		   enum ts_end end)
+{
+	unsigned int frames = walk->out - (ctx->entry->ip + ctx->entry->nr);
+
+	ctx->entry->nr += frames;
+	ctx->nr += frames;
+
+	ts_count(end, 1);
+	ts_count(TS_STAT_FRAMES, frames);
+	if (walk->nr_records)
+		ts_count(TS_STAT_RECORD_FRAMES, walk->nr_records);
+	if (walk->capped)
+		ts_count(TS_STAT_CAPPED_WALKS, 1);
+	if (walk->nr_scans) {
+		ts_count(TS_STAT_SCANS, walk->nr_scans);
+		ts_count(TS_STAT_DECODED, TS_WALK_BUDGET - walk->budget);
+		ts_charge_scans(ts_context_of(walk));
+	}
+	resume_kprobe(ts_context_of(walk));
+	pagefault_enable();
+	rcu_read_unlock();
+	preempt_enable_notrace();
+}
+
+/* Runs before the CPU does. An offline CPU keeps its memory. */
+static int prepare_cpu(unsigned int cpu)
+{
+	if (!per_cpu(cpus, cpu))
+		per_cpu(cpus, cpu) = vzalloc_node(sizeof(struct ts_cpu), cpu_to_node(cpu));
+	return per_cpu(cpus, cpu) ? 0 : -ENOMEM;
+}
+
+static void free_memory(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		vfree(per_cpu(cpus, cpu));
+	vfree(rules);
+}
+
+static int __init ts_init(void)
+{
+	int err;
+
+	get_random_bytes(ts_secret, sizeof(ts_secret));
+	rules = vmalloc_huge(sizeof(*rules), GFP_KERNEL | __GFP_ZERO);
+	if (!rules)
+		return -ENOMEM;
+	err = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "perf/truestack:prepare",
+				prepare_cpu, NULL);
+	if (err < 0)
+		goto free;
+	hotplug_state = err;
+
+	err = ts_stats_init();
+	if (err)
+		goto remove_state;
+	err = ts_attach();
+	if (err)
+		goto remove_stats;
+	/* A walk that sees this also sees the store, and its CPU's memory. */
+	smp_store_release(&ready, true);
+	return 0;
+
+remove_stats:
+	ts_stats_exit();
+remove_state:
+	cpuhp_remove_state_nocalls(hotplug_state);
+free:
+	free_memory();
+	return err;
+}
+module_init(ts_init);
+
+static void __exit ts_exit(void)
+{
+	ts_detach();
+	ts_stats_exit();
+	cpuhp_remove_state_nocalls(hotplug_state);
+	free_memory();
+}
+module_exit(ts_exit);
+
+MODULE_DESCRIPTION("Exact call chains for perf and BPF");
+MODULE_LICENSE("GPL");

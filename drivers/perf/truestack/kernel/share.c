@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The cap on the share of a CPU's time that scanning takes.
+ *
+ * Each CPU owes for the time of its walks that scan, and pays that off at the
+ * allowed share. A walk may begin to scan unless the debt is too old.
+ */
+#include <linux/moduleparam.h>
+#include <linux/sched/clock.h>
+
+#include "kernel/kernel.h"
+
+/* A CPU that has been idle may scan its share of this much time at once. */
+#define WINDOW_NS	(10LL * NSEC_PER_SEC)
+
+static unsigned int scan_percent __read_mostly = 25;
+
+static int set_percent(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 0, 100) ? -EINVAL : 0;
+}
+
+static const struct kernel_param_ops percent_ops = { .set = set_percent, .get = param_get_uint };
+module_param_cb(scan_percent, &percent_ops, &scan_percent, 0644);
+MODULE_PARM_DESC(scan_percent, "The most of a CPU's time for reading code (default: 25)");
+
+/* When the debt will be paid. An NMI can lose an update, which only forgives one walk. */
+static DEFINE_PER_CPU(u64, paid_at);
+
+/* The may_scan() of all walks. */
+bool ts_may_scan(struct ts_walk *walk)
+{
+	struct ts_context *context = ts_context_of(walk);
+
+	context->percent = READ_ONCE(scan_percent);
+	context->scanning_since = local_clock();
+	return context->percent == 100 ||
+	       (context->percent &&
+		(s64)(__this_cpu_read(paid_at) - context->scanning_since) < WINDOW_NS);
+}
+
+/* A walk that has scanned is over. */
+void ts_charge_scans(const struct ts_context *context)
+{
+	u64 start = context->scanning_since, spent = local_clock() - start;
+
+	if (context->percent < 100)
+		__this_cpu_write(paid_at, max(__this_cpu_read(paid_at), start) +
+				 div_u64(min_t(u64, spent, WINDOW_NS) * 100, context->percent));
+}

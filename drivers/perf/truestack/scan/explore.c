@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The explorer.
+ */
+#include "scan/explore.h"
+
+#define NO_PATH		U8_MAX
+#define COST_FORK	2
+/* Stores that can be looked through for one unit of the budget. */
+#define STORES_PER_UNIT	4
+
+/* Decode an instruction and charge it to the budget. */
+static __always_inline bool decode(struct ts_explorer *ex, unsigned long pc,
+				   struct ts_insn *insn)
+{
+	ex->code.budget -= TS_COST_DECODE;
+	return ts_decode(&ex->code, pc, insn);
+}
+
+/* Return: the instruction at @pc, until the next look, or NULL if unreadable or unaffordable. */
+const struct ts_insn *ts_explore_look(struct ts_explorer *ex, unsigned long pc)
+{
+	return ex->code.budget > -TS_RESERVE && decode(ex, pc, &ex->other) ? &ex->other : NULL;
+}
+
+bool ts_explore_seen(const struct ts_explorer *ex, unsigned long pc)
+{
+	unsigned long index = pc >> ex->code.isa->align_shift;
+	const struct ts_seen *seen = &ex->seen[index / 64 % ARRAY_SIZE(ex->seen)];
+
+	return seen->chunk == (u32)(index / 64) && seen->epoch == ex->epoch &&
+	       seen->bits & BIT_ULL(index % 64);
+}
+
+/* Return: false if @pc has been visited before. */
+static __always_inline bool visit(struct ts_explorer *ex, unsigned long pc)
+{
+	unsigned long index = pc >> ex->code.isa->align_shift;
+	struct ts_seen *seen = &ex->seen[index / 64 % ARRAY_SIZE(ex->seen)];
+
+	if (seen->chunk != (u32)(index / 64) || seen->epoch != ex->epoch)
+		*seen = (struct ts_seen){ index / 64, ex->epoch, 0 };
+	if (seen->bits & BIT_ULL(index % 64))
+		return false;
+	seen->bits |= BIT_ULL(index % 64);
+	return true;
+}
+
+static struct ts_path *alloc_path(struct ts_explorer *ex)
+{
+	struct ts_path *path;
+
+	if (ex->free == NO_PATH)
+		return ex->nr_paths < TS_MAX_PATHS ?
+		       &ex->paths[ex->nr_paths++] : NULL;
+	path = &ex->paths[ex->free];
+	ex->free = path->next;
+	return path;
+}
+
+static void free_path(struct ts_explorer *ex, struct ts_path *path)
+{
+	path->next = ex->free;
+	ex->free = path - ex->paths;
+}
+
+static void enqueue(struct ts_explorer *ex, struct ts_path *path,
+		    enum ts_rank rank)
+{
+	u8 index = path - ex->paths;
+
+	path->rank = rank;
+	path->next = NO_PATH;
+	if (ex->head[rank] == NO_PATH)
+		ex->head[rank] = index;
+	else
+		ex->paths[ex->tail[rank]].next = index;
+	ex->tail[rank] = index;
+}
+
+static struct ts_path *dequeue(struct ts_explorer *ex)
+{
+	unsigned int rank;
+
+	for (rank = 0; rank < TS_NR_RANKS; rank++) {
+		if (ex->head[rank] != NO_PATH) {
+			struct ts_path *path = &ex->paths[ex->head[rank]];
+
+			ex->head[rank] = path->next;
+			return path;
+		}
+	}
+	return NULL;
+}
+
+/**
+ * ts_explore_start() - begin an exploration
+ * @ex: the explorer
+ * @pc: the first instruction
+ * @limit: the most that it may take from the budget
+ *
+ * Return: the first path, already queued.
+ */
+struct ts_path *ts_explore_start(struct ts_explorer *ex, unsigned long pc,
+				 int limit)
+{
+	struct ts_path *path = &ex->paths[0];
+
+	ex->floor = max(ex->code.budget - limit, 0);
+	ex->careful = 0;
+	ex->imprecise = false;
+	ex->dropped = false;
+	ex->count = 0;
+	ex->goal = 0;
+	ex->path = NULL;
+	ex->epoch++;
+	ex->nr_paths = 1;
+	ex->free = NO_PATH;
+	memset(ex->head, NO_PATH, sizeof(ex->head));
+	ex->machine.abi = ex->code.abi;
+	ex->machine.start = pc;
+	ex->machine.pushed = TS_UNKNOWN;
+	ex->machine.nr_stores = 1;
+
+	ts_path_init(path, pc);
+	enqueue(ex, path, TS_RANK_DIRECT);
+	return path;
+}
+
+/* Let the path that just ran go on at @pc, at @rank or its own if that is worse. */
+void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
+		       enum ts_rank rank)
+{
+	ex->path->pc = pc;
+	enqueue(ex, ex->path, max_t(u8, rank, ex->path->rank));
+	ex->path = NULL;
+}
+
+/* Let the path that just ran go on at @pc before any other, if it is likely. */
+void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc)
+{
+	struct ts_path *path = ex->path;
+
+	if (path->flags & TS_PATH_UNPOPPED) {
+		ts_explore_resume(ex, pc, TS_RANK_UNLIKELY);
+		return;
+	}
+	path->pc = pc;
+	path->next = ex->head[TS_RANK_DIRECT];
+	ex->head[TS_RANK_DIRECT] = path - ex->paths;
+	if (path->next == NO_PATH)
+		ex->tail[TS_RANK_DIRECT] = path - ex->paths;
+	ex->path = NULL;
+}
+
+/* Queue a copy of @from at @pc, if there is room and @pc is new. */
+void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
+		     unsigned long pc, enum ts_rank rank)
+{
+	struct ts_path *path;
+
+	if (ts_explore_seen(ex, pc))
+		return;
+	path = alloc_path(ex);
+	ex->dropped |= !path;
+	if (!path)
+		return;
+	ex->code.budget -= COST_FORK;
+	*path = *from;
+	path->pc = pc;
+	enqueue(ex, path, max_t(u8, rank, from->rank));
+}
+
+/* A call that is followed by a gap between functions hardly returns. */
+static bool falls_into_gap(struct ts_path *path, const struct ts_insn *insn)
+{
+	bool returned = path->flags & TS_PATH_RETURNED;
+
+	path->flags &= ~TS_PATH_RETURNED;
+	return returned && insn->flags & (TS_INSN_PADDING | TS_INSN_ENTRY);
+}
+
+/* Return: the first instruction from @pc on that has to be decoded, or @end or just beyond it. */
+static __always_inline unsigned long skip_to(struct ts_code *code, unsigned long pc,
+					     unsigned long end, struct ts_stretch *stretch)
+{
+	unsigned long room;
+	const u8 *first;
+
+	do {
+		first = ts_code_at(code, pc, TS_CODE_SPAN);
+		if (!first)
+			break;
+		/* Up to where an instruction could reach beyond the lines just read. */
+		room = TS_CODE_LINE - (pc + TS_CODE_SPAN - 1) % TS_CODE_LINE;
+		stretch->at = first;
+		stretch->end = first + min(room, end - pc);
+		ts_skip(code, stretch);
+		if (room >= end - pc || stretch->at < stretch->end)
+			return pc + (stretch->at - first);
+		pc += stretch->at - first;
+	} while (pc != end && code->budget > (int)stretch->count);
+	return pc;
+}
+
+/* Likewise, for one who only looks at what concerns the stack and frame pointers. */
+unsigned long ts_explore_pass(struct ts_explorer *ex, unsigned long pc, unsigned long end)
+{
+	struct ts_stretch stretch = { .watched = ex->code.isa->watched };
+
+	if (pc & ex->code.isa->mode_bits || pc == end)
+		return pc;
+	pc = skip_to(&ex->code, pc, end, &stretch);
+	ex->code.budget -= stretch.count;
+	return pc;
+}
+
+/* Move the path on to the next instruction that has to be decoded, or to the goal. */
+static __always_inline void skip(struct ts_explorer *ex, struct ts_path *path)
+{
+	struct ts_stretch stretch = { .watched = ex->watched };
+	unsigned long pc = skip_to(&ex->code, path->pc, ex->goal, &stretch);
+
+	if (stretch.count) {
+		ts_trace("skip", path->pc);
+		path->pc = pc;
+		path->known &= ~stretch.clobbers;
+		path->flags = (path->flags | TS_PATH_SKIPPED) & ~TS_PATH_RETURNED;
+		ex->code.budget -= stretch.count;
+		ex->count += stretch.count;
+	}
+}
+
+/* Return: false if the path ends, or must wait, within the block. */
+static bool run(struct ts_explorer *ex, struct ts_path *path)
+{
+	const bool skips = ex->watched && !(path->pc & ex->code.isa->mode_bits) &&
+			   (ex->count >= ex->careful || path->flags & TS_PATH_CALLED);
+	const unsigned long start = path->pc;
+	struct ts_insn *insn = &ex->insn;
+	bool first = true;
+
+	ts_trace("block", start);
+	if (start != ex->goal && !visit(ex, start))
+		return false;
+	path->flags &= ~TS_PATH_POPPED;
+	do {
+		if (skips && path->pc != ex->goal)
+			skip(ex, path);
+		if (path->pc == ex->goal) {
+			insn->flow = TS_FLOW_NEXT;
+			insn->flags = 0;
+			return ex->goal;
+		}
+		ex->at = path->pc;
+		if (ts_explore_spent(ex) || (!(first && ex->at == start) && !visit(ex, ex->at)) ||
+		    !decode(ex, ex->at, insn))
+			return false;
+		ts_trace("insn", ex->at);
+		first = false;
+		ex->count++;
+		if (insn->flags & TS_INSN_OPTIONAL)
+			ts_explore_fork(ex, path, path->pc + insn->len,
+					path->rank);
+		ts_path_execute(&ex->machine, path, insn);
+		ex->code.budget -= ex->machine.searched / STORES_PER_UNIT;
+		if (path->flags & TS_PATH_IMPOSSIBLE)
+			return false;
+		if (falls_into_gap(path, insn) && insn->flow == TS_FLOW_NEXT) {
+			ts_explore_resume(ex, path->pc, TS_RANK_UNLIKELY);
+			return false;
+		}
+	} while (insn->flow == TS_FLOW_NEXT &&
+		 !(insn->flags & TS_INSN_OUTERMOST));
+
+	/* Compilers pop the arguments of a call that returns before they branch. */
+	if (path->flags & TS_PATH_OWES_POP && insn->flow != TS_FLOW_CALL) {
+		path->flags &= ~(TS_PATH_PUSHED | TS_PATH_OWES_POP);
+		path->flags |= TS_PATH_UNPOPPED;
+		path->rank = TS_RANK_UNLIKELY;
+	}
+	return true;
+}
+
+/**
+ * ts_explore_block() - run the next path to the end of its block
+ * @ex: the explorer
+ *
+ * A block ends after a transfer of control or a %TS_INSN_OUTERMOST, or with
+ * %TS_FLOW_NEXT before the goal. The path dies there unless the caller
+ * queues it again.
+ *
+ * Return: false when no path or no budget is left.
+ */
+bool ts_explore_block(struct ts_explorer *ex)
+{
+	do {
+		if (ex->path)
+			free_path(ex, ex->path);
+		ex->path = ts_explore_spent(ex) || ex->imprecise ? NULL : dequeue(ex);
+		if (!ex->path)
+			return false;
+	} while (!run(ex, ex->path));
+	return true;
+}

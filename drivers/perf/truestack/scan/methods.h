@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the files of the scan layer share.
+ */
+#ifndef _TRUESTACK_METHODS_H
+#define _TRUESTACK_METHODS_H
+
+#include "scan/scan.h"
+
+/* Decoding from an arbitrary place falls into step within this many bytes. */
+static inline unsigned int ts_lead_in(const struct ts_isa *isa)
+{
+	return isa->align_shift < 2 ? 32 : 8;
+}
+
+/* What an exploration watches the first time. */
+static inline u64 ts_watched(const struct ts_scan *scan)
+{
+	return scan->ex.code.isa->watched | BIT_ULL(scan->ex.machine.kept);
+}
+
+enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule);
+enum ts_confidence ts_scan_backward(struct ts_scan *scan, struct ts_rule *rule);
+enum ts_confidence ts_scan_proof(struct ts_scan *scan, unsigned long entry, struct ts_rule *rule);
+enum ts_confidence ts_scan_dispatch(struct ts_scan *scan, struct ts_rule *rule);
+
+/* exit.c */
+enum ts_confidence ts_exit_by_return(struct ts_scan *scan, unsigned int ra_reg,
+				     struct ts_rule *rule);
+enum ts_confidence ts_exit_by_tail_call(struct ts_scan *scan, struct ts_rule *rule);
+enum ts_confidence ts_exit_by_rule(struct ts_scan *scan, const struct ts_rule *known,
+				   struct ts_rule *rule);
+bool ts_is_tail_call(struct ts_scan *scan);
+
+/* chain.c */
+void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path);
+void ts_chain_weigh(struct ts_scan *scan, enum ts_confidence returns, struct ts_rule *rule);
+
+/* prove.c */
+int ts_proof_limit(const struct ts_scan *scan, unsigned long entry);
+enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
+			    int limit, bool sweep, struct ts_rule *rule);
+bool ts_prove_from_afar(struct ts_scan *scan, struct ts_rule *rule);
+
+/* sweep.c */
+void ts_sweep_init(struct ts_sweep *sweep);
+void ts_sweep_set_body(struct ts_sweep *sweep, const struct ts_explorer *ex);
+void ts_sweep_note_gap(struct ts_sweep *sweep, const struct ts_explorer *ex);
+bool ts_sweep_next(struct ts_sweep *sweep, struct ts_explorer *ex,
+		   unsigned long near);
+
+/* site.c: what stands before an address that is said to be a return address. */
+enum ts_site {
+	TS_SITE_UNREADABLE,
+	TS_SITE_NONE,
+	TS_SITE_PADDING,
+	TS_SITE_CALL,
+};
+
+/* What the instructions shortly before an address do. A call ends the last two. */
+#define TS_RUN_OUTERMOST	BIT(0)
+#define TS_RUN_SWITCHES_STACK	BIT(1)
+#define TS_RUN_RAISES_SP	BIT(2)
+#define TS_RUN_LEAVES_RECORD	BIT(3)
+
+enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra);
+unsigned int ts_run_before(struct ts_explorer *ex, unsigned long pc);
+
+#endif /* _TRUESTACK_METHODS_H */

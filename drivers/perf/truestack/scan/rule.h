@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A rule says where a frame keeps its caller's stack pointer, return address
+ * and frame pointer.
+ */
+#ifndef _TRUESTACK_RULE_H
+#define _TRUESTACK_RULE_H
+
+#include "isa/isa.h"
+
+/* Bases of a value other than a register, or TS_REG_ZERO for a constant. */
+#define TS_BASE_CFA	60	/* in a rule: the caller's stack pointer */
+#define TS_BASE_LOADED	60	/* in a scan: an address read from the frame */
+#define TS_BASE_OPAQUE	61	/* a stack pointer moved by an unknown amount */
+#define TS_BASE_STALE	62	/* what a call leaves in the link register */
+#define TS_BASE_UNKNOWN	63
+
+/* This limits a frame to 16 MiB, unless it has a frame pointer. */
+#define TS_OFFSET_BITS	25
+
+/**
+ * struct ts_value - a value in terms of the registers at some instruction
+ * @base: a register or TS_BASE_*
+ * @loaded: the value is the word at base + offset, not that sum
+ * @offset: in bytes
+ */
+struct ts_value {
+	u32 base:6;
+	u32 loaded:1;
+	s32 offset:TS_OFFSET_BITS;
+};
+
+static inline struct ts_value ts_sum(unsigned int base, s32 offset)
+{
+	return (struct ts_value){ .base = base, .offset = offset };
+}
+
+static inline struct ts_value ts_word_at(unsigned int base, s32 offset)
+{
+	return (struct ts_value){ .base = base, .loaded = 1, .offset = offset };
+}
+
+#define TS_UNKNOWN	ts_sum(TS_BASE_UNKNOWN, 0)
+
+static inline bool ts_same(struct ts_value a, struct ts_value b)
+{
+	return a.base == b.base && a.loaded == b.loaded && a.offset == b.offset;
+}
+
+/* Whether @value is based on the stack pointer or the frame pointer. */
+static inline bool ts_is_stack(struct ts_value value)
+{
+	return value.base == TS_REG_SP || value.base == TS_REG_FP;
+}
+
+/**
+ * enum ts_rule_kind - what is at an address
+ * @TS_RULE_NONE: ordinary code, for which the method has found nothing
+ * @TS_RULE_FRAME: ordinary code, with a frame as the rule says
+ * @TS_RULE_ROOT: the outermost frame of a process or thread
+ * @TS_RULE_BOTTOM: a return address that no call left, and which leads to no
+ *	return: the bottom of a coroutine
+ * @TS_RULE_SIGNAL: a signal trampoline
+ * @TS_RULE_HELPER: see %TS_PLACE_HELPER
+ * @TS_RULE_UNSUPPORTED: see %TS_PLACE_UNSUPPORTED
+ * @TS_RULE_NO_CALL: it was given as a return address, but follows no call
+ * @TS_RULE_UNREADABLE: code that cannot be read
+ */
+enum ts_rule_kind {
+	TS_RULE_NONE,
+	TS_RULE_FRAME,
+	TS_RULE_ROOT,
+	TS_RULE_BOTTOM,
+	TS_RULE_SIGNAL,
+	TS_RULE_HELPER,
+	TS_RULE_UNSUPPORTED,
+	TS_RULE_NO_CALL,
+	TS_RULE_UNREADABLE,
+};
+
+/**
+ * enum ts_confidence - how well the code alone supports a %TS_RULE_FRAME
+ * @TS_NOTHING: there is none
+ * @TS_DOUBTFUL: its path shows signs of having left the function
+ * @TS_LIKELY: its path is not known to be one that the CPU can take
+ * @TS_SURE: nothing speaks against it
+ */
+enum ts_confidence {
+	TS_NOTHING,
+	TS_DOUBTFUL,
+	TS_LIKELY,
+	TS_SURE,
+};
+
+/* Just after clone(): there is no caller if the system call gave 0. */
+#define TS_RULE_CLONE		BIT(0)
+/* The CFA is only a lower bound: the function pops a varying number of arguments. */
+#define TS_RULE_INEXACT		BIT(1)
+/* The rule is that of the function's first calls. The pc's may push more arguments. */
+#define TS_RULE_AFAR		BIT(2)
+
+/*
+ * What a forward scan has noticed, whether or not it has found a rule. The
+ * other methods are told, and so is the walker.
+ */
+/* Every path has ended, and none in a return. */
+#define TS_SAW_NO_RETURN	BIT(3)
+/* Calls go on for longer than a scan can follow. @bias has the highest sp at one. */
+#define TS_SAW_NO_END		BIT(4)
+/* A call comes before any move of the stack pointer, so the prologue is over. */
+#define TS_SAW_BODY		BIT(5)
+/* The way to a call saves the link register below the stack pointer. */
+#define TS_SAW_PROLOGUE		BIT(6)
+/* A call overwrites the only copy of the link register, so it is no return address. */
+#define TS_SAW_LINK_LOST	BIT(7)
+/* With no call on the way, the code asks the kernel to end its thread. */
+#define TS_SAW_EXIT		BIT(8)
+/* The function has just moved to another stack, on which it has no caller. */
+#define TS_SAW_STACK_SWITCH	BIT(9)
+/* The function ends by unwinding an exception: see exit.c. */
+#define TS_SAW_EH_RETURN	BIT(10)
+/* That end is so near that the saved registers may be another frame's. */
+#define TS_SAW_EH_NEAR		BIT(11)
+/* The scan has seen too little, for want of budget. */
+#define TS_SAW_TOO_LITTLE	BIT(12)
+/* Its reader has added that some of the code was not in memory. */
+#define TS_SAW_ABSENT		BIT(13)
+#define TS_SAW_ANY		GENMASK(13, 3)
+
+/**
+ * struct ts_rule - how to get from a frame to its caller's
+ * @sp: the caller's stack pointer (the CFA), less @bias
+ * @ra: the return address
+ * @fp: the caller's frame pointer, or the register that the scan was asked for
+ * @bias: in words. For %TS_RULE_SIGNAL, the index of a &struct ts_sigframe.
+ * @kind: an &enum ts_rule_kind
+ * @confidence: an &enum ts_confidence
+ * @flags: TS_RULE_* and TS_SAW_*
+ */
+struct ts_rule {
+	struct ts_value sp;
+	struct ts_value ra;
+	struct ts_value fp;
+	s8 bias;
+	u8 kind:4;
+	u8 confidence:4;
+	u16 flags;
+} __aligned(8);
+
+static inline bool ts_same_frame(const struct ts_rule *a, const struct ts_rule *b)
+{
+	return ts_same(a->sp, b->sp) && a->bias == b->bias && ts_same(a->ra, b->ra);
+}
+
+/* Whether the return address is saved directly above the frame pointer. */
+static inline bool ts_rule_has_record(const struct ts_rule *rule, const struct ts_abi *abi)
+{
+	return ts_has_records(abi->isa) && rule->ra.loaded && rule->fp.loaded &&
+	       rule->ra.base == rule->fp.base && rule->ra.offset == rule->fp.offset + abi->word;
+}
+
+/* The rule at the first instruction of any function, which recovers @kept. */
+static inline struct ts_rule ts_rule_at_entry(const struct ts_abi *abi, unsigned int kept)
+{
+	int pushed = ts_call_bytes(abi);
+
+	return (struct ts_rule){
+		.sp = ts_sum(TS_REG_SP, pushed),
+		.ra = pushed ? ts_word_at(TS_BASE_CFA, -pushed) : ts_sum(TS_REG_LR, 0),
+		.fp = ts_sum(kept, 0),
+		.kind = TS_RULE_FRAME,
+		.confidence = TS_LIKELY,
+	};
+}
+
+/* The rule of a frame that has a back chain, and has saved its return address. */
+static inline struct ts_rule ts_rule_by_back_chain(const struct ts_abi *abi)
+{
+	return (struct ts_rule){
+		.sp = ts_word_at(TS_REG_SP, 0),
+		.ra = ts_word_at(TS_BASE_CFA, abi->link_slot),
+		.fp = TS_UNKNOWN,
+		.kind = TS_RULE_FRAME,
+		.confidence = TS_SURE,
+	};
+}
+
+#endif /* _TRUESTACK_RULE_H */

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The way into the scanner, and telling what kind of code is at an address.
+ */
+#include "scan/methods.h"
+
+static bool match_idiom(struct ts_scan *scan, struct ts_rule *rule)
+{
+	static const struct ts_rule rules[] = {
+		[TS_PLACE_TRAMPOLINE]	= { .kind = TS_RULE_SIGNAL },
+		[TS_PLACE_HELPER]	= { .kind = TS_RULE_HELPER },
+		[TS_PLACE_EH_RETURN]	= { .flags = TS_SAW_EH_RETURN | TS_SAW_EH_NEAR },
+		[TS_PLACE_UNSUPPORTED]	= { .kind = TS_RULE_UNSUPPORTED },
+	};
+	const struct ts_idiom *idiom;
+	int which;
+
+	for (idiom = scan->ex.code.isa->idioms; idiom->name; idiom++) {
+		which = idiom->match(&scan->ex.code, scan->pc, scan->interrupted);
+		if (which != TS_NO_MATCH) {
+			ts_trace(idiom->name, scan->pc);
+			*rule = rules[idiom->place];
+			rule->bias = which;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* While a thread's first function exits, its pc is in whatever code comes next. */
+static bool is_exiting(struct ts_scan *scan)
+{
+	unsigned long syscall = scan->pc - scan->ex.code.isa->syscall_len;
+	const struct ts_insn *insn = ts_explore_look(&scan->ex, syscall);
+
+	return insn && insn->flags & TS_INSN_SYSCALL && insn->flow == TS_FLOW_STOP &&
+	       syscall + insn->len == scan->pc &&
+	       ts_run_before(&scan->ex, syscall) & (TS_RUN_OUTERMOST | TS_RUN_SWITCHES_STACK);
+}
+
+/*
+ * A scan from any instruction that this one began by skipping would go the same
+ * way, and so would one from the next. But a call may have set the link register
+ * by the time that it is sampled, in its delay slot.
+ */
+static void find_covered(struct ts_scan *scan, const struct ts_rule *rule)
+{
+	unsigned long pc = scan->pc, end = round_up(pc + 1, TS_CODE_LINE), next;
+	const struct ts_insn *insn;
+
+	while ((next = ts_explore_pass(&scan->ex, pc, pc + 1)) != pc && next < end) {
+		pc = next;
+		scan->covers |= BIT_ULL(pc % TS_CODE_LINE);
+	}
+	insn = rule->ra.loaded || pc == scan->pc ? NULL : ts_explore_look(&scan->ex, pc);
+	if (insn && insn->flow == TS_FLOW_CALL)
+		scan->covers &= ~BIT_ULL(pc % TS_CODE_LINE);
+}
+
+static void follow(struct ts_scan *scan, struct ts_rule *rule)
+{
+	enum ts_confidence found = ts_scan_forward(scan, rule);
+	unsigned int before = found == TS_SURE ? 0 : ts_run_before(&scan->ex, scan->pc);
+
+	if (before & TS_RUN_OUTERMOST || (found && rule->kind == TS_RULE_ROOT)) {
+		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
+	} else if (before & TS_RUN_SWITCHES_STACK) {
+		*rule = (struct ts_rule){ .flags = TS_SAW_STACK_SWITCH };
+	} else if (scan->chain.kind) {
+		ts_chain_weigh(scan, found, rule);
+	} else {
+		if (!found)
+			*rule = scan->ahead;
+		rule->confidence = found;
+		rule->flags |= scan->ahead.flags;
+	}
+}
+
+static void at_interrupt(struct ts_scan *scan, struct ts_rule *rule)
+{
+	if (!ts_explore_look(&scan->ex, scan->pc)) {
+		rule->kind = TS_RULE_UNREADABLE;
+	} else if (is_exiting(scan)) {
+		rule->kind = TS_RULE_ROOT;
+	} else {
+		follow(scan, rule);
+		/* Only a path that no scratch register has steered is the same from further on. */
+		if (rule->confidence == TS_SURE && !(rule->flags & TS_RULE_CLONE) &&
+		    scan->ex.watched == scan->ex.code.isa->watched && scan->recall)
+			find_covered(scan, rule);
+	}
+}
+
+/*
+ * makecontext() and Go give a coroutine's first function a return address that
+ * follows a nop, as if that were a call. The code there never returns:
+ *
+ *	runtime.goexit:	nop
+ *			call	runtime.goexit1
+ */
+static void at_return(struct ts_scan *scan, struct ts_rule *rule)
+{
+	switch (ts_call_site(&scan->ex, scan->pc)) {
+	case TS_SITE_UNREADABLE:
+		rule->kind = TS_RULE_UNREADABLE;
+		break;
+	case TS_SITE_CALL:
+		follow(scan, rule);
+		break;
+	case TS_SITE_PADDING:
+		scan->interrupted = true;
+		if (!ts_scan_forward(scan, rule) && scan->ex.code.budget > 0) {
+			*rule = (struct ts_rule){ .kind = TS_RULE_BOTTOM };
+			break;
+		}
+		fallthrough;
+	case TS_SITE_NONE:
+		*rule = (struct ts_rule){ .kind = TS_RULE_NO_CALL };
+	}
+}
+
+static void answer(struct ts_scan *scan, const struct ts_question *question,
+		   struct ts_rule *rule)
+{
+	enum ts_confidence found;
+
+	if (question->method == TS_FORWARD) {
+		if (!match_idiom(scan, rule))
+			(scan->interrupted ? at_interrupt : at_return)(scan, rule);
+		return;
+	}
+	if (question->method == TS_DISPATCH) {
+		found = ts_scan_dispatch(scan, rule);
+	} else {
+		scan->ahead = *question->ahead;
+		found = question->method == TS_BACKWARD ? ts_scan_backward(scan, rule) :
+							  ts_scan_proof(scan, question->entry, rule);
+	}
+	if (!found)
+		*rule = (struct ts_rule){ .flags = ts_explore_spent(&scan->ex) ? TS_SAW_NO_END : 0 };
+	rule->confidence = found;
+}
+
+/**
+ * ts_scan() - answer a question
+ * @scan: the space for it
+ * @question: the question
+ * @budget: what it may spend, besides %TS_RESERVE. With none at all,
+ *	%TS_FORWARD still tells what kind of code is at the pc.
+ * @rule: the answer
+ *
+ * Return: what it has spent.
+ */
+int ts_scan(struct ts_scan *scan, const struct ts_question *question, int budget,
+	    struct ts_rule *rule)
+{
+	struct ts_code *code = &scan->ex.code;
+
+	budget = min(budget, TS_SCAN_BUDGET);
+	ts_code_reset(code, budget);
+	scan->pc = question->pc;
+	scan->interrupted = question->interrupted;
+	scan->ex.machine.kept = question->kept;
+	scan->covers = BIT_ULL(question->pc % TS_CODE_LINE);
+	scan->follows_slots = false;
+	scan->ex.floor = 0;
+	*rule = (struct ts_rule){};
+
+	answer(scan, question, rule);
+	if (code->budget <= 0 && budget < TS_SCAN_BUDGET && rule->confidence != TS_SURE &&
+	    (rule->kind <= TS_RULE_FRAME || rule->kind == TS_RULE_NO_CALL))
+		rule->flags = (rule->flags & ~TS_SAW_ANY) | TS_SAW_TOO_LITTLE;
+	return budget - code->budget;
+}
+
+/* Return: the call that ends at @ra, until the next scan, or NULL. It adds to @cost. */
+const struct ts_insn *ts_scan_call(struct ts_scan *scan, unsigned long ra, int *cost)
+{
+	enum ts_site site;
+
+	ts_code_reset(&scan->ex.code, 0);
+	site = ts_call_site(&scan->ex, ra);
+	*cost -= scan->ex.code.budget;
+	return site == TS_SITE_CALL ? &scan->ex.other : NULL;
+}

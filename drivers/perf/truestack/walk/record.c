@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The second witness: the frame record or back chain, which is all that the
+ * stock walk has.
+ *
+ * Code without frame pointers uses that register like any other, and it often
+ * points into the stack. So a record needs evidence, and the best is the rest
+ * of its chain: how many more records lead to code.
+ */
+#include "walk/parts.h"
+
+/* A record further than this from the stack pointer is on another stack. */
+#define STACK_REACH	(1UL << 20)
+/* Arguments and locals that a callee may have put between its record and its caller. */
+#define MOST_ADDED	(64UL << 10)
+#define MAX_SWITCHES	8
+
+/* The records that must lead to code, unless the chain comes to its end first. */
+enum { WITH_EVIDENCE = 1, WITHOUT_EVIDENCE, ON_ANOTHER_STACK };
+
+static bool read_back_chain(struct ts_walk *walk, const struct ts_frame *frame,
+			    struct ts_frame *caller)
+{
+	*caller = (struct ts_frame){};
+	return ts_read_word(walk, frame->sp, &caller->sp) &&
+	       caller->sp >= TS_LOWEST_CODE && IS_ALIGNED(caller->sp, walk->abi->align) &&
+	       ts_read_word(walk, caller->sp + walk->abi->link_slot, &caller->pc);
+}
+
+static bool read_pair(struct ts_walk *walk, const struct ts_frame *frame, struct ts_frame *caller)
+{
+	unsigned int word = walk->abi->word;
+
+	*caller = (struct ts_frame){ .sp = frame->fp + 2 * word, .inexact = true, .linked = true };
+	return frame->fp >= TS_LOWEST_CODE && ts_read_word(walk, frame->fp, &caller->fp) &&
+	       ts_read_word(walk, frame->fp + word, &caller->pc);
+}
+
+/* Return: whether @frame has what looks like a record, which leads to code at @caller. */
+static bool read_record(struct ts_walk *walk, const struct ts_frame *frame,
+			struct ts_frame *caller)
+{
+	const struct ts_isa *isa = walk->abi->isa;
+
+	if (!(ts_has_back_chain(isa) ? read_back_chain(walk, frame, caller) :
+				       ts_has_records(isa) && read_pair(walk, frame, caller)))
+		return false;
+	ts_frame_accept(walk, caller);
+	return ts_is_code(walk, caller->pc);
+}
+
+/* Whether @frame has the mark that ends a chain of records. */
+bool ts_record_is_last(struct ts_walk *walk, const struct ts_frame *frame)
+{
+	unsigned long chain;
+
+	if (ts_has_back_chain(walk->abi->isa))
+		return ts_read_word(walk, frame->sp, &chain) && !chain;
+	return ts_has_records(walk->abi->isa) && !frame->fp;
+}
+
+/* Whether @nr records from that of @frame lead to code, or fewer to the chain's end. */
+static noinline_for_stack bool has_records(struct ts_walk *walk, const struct ts_frame *frame,
+					   int nr)
+{
+	struct ts_frame at = *frame, next;
+
+	for (; nr > 0 && !ts_record_is_last(walk, &at); nr--, at = next)
+		if (!read_record(walk, &at, &next) || next.sp == at.sp ||
+		    (next.fp && next.fp == frame->fp))
+			return false;
+	return true;
+}
+
+/* Whether a chain of records passes through @frame. */
+bool ts_record_goes_on(struct ts_walk *walk, const struct ts_frame *frame)
+{
+	return walk->abi->isa->record && has_records(walk, frame, 1);
+}
+
+/* Some code keeps its record just below its stack pointer. */
+static bool is_on_this_stack(const struct ts_walk *walk, const struct ts_frame *caller)
+{
+	return caller->sp - walk->frame.sp - 1 < STACK_REACH;
+}
+
+/* Return: whether the current frame's record, which gives @caller, is to be believed. */
+static bool is_credible(struct ts_walk *walk, bool evidence, struct ts_frame *caller)
+{
+	const struct ts_frame *frame = &walk->frame;
+	int needed = evidence ? WITH_EVIDENCE : WITHOUT_EVIDENCE;
+
+	if (!read_record(walk, frame, caller))
+		return false;
+	if (!is_on_this_stack(walk, caller)) {
+		if (walk->nr_switches == MAX_SWITCHES ||
+		    caller->sp - walk->stack_low <= frame->sp - walk->stack_low)
+			return false;
+		needed = ON_ANOTHER_STACK;
+	}
+	if (ts_ask_return(walk, caller->pc)->kind == TS_RULE_NO_CALL)
+		needed = max_t(int, needed, WITHOUT_EVIDENCE);
+	return has_records(walk, caller, needed - 1);
+}
+
+/*
+ * A rule must either be that of the record, or leave the record to an outer
+ * frame. Return: whether one that gives @caller would lose a credible record.
+ */
+noinline_for_stack bool ts_record_contradicts(struct ts_walk *walk, const struct ts_frame *caller)
+{
+	const struct ts_frame *frame = &walk->frame;
+	struct ts_frame by_record;
+
+	if (!ts_has_records(walk->abi->isa) ||
+	    (caller->fp == frame->fp && frame->fp - frame->sp >= caller->sp - frame->sp) ||
+	    !read_record(walk, frame, &by_record) ||
+	    (by_record.pc == caller->pc && by_record.fp == caller->fp))
+		return false;
+	return is_credible(walk, frame->linked, &by_record);
+}
+
+/*
+ * Interrupted code may have no frame, or not have saved its return address.
+ * The back chain is good for it if the link register agrees. Where there is no
+ * other guide, it is as good as it is for the stock walk.
+ */
+static bool has_own_back_chain(struct ts_walk *walk, const struct ts_frame *caller, bool unseen)
+{
+	unsigned long link;
+
+	return !walk->frame.interrupted || unseen ||
+	       (ts_frame_reg(walk, TS_REG_LR, &link) && link == caller->pc);
+}
+
+/* Return: whether the record gives @witness a caller, or shows that there is none. */
+bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
+{
+	const struct ts_rule *ahead = &walk->ahead.rule;
+	const struct ts_frame *frame = &walk->frame;
+	struct ts_frame *caller = &witness->caller;
+	bool unseen = ahead->kind == TS_RULE_UNREADABLE || ahead->flags & TS_SAW_ABSENT ||
+		      ts_is_starved(walk) || ts_is_generated(walk, frame->pc);
+
+	witness->rule = (struct ts_rule){};
+	if (!ts_has_back_chain(walk->abi->isa)) {
+		if (!is_credible(walk, unseen || frame->linked, caller))
+			return false;
+	} else if (!frame->interrupted && ts_record_is_last(walk, frame)) {
+		witness->rule.kind = TS_RULE_ROOT;
+		return true;
+	} else if (ahead->kind == TS_RULE_NO_CALL && !unseen) {
+		/* As makecontext() leaves it: the chain leads to where the context was made. */
+		return false;
+	} else if (!is_credible(walk, true, caller) || !has_own_back_chain(walk, caller, unseen)) {
+		return false;
+	}
+	if (!is_on_this_stack(walk, caller)) {
+		walk->nr_switches++;
+		walk->stack_low = caller->sp;
+	}
+	walk->nr_records++;
+	return true;
+}
+
+/*
+ * HotSpot's interpreter puts arguments and locals above its record, and so
+ * saves its caller's stack pointer just below:
+ *
+ *	mov	-8(%rbp), %rbx
+ *	leave
+ *	pop	%r13
+ *	mov	%rbx, %rsp
+ *
+ * Return: that word of the current frame if it could be such a thing, or 0.
+ */
+unsigned long ts_record_saved_sp(struct ts_walk *walk, const struct ts_frame *caller)
+{
+	unsigned int word = walk->abi->word;
+	unsigned long sp;
+
+	if (!ts_is_generated(walk, walk->frame.pc) || !ts_read_word(walk, caller->sp - 3 * word, &sp))
+		return 0;
+	return sp - caller->sp < MOST_ADDED && IS_ALIGNED(sp, word) ? sp : 0;
+}

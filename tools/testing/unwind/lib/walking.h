@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the tools that walk have in common.
+ */
+#ifndef _UNWIND_WALKING_H
+#define _UNWIND_WALKING_H
+
+#include "space.h"
+#include "walk/walk.h"
+
+/* A walk, with the space that its reads go to. */
+struct space_walk {
+	struct ts_walk walk;
+	const struct space *space;
+};
+
+extern const struct ts_memory space_memory;
+
+struct ts_walk *space_walk(struct space_walk *sw, const struct space *space,
+			   struct ts_rules *rules);
+const char *describe_end(enum ts_end end);
+
+#endif /* _UNWIND_WALKING_H */
