@@ -68,6 +68,7 @@ static void resume_kprobe(const struct ts_context *context) { }
 
 /* Start a walk that writes to the free part of @ctx. */
 struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx)
+	__acquires(RCU)
 {
 	struct ts_context *context;
 	struct ts_walk *walk;
@@ -95,6 +96,7 @@ struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx)
 
 void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		   enum ts_end end)
+	__releases(RCU)
 {
 	unsigned int frames = walk->out - (ctx->entry->ip + ctx->entry->nr);
 
