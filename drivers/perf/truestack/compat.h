@@ -51,15 +51,6 @@
 #define ts_mappings_hold_still()	(!rwsem_is_locked(&current->mm->mmap_lock))
 #endif
 
-/* Only those kernels need this. */
-#ifdef CONFIG_ARM64
-#define ts_pte_user_exec		pte_user_exec
-#elif defined(CONFIG_MIPS)
-#define ts_pte_user_exec(pte)		(!pte_no_exec(pte))
-#else
-#define ts_pte_user_exec		pte_exec
-#endif
-
 /* A count of changes to the mappings, which spares a second look at them. */
 #if defined(TS_HAVE_mm_lock_seqcount_begin) && defined(CONFIG_PER_VMA_LOCK)
 #define ts_mappings_begin(seq)		(!((*(seq) = raw_read_seqcount(&current->mm->mm_lock_seq)) & 1))
@@ -67,28 +58,6 @@
 #else
 #define ts_mappings_begin(seq)		((void)(seq), false)
 #define ts_mappings_changed(seq)	((void)(seq), true)
-#endif
-
-/* Whether the kernel's view of a user's page can be stale. */
-#ifdef CONFIG_MIPS
-#define ts_dcache_aliases()		cpu_has_dc_aliases
-#else
-#define ts_dcache_aliases()		false
-#endif
-
-/* Where the module's ftrace handler leads. Only livepatch's path switches to its TOC and back. */
-#if !defined(MODULE) || !defined(CONFIG_PPC64) || defined(CONFIG_LIVEPATCH_64)
-#define TS_REPLACEMENT			ts_user_chain
-#elif defined(CONFIG_PPC_FTRACE_OUT_OF_LINE) || defined(CONFIG_PPC_KERNEL_PCREL)
-#error "on this powerpc kernel the module needs CONFIG_LIVEPATCH"
-#else
-#define TS_REPLACEMENT			ts_ppc_switch_toc
-#endif
-
-#ifdef CONFIG_PPC
-#define ts_unemulated_insn()		get_cycles()
-#else
-#define ts_unemulated_insn()		do { } while (0)
 #endif
 
 /* arm64: returns an errno unless the object is on a stack that the walk has not left. */

@@ -11,7 +11,7 @@ CORE = Path("drivers/perf/truestack")
 PMC = Path("drivers/perf/pmc")
 PUBLIC = Path("include/linux/truestack.h")
 # The rest of arch/*/truestack is the isa layer.
-ARCH_KERNEL_FILES = ("user.c", "kernel.c", "orc.c", "cpu.h", "regs.h", "toc.S")
+ARCH_KERNEL_FILES = ("user.c", "kernel.c", "orc.c", "cpu.h", "port.h", "regs.h", "toc.S")
 COMPAT = CORE / "compat.h"
 # The lower layers get at the kernel, and so at its versions, only through this file.
 ENVIRONMENT = CORE / "isa/env.h"
@@ -78,7 +78,7 @@ def _unwinder(root: Path, file: Path) -> Iterator[str]:
             elif (layer := _layer(header)) and LAYERS.index(layer) > LAYERS.index(own) \
                     and (file, header) != (ENVIRONMENT, COMPAT):
                 yield f"{file}:{number}: the {own} layer includes {header}, of the {layer} layer"
-        if file.is_relative_to(CORE) and file != COMPAT:
+        if file.is_relative_to(CORE):
             if found := ARCHITECTURE.search(line):
                 yield f"{file}:{number}: shared code tests for an architecture: {found[0]}"
             if (found := RUNTIME.search(line)) and not PRAGMA.match(line):

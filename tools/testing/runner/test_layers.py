@@ -60,7 +60,7 @@ class Layers(unittest.TestCase):
                  "#ifdef __x86_64__", "#ifdef __powerpc64__", "#ifndef CONFIG_ARM64")
         self.refused(f"{CORE}/kernel/a.c", *tests)
         self.refused(f"{CORE}/a.c", *tests)
-        self.allowed(f"{CORE}/compat.h", *tests)
+        self.refused(f"{CORE}/compat.h", *tests)
         self.allowed("arch/mips/truestack/frames.c", *tests)
         self.allowed(f"{CORE}/kernel/a.c", "#ifdef CONFIG_ARCH_HAS_PKEYS", "#ifdef CONFIG_64BIT")
 

@@ -13,6 +13,7 @@
 #include <linux/perf_event.h>
 #include <linux/truestack.h>
 
+#include "kernel/machine.h"
 #include "walk/walk.h"
 
 /* The counters. That of an &enum ts_end is at its own value. */

@@ -13,6 +13,7 @@
 #include <linux/uaccess.h>
 
 #include "compat.h"
+#include "kernel/machine.h"
 
 #define CREATE_TRACE_POINTS
 #include "kernel/selftest_trace.h"

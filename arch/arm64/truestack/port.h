@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What kernel/machine.h needs of arm64.
+ */
+#ifndef _TRUESTACK_PORT_H
+#define _TRUESTACK_PORT_H
+
+#define ts_pte_user_exec		pte_user_exec
+
+#endif /* _TRUESTACK_PORT_H */
