@@ -15,6 +15,10 @@
 #define SWITCH_LIMIT	(1024 * TS_COST_DECODE)
 /* Bytes after the pc in which a known rule may end the scan. */
 #define RECALL_REACH	(64UL << 10)
+/* After this many instructions, so may one as far before the pc. */
+#define LONG_WAY	384
+/* The least number of instructions between waypoints. */
+#define WAYPOINT_GAP	48
 /* The least distance from a function's cold part to the rest of it. */
 #define COLD_DISTANCE	256
 /* A branch that goes this far leaves for the cold parts. */
@@ -134,19 +138,39 @@ static void call(struct ts_scan *scan, struct ts_path *path)
 }
 
 /*
- * Return: whether the rule follows from a known one at @pc, where the path is
- * now. Cold parts lie before their functions, and a sure rule there can still be
- * a neighbour's, so it must not spread.
+ * Cold parts lie before their functions, and a sure rule there can still be a
+ * neighbour's, so it must not spread. Only a long scan takes that risk.
  */
+static bool is_in_reach(const struct ts_scan *scan, unsigned long pc)
+{
+	return pc - scan->pc < RECALL_REACH ||
+	       (scan->ex.count >= LONG_WAY && scan->pc - pc < RECALL_REACH);
+}
+
+/* Return: whether the rule follows from a known one at @pc, where the path is now. */
 static bool meets_known_rule(struct ts_scan *scan, unsigned long pc, bool interrupted,
 			     struct ts_rule *rule)
 {
 	struct ts_rule known;
 
-	return scan->recall && pc - scan->pc < RECALL_REACH &&
+	return scan->recall && is_in_reach(scan, pc) &&
 	       scan->recall(scan, pc, interrupted, &known) &&
 	       known.confidence == TS_SURE && !known.flags &&
 	       ts_exit_by_rule(scan, &known, rule) == TS_SURE;
+}
+
+/* Leave a place at which later scans of a long function can stop. */
+static void note_waypoint(struct ts_scan *scan, struct ts_path *path)
+{
+	long offset = scan->ex.at - scan->pc;
+
+	if (scan->nr_waypoints == TS_MAX_WAYPOINTS - 1 || !is_in_reach(scan, scan->ex.at) ||
+	    !ts_same(ts_path_sp(path), ts_sum(TS_REG_SP, 0)) ||
+	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
+		return;
+	scan->waypoints[++scan->nr_waypoints] = (struct ts_waypoint){ offset, path->waypoint };
+	path->waypoint = scan->nr_waypoints;
+	scan->next_waypoint = scan->ex.count + WAYPOINT_GAP + 4 * scan->nr_waypoints;
 }
 
 static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
@@ -163,6 +187,8 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 	case TS_FLOW_BRANCH:
 		if (!ex->insn.nr_ops && meets_known_rule(scan, ex->at, true, rule))
 			return TS_SURE;
+		if (!ex->insn.nr_ops && ex->count >= scan->next_waypoint)
+			note_waypoint(scan, path);
 		branch(ex);
 		break;
 	case TS_FLOW_JUMP:
@@ -220,6 +246,8 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 	scan->ahead = (struct ts_rule){};
 	scan->chain.kind = TS_RULE_NONE;
 	scan->top_call_sp = INT_MIN;
+	scan->nr_waypoints = 0;
+	scan->next_waypoint = scan->recall ? WAYPOINT_GAP : UINT_MAX;
 	ts_sweep_init(&scan->sweep);
 	if (!scan->interrupted)
 		call(scan, path);
@@ -230,6 +258,7 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 		if (found > best) {
 			best = found;
 			*rule = next;
+			scan->trail = found == TS_SURE && ex->path ? ex->path->waypoint : 0;
 			ts_explore_shorten(ex, best == TS_DOUBTFUL && scan->sweep.body.pc ?
 					   SWITCH_LIMIT : DOUBT_LIMIT);
 		}

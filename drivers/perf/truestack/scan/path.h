@@ -70,6 +70,7 @@ struct ts_machine {
  * @nr_calls: calls stepped over
  * @rank: the queue that it waits in
  * @next: the path behind it there
+ * @waypoint: the last that it has passed, or 0
  * @regs: register values
  */
 struct ts_path {
@@ -83,6 +84,7 @@ struct ts_path {
 	u8 nr_calls;
 	u8 rank;
 	u8 next;
+	u8 waypoint;
 	struct ts_value regs[TS_NR_REGS];
 };
 

@@ -76,6 +76,16 @@ static void follow(struct ts_scan *scan, struct ts_rule *rule)
 	}
 }
 
+/* Whether @rule rests only on the frame, and on a path that no scratch register has steered. */
+static bool holds_at_waypoints(const struct ts_scan *scan, const struct ts_rule *rule)
+{
+	return rule->kind == TS_RULE_FRAME && rule->confidence == TS_SURE && !rule->flags &&
+	       !scan->chain.kind && scan->ex.watched == scan->ex.code.isa->watched &&
+	       !rule->sp.loaded && (rule->sp.base == TS_REG_SP || rule->sp.base == TS_REG_FP) &&
+	       rule->ra.base == TS_BASE_CFA &&
+	       (rule->fp.base == TS_BASE_CFA || ts_same(rule->fp, ts_sum(TS_REG_FP, 0)));
+}
+
 static void at_interrupt(struct ts_scan *scan, struct ts_rule *rule)
 {
 	if (!ts_explore_look(&scan->ex, scan->pc)) {
@@ -162,11 +172,14 @@ int ts_scan(struct ts_scan *scan, const struct ts_question *question, int budget
 	scan->interrupted = question->interrupted;
 	scan->ex.machine.kept = question->kept;
 	scan->covers = BIT_ULL(question->pc % TS_CODE_LINE);
+	scan->trail = 0;
 	scan->follows_slots = false;
 	scan->ex.floor = 0;
 	*rule = (struct ts_rule){};
 
 	answer(scan, question, rule);
+	if (scan->trail && (question->kept != TS_REG_FP || !holds_at_waypoints(scan, rule)))
+		scan->trail = 0;
 	if (code->budget <= 0 && budget < TS_SCAN_BUDGET && rule->confidence != TS_SURE &&
 	    (rule->kind <= TS_RULE_FRAME || rule->kind == TS_RULE_NO_CALL))
 		rule->flags = (rule->flags & ~TS_SAW_ANY) | TS_SAW_TOO_LITTLE;

@@ -50,6 +50,13 @@ struct ts_question {
 
 #define TS_MAX_GAPS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 48 : 128)
 #define TS_MAX_RUNS	16
+#define TS_MAX_WAYPOINTS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 16 : 48)
+
+/* A branch, @offset bytes from the pc, at which the stack and frame pointers are the same. */
+struct ts_waypoint {
+	s32 offset;
+	u8 before;
+};
 
 /* Straight-line code between jumps, returns and calls. */
 struct ts_run {
@@ -80,6 +87,10 @@ struct ts_sweep {
  * @interrupted: likewise
  * @ahead: likewise; in %TS_FORWARD, it gathers the TS_SAW_* flags
  * @covers: in %TS_FORWARD, the instructions of @pc's line that share its rule
+ * @trail: in %TS_FORWARD, the last of a list of @waypoints that share its rule too, or 0
+ * @nr_waypoints: those noted, on any path
+ * @next_waypoint: the count of instructions from which to note another
+ * @waypoints: from index 1
  * @chain: in %TS_FORWARD, the rule by the back chain, if it has a kind
  * @top_call_sp: in %TS_FORWARD, the highest stack pointer at a call, less that at @pc
  * @entry: where the current proof began
@@ -100,6 +111,10 @@ struct ts_scan {
 	bool interrupted;
 	struct ts_rule ahead;
 	u64 covers;
+	u8 trail;
+	u8 nr_waypoints;
+	unsigned int next_waypoint;
+	struct ts_waypoint waypoints[TS_MAX_WAYPOINTS];
 	struct ts_rule chain;
 	int top_call_sp;
 	unsigned long entry;

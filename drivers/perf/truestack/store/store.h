@@ -42,9 +42,11 @@ struct ts_line_entry {
 	struct ts_rule rule;
 };
 
-/* The digest also depends on the address of the code, or on the process and the time. */
-#define TS_FOR_ADDRESS		BIT(0)
-#define TS_FOR_NOW		BIT(1)
+/* What else a digest depends on. */
+#define TS_FOR_ADDRESS		BIT(0)	/* where the code is mapped */
+#define TS_FOR_NOW		BIT(1)	/* the process, and the time to a few seconds */
+#define TS_FOR_A_WHILE		BIT(2)	/* the time, to a minute or two */
+#define TS_FOR_SEAL		BIT(3)	/* the seal of the pc's region */
 
 /**
  * struct ts_footprint - the lines of code that an answer rests on

@@ -7,6 +7,8 @@
 
 /* Checking more lines than this to learn that nothing is known would not pay. */
 #define FEW_LINES	8
+/* %TS_FOR_A_WHILE is this power of two times as long as %TS_FOR_NOW. */
+#define WHILE_SHIFT	4
 
 static struct ts_walk *walk_of(struct ts_scan *scan)
 {
@@ -23,6 +25,7 @@ static void start_reading(struct ts_walk *walk)
 	reading->passing = false;
 	reading->missed = 0;
 	reading->untracked = false;
+	reading->by_seal = false;
 }
 
 static bool read_line(struct ts_walk *walk, unsigned long addr, u8 *line)
@@ -39,7 +42,7 @@ static bool read_line(struct ts_walk *walk, unsigned long addr, u8 *line)
 	}
 	if (unlikely(!walk->memory->read_code(walk, region, addr, line))) {
 		walk->scan.ex.code.budget -= TS_COST_FAULT;
-		reading->passing = true;
+		reading->passing |= region != &reading->home || !(region->flags & TS_REGION_COMMON);
 		reading->missed = reading->missed ?: (long)(addr - reading->line) / TS_CODE_LINE;
 		return false;
 	}
@@ -64,6 +67,15 @@ static bool digest_lines(struct ts_walk *walk, long first, unsigned int nr, u64 
 	return true;
 }
 
+/* The footprint cannot hold what has been read. A seal can stand for its own region's part. */
+static void overflow(struct ts_reading *reading)
+{
+	reading->entry.digest = 0;
+	reading->entry.footprint = (struct ts_footprint){};
+	reading->by_seal = reading->home.seal;
+	reading->untracked = reading->foreign || !reading->by_seal;
+}
+
 /* The digest is of the very bytes that the scan gets, which another thread may be changing. */
 static bool read_for_scan(struct ts_code *code, unsigned long addr, u8 *bytes)
 {
@@ -74,12 +86,14 @@ static bool read_for_scan(struct ts_code *code, unsigned long addr, u8 *bytes)
 
 	if (!read_line(walk, addr, bytes))
 		return false;
-	nr = reading->untracked ? 0 : ts_footprint_add(&reading->entry.footprint, line, &first);
+	if (reading->untracked || (reading->by_seal && ts_region_holds(&reading->home, addr)))
+		return true;
+	nr = ts_footprint_add(&reading->entry.footprint, line, &first);
 	if (nr > 0)
 		reading->entry.digest += ts_line_digest(line, bytes);
 	if (nr < 0 || (nr > 1 && !digest_lines(walk, first + (first == line), nr - 1,
 					       &reading->entry.digest)))
-		reading->untracked = true;
+		overflow(reading);
 	return true;
 }
 
@@ -156,7 +170,7 @@ static bool recall(struct ts_scan *scan, unsigned long pc, bool interrupted, str
 	} else if (!find_line(walk, seal, &question, rule)) {
 		return false;
 	}
-	reading->untracked = true;
+	reading->by_seal = true;
 	return true;
 }
 
@@ -174,6 +188,20 @@ static void keep_sealed(struct ts_walk *walk, const struct ts_question *question
 			     rule);
 }
 
+static void keep_waypoints(struct ts_walk *walk, const struct ts_rule *rule)
+{
+	const struct ts_question question = { .kept = TS_REG_FP, .interrupted = true };
+	const struct ts_scan *scan = &walk->scan;
+	unsigned long pc;
+	unsigned int i;
+
+	for (i = scan->trail; i; i = scan->waypoints[i].before) {
+		pc = scan->pc + scan->waypoints[i].offset;
+		ts_keep_line(walk->rules, walk->reading.home.seal + round_down(pc, TS_CODE_LINE) +
+			     subject(&question), BIT_ULL(pc % TS_CODE_LINE), rule);
+	}
+}
+
 static u64 checked_key(const struct ts_walk *walk, const struct ts_question *question)
 {
 	return walk->reading.home.id + question->pc + subject(question);
@@ -181,7 +209,11 @@ static u64 checked_key(const struct ts_walk *walk, const struct ts_question *que
 
 static u64 scope_digest(const struct ts_walk *walk, unsigned int scope)
 {
-	return (scope & TS_FOR_ADDRESS ? ts_mix(walk->reading.line, 0) : 0) +
+	const struct ts_reading *reading = &walk->reading;
+
+	return (scope & TS_FOR_ADDRESS ? ts_mix(reading->line, 0) : 0) +
+	       (scope & TS_FOR_SEAL ? ts_mix(reading->home.seal + reading->line, 1) : 0) +
+	       (scope & TS_FOR_A_WHILE ? ts_mix(walk->period >> WHILE_SHIFT, 2) : 0) +
 	       (scope & TS_FOR_NOW ? ts_mix(walk->process, walk->period) : 0);
 }
 
@@ -228,7 +260,7 @@ static void keep_checked(struct ts_walk *walk, const struct ts_question *questio
 {
 	struct ts_reading *reading = &walk->reading;
 	struct ts_checked_entry *entry = &reading->entry;
-	s32 missed = scope & TS_FOR_NOW ? reading->missed : 0;
+	s32 missed = scope & (TS_FOR_NOW | TS_FOR_A_WHILE) ? reading->missed : 0;
 
 	if (rule->kind == TS_RULE_NONE &&
 	    (reading->untracked || count_lines(&entry->footprint) > FEW_LINES)) {
@@ -239,6 +271,8 @@ static void keep_checked(struct ts_walk *walk, const struct ts_question *questio
 	}
 	if (reading->untracked)
 		return;
+	if (reading->by_seal)
+		scope |= TS_FOR_SEAL;
 	entry->rule = *rule;
 	entry->footprint.absent = missed;
 	entry->footprint.scope = scope;
@@ -252,22 +286,21 @@ static unsigned int scope_of(const struct ts_walk *walk, const struct ts_questio
 {
 	unsigned int scope = walk->scan.ex.code.absolute ? TS_FOR_ADDRESS : 0;
 
-	if (walk->reading.passing && (rule->confidence != TS_SURE || question->method != TS_FORWARD))
-		scope |= TS_FOR_NOW;
-	return scope;
+	if (rule->confidence == TS_SURE && question->method == TS_FORWARD)
+		return scope;
+	return scope | (walk->reading.passing ? TS_FOR_NOW : walk->reading.missed ? TS_FOR_A_WHILE : 0);
 }
 
-/* @sealed: expect an answer that rests on sealed code alone */
-static void prepare_scan(struct ts_walk *walk, bool sealed)
+static void prepare_scan(struct ts_walk *walk)
 {
 	struct ts_scan *scan = &walk->scan;
 
 	scan->read_slot = read_slot;
-	scan->recall = sealed ? recall : NULL;
+	scan->recall = walk->reading.home.seal ? recall : NULL;
 	scan->ex.code.read = read_for_scan;
 	scan->ex.code.abi = walk->abi;
 	start_reading(walk);
-	walk->reading.untracked = sealed && walk->reading.home.flags & TS_REGION_COMMON;
+	walk->reading.by_seal = walk->reading.home.flags & TS_REGION_COMMON;
 }
 
 static int scan_budget(struct ts_walk *walk)
@@ -280,35 +313,30 @@ static int scan_budget(struct ts_walk *walk)
 	return walk->budget;
 }
 
-/* Return: false if the answer has turned out to need the footprint that @sealed has spared. */
-static bool scan_and_keep(struct ts_walk *walk, const struct ts_question *question, bool sealed,
+static void scan_and_keep(struct ts_walk *walk, const struct ts_question *question,
 			  struct ts_rule *rule)
 {
 	const struct ts_reading *reading = &walk->reading;
 	unsigned int scope;
-	int spent;
 
-	prepare_scan(walk, sealed);
-	spent = ts_scan(&walk->scan, question, scan_budget(walk), rule);
-	walk->budget -= spent;
+	prepare_scan(walk);
+	walk->budget -= ts_scan(&walk->scan, question, scan_budget(walk), rule);
 	if (rule->kind == TS_RULE_UNREADABLE || rule->flags & TS_SAW_TOO_LITTLE)
-		return true;
+		return;
 
 	if (reading->missed && rule->confidence != TS_SURE)
 		rule->flags |= TS_SAW_ABSENT;
 	scope = scope_of(walk, question, rule);
-	if (sealed && !reading->foreign && !scope) {
+	if (reading->home.seal && !reading->foreign && !scope) {
 		keep_sealed(walk, question, walk->scan.covers, rule);
-		if (reading->home.flags & TS_REGION_COMMON)
-			return true;
-	} else if (reading->untracked && rule->kind != TS_RULE_NONE) {
-		if (sealed && walk->budget > spent)
-			return false;
-		if (rule->confidence == TS_DOUBTFUL)
-			*rule = (struct ts_rule){ .flags = rule->flags & TS_SAW_ANY };
+		keep_waypoints(walk, rule);
+		/* Otherwise other processes, which have other seals, can use it too. */
+		if (reading->by_seal)
+			return;
+	} else if (reading->untracked && rule->confidence == TS_DOUBTFUL) {
+		*rule = (struct ts_rule){ .flags = rule->flags & TS_SAW_ANY };
 	}
 	keep_checked(walk, question, scope, rule);
-	return true;
 }
 
 static void set_home(struct ts_walk *walk, const struct ts_region *region, unsigned long pc)
@@ -333,9 +361,8 @@ void ts_ask(struct ts_walk *walk, const struct ts_question *question, struct ts_
 	}
 	set_home(walk, region, question->pc);
 	walk->budget -= TS_COST_ASK;
-	if (!find_checked(walk, question, rule) &&
-	    !scan_and_keep(walk, question, walk->reading.home.seal, rule))
-		scan_and_keep(walk, question, false, rule);
+	if (!find_checked(walk, question, rule))
+		scan_and_keep(walk, question, rule);
 }
 
 /* Return: what %TS_FORWARD says about the return address @ra, until the next call. */
@@ -390,7 +417,7 @@ const struct ts_insn *ts_ask_call(struct ts_walk *walk, unsigned long ra)
 	if (!ts_is_code(walk, ra))
 		return NULL;
 	set_home(walk, ts_region(walk, ra), ra);
-	prepare_scan(walk, false);
+	prepare_scan(walk);
 	walk->reading.untracked = true;
 	call = ts_scan_call(&walk->scan, ra, &cost);
 	walk->budget -= cost;

@@ -142,8 +142,9 @@ struct ts_probe {
  * @entry: the footprint and the digest so far
  * @missed: the first line that was not in memory, counted from @line, or 0
  * @foreign: some of it lies outside @home
- * @passing: a line was not in memory, or a pointer was read
- * @untracked: the answer rests on more than the footprint holds
+ * @passing: a pointer was read, or a line was missed that another process might have
+ * @by_seal: the seal of @home stands for its lines, which the footprint may lack
+ * @untracked: the answer rests on more than those two hold
  * @spare: room for a line that only the digest needs
  */
 struct ts_reading {
@@ -153,6 +154,7 @@ struct ts_reading {
 	s32 missed;
 	bool foreign;
 	bool passing;
+	bool by_seal;
 	bool untracked;
 	u8 spare[TS_CODE_LINE] __aligned(8);
 };
