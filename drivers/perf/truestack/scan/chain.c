@@ -43,10 +43,19 @@ void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path)
 	ts_explore_shorten(&scan->ex, CHAIN_LIMIT);
 }
 
-/* Whether @rule has no frame, or its return address outside the usual slot. */
-static bool keeps_own_convention(const struct ts_rule *rule, const struct ts_rule *chain)
+/*
+ * Whether @rule has no frame, or its return address outside the usual slot; or
+ * its path pops single words, as V8 does:
+ *
+ *	ld	r4, 0(r1)
+ *	addi	r1, r1, 8
+ */
+static bool keeps_own_convention(const struct ts_scan *scan, const struct ts_rule *rule)
 {
-	return ts_same(rule->sp, ts_sum(TS_REG_SP, 0)) || !rule->ra.loaded ||
+	const struct ts_rule *chain = &scan->chain;
+
+	return (scan->ex.path && scan->ex.path->flags & TS_PATH_UNALIGNED) ||
+	       ts_same(rule->sp, ts_sum(TS_REG_SP, 0)) || !rule->ra.loaded ||
 	       (chain->ra.loaded && !ts_same(rule->ra, chain->ra));
 }
 
@@ -58,7 +67,7 @@ static bool keeps_own_convention(const struct ts_rule *rule, const struct ts_rul
 void ts_chain_weigh(struct ts_scan *scan, enum ts_confidence returns, struct ts_rule *rule)
 {
 	rule->confidence = returns;
-	if (returns == TS_SURE && keeps_own_convention(rule, &scan->chain))
+	if (returns == TS_SURE && keeps_own_convention(scan, rule))
 		return;
 	if (returns == TS_SURE && ts_same(rule->ra, scan->chain.ra))
 		scan->chain.fp = rule->fp;

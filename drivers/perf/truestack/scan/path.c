@@ -77,7 +77,13 @@ static void set_sp(const struct ts_machine *machine, struct ts_path *path,
 			path->flags &= ~TS_PATH_UNPOPPED;
 	} else if (sp.offset < old.offset) {
 		path->flags &= ~TS_PATH_POPPED;
+		/* Room that is made between calls is for arguments, such as a structure. */
+		if (machine->abi->isa->call_pushes &&
+		    (path->flags & (TS_PATH_CALLED | TS_PATH_UNWOUND)) == TS_PATH_CALLED)
+			path->flags |= TS_PATH_PUSHED;
 	}
+	if (sp.base == TS_REG_SP && sp.offset & (machine->abi->align - 1))
+		path->flags |= TS_PATH_UNALIGNED;
 	path->flags |= TS_PATH_MOVED | (path->pc == machine->start ? TS_PATH_MOVED_FIRST : 0);
 	path->regs[TS_REG_SP] = sp;
 }

@@ -57,6 +57,7 @@ struct ts_machine {
 #define TS_PATH_MOVED_FIRST	BIT(16)	/* did so with its first instruction */
 #define TS_PATH_SYSCALL		BIT(17)	/* has made a system call */
 #define TS_PATH_COMPUTED	BIT(18)	/* has set the stack pointer through a scratch register */
+#define TS_PATH_UNALIGNED	BIT(19)	/* has moved it by other than the ABI's alignment */
 
 /**
  * struct ts_path - the state at the end of one path
