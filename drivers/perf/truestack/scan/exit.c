@@ -245,6 +245,13 @@ static enum ts_confidence rate(const struct ts_explorer *ex, const struct ts_rul
 	return ex->code.abi->preserved & BIT_ULL(rule->sp.base) ? TS_SURE : TS_LIKELY;
 }
 
+/* Where calls push, only a leaf keeps anything below its stack pointer. */
+static bool pops_what_nobody_saved(const struct ts_scan *scan, const struct exit *exit)
+{
+	return scan->ex.code.isa->call_pushes && scan->ex.path->flags & TS_PATH_CALLED &&
+	       exit->fp.loaded && exit->fp.base == TS_REG_SP && exit->fp.offset < 0;
+}
+
 static enum ts_confidence make_rule(struct ts_scan *scan, struct exit *exit, struct ts_rule *rule)
 {
 	int word = scan->ex.code.abi->word;
@@ -261,7 +268,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct exit *exit, str
 		for (i = 0; i < ARRAY_SIZE(idioms); i++)
 			if (idioms[i].apply(scan, exit))
 				ts_trace(idioms[i].name, scan->ex.at);
-	if (!is_possible(exit))
+	if (!is_possible(exit) || pops_what_nobody_saved(scan, exit))
 		return TS_NOTHING;
 
 	*rule = (struct ts_rule){

@@ -153,6 +153,9 @@ static bool meets_known_rule(struct ts_scan *scan, unsigned long pc, bool interr
 {
 	struct ts_rule known;
 
+	/* What follows a tail call may be the middle of a function with a frame. */
+	if ((scan->ex.path->flags & (TS_PATH_SWITCH | TS_PATH_CALLED)) == TS_PATH_SWITCH)
+		return false;
 	return scan->recall && is_in_reach(scan, pc) &&
 	       scan->recall(scan, pc, interrupted, &known) &&
 	       known.confidence == TS_SURE && !known.flags &&
@@ -289,9 +292,12 @@ enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 	}
 	if (found) {
 		scan->ahead.flags &= ~(TS_SAW_EH_RETURN | TS_SAW_EH_NEAR);
-		/* The last instructions of such an end have the new stack pointer in a register. */
+		/*
+		 * The last instructions of such an end have the new stack pointer in a register.
+		 * So has assembly that realigns its stack, but that finds its saved registers by it.
+		 */
 		if (rule->kind == TS_RULE_FRAME && !(ex->code.abi->preserved & BIT_ULL(rule->sp.base)) &&
-		    !ts_same(rule->ra, ts_sum(TS_REG_LR, 0)))
+		    !ts_same(rule->ra, ts_sum(TS_REG_LR, 0)) && rule->fp.base != TS_BASE_CFA)
 			scan->ahead.flags |= TS_SAW_EH_RETURN | TS_SAW_EH_NEAR;
 	} else if (!ts_explore_spent(ex) && !ex->dropped) {
 		scan->ahead.flags |= TS_SAW_NO_RETURN;

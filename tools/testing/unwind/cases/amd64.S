@@ -108,6 +108,30 @@ function pushed_arguments
 	ret
 end pushed_arguments
 
+/* The way through the call that never returns is the shorter one. */
+function passes_a_structure_and_exits
+	save	%rbx
+	call	leaf
+	test	%eax, %eax
+	jnz	1f
+	.rept	4
+	call	leaf
+	.endr
+	.cfi_remember_state
+	restore	%rbx
+	ret
+	.cfi_restore_state
+end passes_a_structure_and_exits
+1:	sub	$32, %rsp
+	call	leaf
+	test	%eax, %eax
+	jz	2f
+2:	add	$16, %rsp
+	pop	%rbx
+	pop	%rbp
+	pop	%r12
+	ret
+
 function alloca
 	make_record
 	sub	%rdi, %rsp

@@ -318,6 +318,27 @@ function signal_trampoline
 end signal_trampoline
 	.long	0
 
+/* As V8's entry stub, which has no back chain at its call. */
+function pushes_single_words
+	mflr	0
+	.cfi_register lr, 0
+	std	0, 16(1)
+	.cfi_offset lr, 16
+	stdu	3, -8(1)
+	.cfi_adjust_cfa_offset 8
+	stdu	4, -8(1)
+	.cfi_adjust_cfa_offset 8
+	bctrl
+	addi	1, 1, 8
+	.cfi_adjust_cfa_offset -8
+	addi	1, 1, 8
+	.cfi_adjust_cfa_offset -8
+	ld	0, 16(1)
+	mtlr	0
+	.cfi_restore lr
+	blr
+end pushes_single_words
+
 .Lsavegpr0_30:
 	std	30, -16(1)
 	std	31, -8(1)
