@@ -73,6 +73,17 @@ TEST(a_long_scan_stops_at_a_known_rule)
 	CHECK_WALK(ROOT, AT(long) + 6, IN(small), IN(start));
 }
 
+TEST(a_long_scan_leaves_its_rule_on_the_way)
+{
+	int whole;
+
+	call_from(AT(small_ra), 32);
+	f.regs[X86_RSP] -= 8;
+	whole = walk_from(AT(long) + 6).spent;
+	CHECK(walk_from(AT(long) + 6 + 30 * 31).spent < whole / 10);
+	CHECK_WALK(ROOT, AT(long) + 6 + 30 * 31, IN(small), IN(start));
+}
+
 TEST(an_interrupted_pc_does_not_vouch_for_a_return_address)
 {
 	call_from(AT(small_epilogue), 32);
@@ -109,7 +120,7 @@ TEST(unmapped_code)
 	CHECK_WALK(CODE_UNREADABLE, AT(leaf));
 }
 
-TEST(a_scan_that_absent_code_cut_short_does_not_last)
+static void jump_to_absent_epilogue(void)
 {
 	u8 *jump = space_at(&f.space, AT(lost_ra), 5);
 	s32 distance = AT(small_epilogue) - AT(lost_ra) - 5;
@@ -120,6 +131,18 @@ TEST(a_scan_that_absent_code_cut_short_does_not_last)
 	f.regs[X86_RSP] += 8;
 	TEXT->absent = SPACE_PAGE;
 	CHECK(walk_from(AT(lost_ra)).nr == 1);
+}
+
+TEST(a_scan_that_absent_code_cut_short_is_not_repeated)
+{
+	jump_to_absent_epilogue();
+	f.process++;
+	CHECK(!walk_from(AT(lost_ra)).nr_scans);
+}
+
+TEST(a_scan_that_absent_code_cut_short_does_not_last)
+{
+	jump_to_absent_epilogue();
 	TEXT->absent = 0;
 	f.process++;
 	CHECK_WALK(ROOT, AT(lost_ra), IN(start));
