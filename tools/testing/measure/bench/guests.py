@@ -68,7 +68,7 @@ def depth(arch: str, kernel: str) -> Iterator[Row]:
     costs = _costs(arch, kernel)
     if costs.stock:
         yield ratio(f"{name}: 100 frames, against the stock walk", costs.ours[100],
-                    costs.stock[100], "instructions", 2)
+                    costs.stock[100], "instructions", 1.3)
     else:
         yield ratio(f"{name}: 100 frames, against ours on arm64", costs.ours[100],
                     _costs("arm64", "intree").ours[100], "instructions", 1.5)

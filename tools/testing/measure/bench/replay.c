@@ -8,7 +8,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include "env.h"
+#include "isa/env.h"
 #include "replay.h"
 #include "timing.h"
 
