@@ -137,9 +137,11 @@ soak() {
 }
 
 # The image is copied, since a loop device over 9p would put that in the way of reclaim.
+# "mount -o loop" holds the device open for writing, which a kernel may refuse to mount.
 mount_file_systems() {
 	mkdir -p /mnt/{ext4,tmpfs,overlay} && cp ext4.img /tmp &&
-		mount -t ext4 -o loop /tmp/ext4.img /mnt/ext4 && mount -t tmpfs tmpfs /mnt/tmpfs &&
+		mount -t ext4 "$(losetup -f --show /tmp/ext4.img)" /mnt/ext4 &&
+		mount -t tmpfs tmpfs /mnt/tmpfs &&
 		mkdir /mnt/ext4/{lower,upper,work} &&
 		mount -t overlay -o lowerdir=/mnt/ext4/lower,upperdir=/mnt/ext4/upper,workdir=/mnt/ext4/work \
 			overlay /mnt/overlay
