@@ -117,13 +117,16 @@ static u64 subject(const struct ts_question *question)
 	return ts_mix(bits, question->method == TS_PROOF ? question->entry - question->pc : 0);
 }
 
+static u64 line_key(u64 seal, const struct ts_question *question)
+{
+	return seal + round_down(question->pc, TS_CODE_LINE) + subject(question);
+}
+
 static bool find_line(struct ts_walk *walk, u64 seal, const struct ts_question *question,
 		      struct ts_rule *rule)
 {
-	unsigned long pc = question->pc;
-
-	return ts_find_line(walk->rules, seal + round_down(pc, TS_CODE_LINE) + subject(question),
-			    BIT_ULL(pc % TS_CODE_LINE), rule);
+	return ts_find_line(walk->rules, line_key(seal, question),
+			    BIT_ULL(question->pc % TS_CODE_LINE), rule);
 }
 
 static bool is_for_plain_table(const struct ts_question *question)
@@ -184,21 +187,18 @@ static void keep_sealed(struct ts_walk *walk, const struct ts_question *question
 		ts_keep_plain(walk->rules, seal + question->pc, plain);
 	}
 	if (plain & TS_PLAIN_ELSEWHERE)
-		ts_keep_line(walk->rules, seal + walk->reading.line + subject(question), covers,
-			     rule);
+		ts_keep_line(walk->rules, line_key(seal, question), covers, rule);
 }
 
 static void keep_waypoints(struct ts_walk *walk, const struct ts_rule *rule)
 {
-	const struct ts_question question = { .kept = TS_REG_FP, .interrupted = true };
+	struct ts_question question = { .kept = TS_REG_FP, .interrupted = true };
 	const struct ts_scan *scan = &walk->scan;
-	unsigned long pc;
 	unsigned int i;
 
 	for (i = scan->trail; i; i = scan->waypoints[i].before) {
-		pc = scan->pc + scan->waypoints[i].offset;
-		ts_keep_line(walk->rules, walk->reading.home.seal + round_down(pc, TS_CODE_LINE) +
-			     subject(&question), BIT_ULL(pc % TS_CODE_LINE), rule);
+		question.pc = scan->pc + scan->waypoints[i].offset;
+		keep_sealed(walk, &question, BIT_ULL(question.pc % TS_CODE_LINE), rule);
 	}
 }
 
