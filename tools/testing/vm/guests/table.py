@@ -61,6 +61,7 @@ GUESTS = {guest.name: guest for guest in (
 # More fragments for a guest's kernel. Each variant has a build tree of its own.
 VARIANTS = {
     "orc": ("orc",),
+    "acpi": ("acpi",),
     "debug": ("debug",),
     "kasan": ("debug", "kasan"),
 }
