@@ -9,13 +9,14 @@ from graft.payload import PROJECT
 
 from . import host
 
+OLD = "bullseye"
 STABLE = "bookworm"
 SECURITY = "bookworm-security"
 UNSTABLE = "unstable"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-UNSTABLE_TOOLS = ("bash", "bc", "bison", "coreutils", "dash", "diffutils", "findutils", "flex",
-                  "gawk", "gcc", "grep", "libc6-dev", "libdw-dev", "libelf-dev", "make", "perl",
-                  "sed")
+KERNEL_TOOLS = ("bash", "bc", "bison", "coreutils", "dash", "diffutils", "findutils", "flex",
+                "gawk", "gcc", "grep", "libc6-dev", "libdw-dev", "libelf-dev", "make", "perl",
+                "sed")
 UNUSED = ("./usr/share/doc", "./usr/share/man", "./usr/share/info", "./usr/share/locale")
 
 
@@ -116,16 +117,16 @@ class Archive:
             host.run("dpkg-source", "--no-copy", "-x", *directory.glob("*.dsc"), tree)
 
 
-def in_unstable() -> list[str | Path]:
-    """Return a prefix that runs a command with unstable's tools, which its kernel needs."""
+def with_tools_of(suite: str) -> list[str | Path]:
+    """Return a prefix that runs a command with another suite's tools, which its kernel needs."""
     def build(root: Path) -> None:
-        host.progress("fetching unstable's compiler")
+        host.progress(f"fetching {suite}'s compiler")
         make_root(root)
-        Archive(host_arch(), (UNSTABLE,)).unpack(root, *UNSTABLE_TOOLS, closure=True)
+        Archive(host_arch(), (suite,)).unpack(root, *KERNEL_TOOLS, closure=True)
         (root / "usr/bin/awk").symlink_to("gawk")
 
     host.install("bubblewrap")
-    root = host.cached(host.CACHE / "unstable" / host.digest(UNSTABLE_TOOLS), build)
+    root = host.cached(host.CACHE / suite / host.digest(KERNEL_TOOLS), build)
     return ["bwrap", "--bind", root, "/", "--dev", "/dev", "--ro-bind", "/proc", "/proc",
             "--tmpfs", "/tmp", "--unsetenv", "TMPDIR",
             "--bind", host.CACHE, host.CACHE, "--ro-bind", PROJECT, PROJECT]

@@ -26,12 +26,16 @@ MODULES_KEPT = 12
 class Series:
     suites: tuple[str, ...]
     infix: str = ""  # in the names of its metapackages
+    own_tools: bool = False  # its modules need the compiler of its suite, not the host's
 
 
 SERIES = {
+    "5.10": Series((debian.OLD,), own_tools=True),
     "6.1": Series((debian.STABLE, debian.SECURITY)),
     "6.12": Series((debian.STABLE, debian.SECURITY), "-6.12"),
-    "newest": Series((debian.UNSTABLE,)),
+    "6.12-cloud": Series((debian.STABLE, debian.SECURITY), "-6.12-cloud"),
+    "6.12-rt": Series((debian.STABLE, debian.SECURITY), "-6.12-rt"),
+    "newest": Series((debian.UNSTABLE,), own_tools=True),
 }
 
 
@@ -60,8 +64,8 @@ class DebianKernel:
     def __post_init__(self) -> None:
         if self.guest.name not in FLAVOURS:
             raise host.Failure(f"the module runs on {', '.join(FLAVOURS)}, not {self.guest.name}")
-        if self.series == "newest" and self.guest.name != "amd64":
-            raise host.Failure("the newest kernel is set up for amd64 only")
+        if SERIES[self.series].own_tools and self.guest.name != "amd64":
+            raise host.Failure(f"the {self.series} kernel is set up for amd64 only")
 
     def metapackage(self, kind: str) -> str:
         return f"linux-{kind}{SERIES[self.series].infix}-{FLAVOURS[self.guest.name]}"
@@ -112,8 +116,9 @@ class DebianKernel:
         host.install("make", "libelf1", *self.guest.toolchain)
         host.progress(f"building the module for {self.headers.name}")
         directory.mkdir()
+        series = SERIES[self.series]
         kernel.build_module(self.guest, self.headers, directory,
-                            debian.in_unstable() if self.series == "newest" else ())
+                            debian.with_tools_of(series.suites[0]) if series.own_tools else ())
 
     def module(self) -> Path:
         """Return truestack.ko for the checkout's present source, built if need be."""
