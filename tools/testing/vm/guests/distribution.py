@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian's own kernels, unmodified, and our module built for them."""
+import itertools
 import lzma
 import re
+import shutil
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,6 +21,8 @@ MODULE_SETS = {
                      "crc32c_generic", "ext4"),
     "overlayfs": ("overlay",),
 }
+# Of Linux's source, what a kernel with no 9P needs to mount the shared directory
+NINE_P = {"net/9p/": ("CONFIG_NET_9P=m", "CONFIG_NET_9P_VIRTIO=m"), "fs/9p/": ("CONFIG_9P_FS=m",)}
 MODULES_KEPT = 12
 
 
@@ -27,13 +31,14 @@ class Series:
     suites: tuple[str, ...]
     infix: str = ""  # in the names of its metapackages
     own_tools: bool = False  # its modules need the compiler of its suite, not the host's
+    lacks_9p: bool = False  # only a kernel of the guests' own series may
 
 
 SERIES = {
     "5.10": Series((debian.OLD,), own_tools=True),
     "6.1": Series((debian.STABLE, debian.SECURITY)),
     "6.12": Series((debian.STABLE, debian.SECURITY), "-6.12"),
-    "6.12-cloud": Series((debian.STABLE, debian.SECURITY), "-6.12-cloud"),
+    "6.12-cloud": Series((debian.STABLE, debian.SECURITY), "-6.12-cloud", lacks_9p=True),
     "6.12-rt": Series((debian.STABLE, debian.SECURITY), "-6.12-rt"),
     "newest": Series((debian.UNSTABLE,), own_tools=True),
 }
@@ -41,7 +46,8 @@ SERIES = {
 
 def _unpack_modules(tree: Path, names: Sequence[str], directory: Path) -> None:
     """Copy out some modules and those that they need, numbered in the order of loading."""
-    files = {file.name.split(".")[0].replace("-", "_"): file for file in tree.rglob("*.ko*")}
+    files = {file.name.split(".")[0].replace("-", "_"): file
+             for pattern in ("*.ko", "*.ko.xz") for file in tree.rglob(pattern)}
     directory.mkdir()
 
     def add(name: str) -> None:
@@ -105,9 +111,21 @@ class DebianKernel:
     def headers(self) -> Path:
         return next(self.files.glob(f"usr/src/linux-headers-*-{FLAVOURS[self.guest.name]}"))
 
+    def _build_9p(self, directory: Path) -> None:
+        host.install("make", "libelf1", *self.guest.toolchain)
+        host.progress(f"building 9P for {self.headers.name}")
+        for name in NINE_P:
+            shutil.copytree(kernel.source() / name, directory / name)
+        (directory / "Kbuild").write_text(f"obj-m += {' '.join(NINE_P)}\n")
+        host.run("make", "-sC", self.headers, f"-j{host.JOBS}", f"M={directory}",
+                 f"ARCH={self.guest.arch}", f"CROSS_COMPILE={self.guest.triple}-",
+                 "CONFIG_DEBUG_INFO_BTF_MODULES=", *itertools.chain(*NINE_P.values()), "modules")
+
     @property
     def boot_modules(self) -> list[Path]:
         tree = self.files / "usr/lib/modules"
+        if SERIES[self.series].lacks_9p:
+            host.cached(tree / "9p", self._build_9p)
         sets = [host.cached(self.files / name, partial(_unpack_modules, tree, modules))
                 for name, modules in MODULE_SETS.items()]
         return [module for directory in sets for module in sorted(directory.iterdir())]
