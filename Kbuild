@@ -3,3 +3,5 @@
 
 ts-dir := drivers/perf/truestack
 include $(src)/$(ts-dir)/Makefile
+
+ccflags-y += -DTRUESTACK_MODULE

@@ -3,6 +3,7 @@
  * The start of a user chain on powerpc, and the padding that perf needs.
  */
 #include <linux/mm_types.h>
+#include <linux/sched/task_stack.h>
 #include <asm/unistd.h>
 #include <asm/vdso.h>
 
@@ -58,26 +59,25 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 	ts_frame_interrupt(walk, regs->nip, valid);
 }
 
-/* The most entries that @ctx is sure to have room for. */
-static unsigned int capacity(const struct perf_callchain_entry_ctx *ctx)
+/* The most entries that a chain with one marker is sure to have room for. */
+static unsigned int capacity(unsigned int max_stack)
 {
 #ifdef MODULE
 	/* The limit on markers is not exported. */
-	return ctx->max_stack + ctx->contexts;
+	return max_stack + 1;
 #else
-	return ctx->max_stack + sysctl_perf_event_max_contexts_per_stack;
+	return max_stack + sysctl_perf_event_max_contexts_per_stack;
 #endif
 }
 
 /*
  * The stock kernel puts guesses after the pc, so perf drops one of the next two
  * entries from a chain that starts in user space. Markers there cost no frame.
- * BPF asks for no markers, and gets none.
+ * A chain that BPF has asked for has no markers, and gets none.
  */
-void ts_arch_user_end(struct perf_callchain_entry_ctx *ctx)
+static void pad(struct perf_callchain_entry *chain, unsigned int max_stack)
 {
-	struct perf_callchain_entry *chain = ctx->entry;
-	unsigned int nr = min_t(u64, chain->nr + PAD_ENTRIES, capacity(ctx));
+	unsigned int nr = min_t(u64, chain->nr + PAD_ENTRIES, capacity(max_stack));
 
 	if (chain->nr <= PAD_AT || chain->ip[0] != PERF_CONTEXT_USER ||
 	    nr <= PAD_AT + PAD_ENTRIES)
@@ -87,3 +87,43 @@ void ts_arch_user_end(struct perf_callchain_entry_ctx *ctx)
 	memset64(&chain->ip[PAD_AT], PERF_CONTEXT_USER, PAD_ENTRIES);
 	chain->nr = nr;
 }
+
+void ts_arch_user_end(struct perf_callchain_entry_ctx *ctx)
+{
+	pad(ctx->entry, ctx->max_stack);
+}
+
+#if defined(TRUESTACK_PADS_SAMPLES) && defined(TS_BPF_REUSES_CHAINS)
+static bool is_padded(const struct perf_callchain_entry *chain)
+{
+	return chain->nr > PAD_AT + PAD_ENTRIES && chain->ip[0] == PERF_CONTEXT_USER &&
+	       chain->ip[PAD_AT] == PERF_CONTEXT_USER;
+}
+
+/* A program that runs for a sample with a chain is given that chain. It has no use for padding. */
+void truestack_unpad_sample(struct perf_sample_data *data)
+{
+	struct perf_callchain_entry *chain = data->callchain;
+
+	if (!(data->sample_flags & PERF_SAMPLE_CALLCHAIN) || !is_padded(chain))
+		return;
+	chain->nr -= PAD_ENTRIES;
+	memmove(&chain->ip[PAD_AT], &chain->ip[PAD_AT + PAD_ENTRIES],
+		(chain->nr - PAD_AT) * sizeof(*chain->ip));
+	ts_sample_grows(data, -PAD_ENTRIES * sizeof(*chain->ip));
+}
+
+/* If the program lets the sample go on to perf, that needs it again. */
+void truestack_pad_sample(const struct perf_event *event, struct perf_sample_data *data)
+{
+	struct perf_callchain_entry *chain = data->callchain;
+	u64 nr;
+
+	if (!(data->sample_flags & PERF_SAMPLE_CALLCHAIN) || is_padded(chain) || !ts_enabled() ||
+	    !ts_arch_user_abi(task_pt_regs(current)))
+		return;
+	nr = chain->nr;
+	pad(chain, event->attr.sample_max_stack);
+	ts_sample_grows(data, (chain->nr - nr) * sizeof(*chain->ip));
+}
+#endif

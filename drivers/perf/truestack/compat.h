@@ -30,9 +30,89 @@
 	defined(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS)
 #define TS_FTRACE_REGS			0
 #define ts_ftrace_redirect(fregs, to)	ftrace_regs_set_instruction_pointer(fregs, to)
+#define ts_ftrace_argument(fregs, n)	((void *)ftrace_regs_get_argument(fregs, n))
 #else
 #define TS_FTRACE_REGS			FTRACE_OPS_FL_SAVE_REGS
 #define ts_ftrace_redirect(fregs, to)	instruction_pointer_set(ftrace_get_regs(fregs), to)
+#define ts_ftrace_argument(fregs, n)	((void *)regs_get_kernel_argument(ftrace_get_regs(fregs), n))
+#endif
+
+#ifndef TS_HAVE_ftrace_get_regs
+#define ftrace_regs			pt_regs
+#define ftrace_get_regs(fregs)		(fregs)
+#endif
+
+/* Without this flag, an older ftrace skips a handler that has interrupted another. */
+#ifdef TS_HAVE_FTRACE_OPS_FL_RECURSION_SAFE
+#define TS_FTRACE_NESTS			FTRACE_OPS_FL_RECURSION_SAFE
+#else
+#define TS_FTRACE_NESTS			0
+#endif
+
+/* Whether BPF's helpers take the chain of the sample that their program runs for. */
+#ifdef TS_HAVE_sample_flags
+#define TS_BPF_REUSES_CHAINS
+#endif
+
+/* Older kernels add a sample's size up only as they write it. */
+#ifdef TS_HAVE_dyn_size
+#define ts_sample_grows(data, bytes)	((data)->dyn_size += (bytes))
+#else
+#define ts_sample_grows(data, bytes)	((void)(data), (void)(bytes))
+#endif
+
+#ifndef TS_HAVE_interrupt_context_level
+#define interrupt_context_level()	(in_nmi() ? 3 : in_irq() ? 2 : !!in_serving_softirq())
+#endif
+
+#ifndef TS_HAVE_vmalloc_huge
+#define vmalloc_huge			__vmalloc
+#endif
+
+#ifndef TS_HAVE_ptep_get_lockless
+#define ptep_get_lockless		ptep_get
+#endif
+
+#ifndef __get_kernel_nofault
+#define __get_kernel_nofault(to, from, type, fault)			\
+	unsafe_op_wrap(copy_from_kernel_nofault(to, from, sizeof(type)), fault)
+#endif
+
+/* Only the module meets such kernels, and its architectures have no high memory. */
+#ifndef TS_HAVE_kmap_local_pfn
+#include <linux/highmem.h>
+#define kmap_local_page(page)		page_address(page)
+#define kmap_local_pfn(pfn)		page_address(pfn_to_page(pfn))
+#define kunmap_local(bytes)		((void)(bytes))
+#endif
+
+/* Before folios, the page cache held the head of a compound page. */
+#ifndef TS_HAVE_folio_nr_pages
+#include <linux/mm.h>
+
+struct folio {
+	u8 before[offsetof(struct page, mapping)];
+	struct address_space *mapping;
+	pgoff_t index;
+};
+
+static_assert(offsetof(struct folio, index) == offsetof(struct page, index));
+
+#define folio_page(folio, n)		((struct page *)(folio) + (n))
+#define folio_nr_pages(folio)		compound_nr(folio_page(folio, 0))
+#define folio_test_uptodate(folio)	PageUptodate(folio_page(folio, 0))
+#endif
+
+/*
+ * What tells the media that have been in one device apart. Without it, images
+ * with fixed times could not be: those are mounted by loop, or read-only.
+ */
+#ifdef TS_HAVE_diskseq
+#define ts_medium(sb)			((sb)->s_bdev->bd_disk->diskseq)
+#define ts_medium_is_known(sb)		((void)(sb), true)
+#else
+#define ts_medium(sb)			((void)(sb), 0)
+#define ts_medium_is_known(sb)		(MAJOR((sb)->s_dev) != LOOP_MAJOR && !sb_rdonly(sb))
 #endif
 
 #ifdef TS_HAVE_inode_get_ctime
@@ -49,6 +129,64 @@
 #define ts_mappings_hold_still()	true
 #else
 #define ts_mappings_hold_still()	(!rwsem_is_locked(&current->mm->mmap_lock))
+#endif
+
+/*
+ * ts_find_vma(addr, start, size): under RCU, the current task's mapping at
+ * @addr or NULL, and the range of that mapping or gap.
+ */
+#ifdef TS_HAVE_mm_mt
+#define ts_find_vma(addr, start, size) ({				\
+	unsigned long __addr = (addr);					\
+	MA_STATE(__mas, &current->mm->mm_mt, __addr, __addr);		\
+	struct vm_area_struct *__vma = mas_walk(&__mas);		\
+									\
+	*(start) = __mas.index;						\
+	*(size) = __mas.last - __mas.index + 1;				\
+	__vma;								\
+})
+#else
+#include <linux/mm.h>
+
+/*
+ * Another CPU may be changing the red-black tree, whose nodes are not kept for
+ * RCU. So each is read as memory that could hold anything, and a search may miss.
+ */
+static inline struct vm_area_struct *ts_find_vma(unsigned long addr, unsigned long *start,
+						 unsigned long *size)
+{
+	struct rb_node *node = READ_ONCE(current->mm->mm_rb.rb_node);
+	unsigned long low = 0, high = TASK_SIZE_MAX, from, to;
+	struct vm_area_struct *vma, *found = NULL;
+	struct mm_struct *mm;
+	unsigned int left;
+
+	for (left = BITS_PER_LONG; node && left && !found; left--) {
+		vma = rb_entry(node, struct vm_area_struct, vm_rb);
+		if (!virt_addr_valid(vma))
+			break;
+		__get_kernel_nofault(&mm, &vma->vm_mm, unsigned long, out);
+		__get_kernel_nofault(&from, &vma->vm_start, unsigned long, out);
+		__get_kernel_nofault(&to, &vma->vm_end, unsigned long, out);
+		if (mm != current->mm)
+			break;
+		if (addr < from) {
+			high = from;
+			__get_kernel_nofault(&node, &vma->vm_rb.rb_left, unsigned long, out);
+		} else if (addr >= to) {
+			low = to;
+			__get_kernel_nofault(&node, &vma->vm_rb.rb_right, unsigned long, out);
+		} else {
+			low = from;
+			high = to;
+			found = vma;
+		}
+	}
+out:
+	*start = low;
+	*size = high - low;
+	return found;
+}
 #endif
 
 /* A count of changes to the mappings, which spares a second look at them. */

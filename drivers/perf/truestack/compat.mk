@@ -1,15 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0
-# The probes for compat.h. Each takes a name, its header, and perhaps the text
+# The probes for compat.h. Each takes a name, its headers, and perhaps the text
 # that must follow the name there.
 
-ts-probe = $(shell grep -qs '$(1)$(3)' $(srctree)/$(2) && echo -DTS_HAVE_$(1))
+ts-probe = $(shell grep -qs '$(1)$(3)' $(addprefix $(srctree)/,$(2)) && echo -DTS_HAVE_$(1))
 
 ts-features := $(call ts-probe,auprobe,include/linux/uprobes.h,;)
+ts-features += $(call ts-probe,diskseq,include/linux/blkdev.h include/linux/genhd.h,;)
+ts-features += $(call ts-probe,dyn_size,include/linux/perf_event.h,;)
+ts-features += $(call ts-probe,folio_nr_pages,include/linux/mm.h)
+ts-features += $(call ts-probe,FTRACE_OPS_FL_RECURSION_SAFE,include/linux/ftrace.h)
+ts-features += $(call ts-probe,ftrace_get_regs,include/linux/ftrace.h)
 ts-features += $(call ts-probe,ftrace_regs_set_instruction_pointer,include/linux/ftrace.h)
 ts-features += $(call ts-probe,get_unaligned,include/linux/unaligned.h)
 ts-features += $(call ts-probe,hrtimer_setup,include/linux/hrtimer.h,_on_stack)
 ts-features += $(call ts-probe,inode_get_ctime,include/linux/fs.h)
+ts-features += $(call ts-probe,interrupt_context_level,include/linux/preempt.h)
+ts-features += $(call ts-probe,kmap_local_pfn,include/linux/highmem-internal.h)
 ts-features += $(call ts-probe,maple_status,include/linux/maple_tree.h)
 ts-features += $(call ts-probe,mm_lock_seqcount_begin,include/linux/mmap_lock.h)
+ts-features += $(call ts-probe,mm_mt,include/linux/mm_types.h,;)
+ts-features += $(call ts-probe,ptep_get_lockless,include/linux/pgtable.h)
+ts-features += $(call ts-probe,sample_flags,include/linux/perf_event.h,;)
 ts-features += $(call ts-probe,unwind_find_stack,arch/arm64/include/asm/stacktrace/common.h)
+ts-features += $(call ts-probe,vmalloc_huge,include/linux/vmalloc.h)
 ccflags-y += $(ts-features)
+
+ifneq ($(filter -std=gnu89,$(KBUILD_CFLAGS)),)
+ccflags-y += -std=gnu11
+endif

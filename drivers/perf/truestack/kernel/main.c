@@ -12,8 +12,8 @@
 #include "kernel/kernel.h"
 
 /*
- * Walks are too large for the stack. perf lets each context ask for one chain
- * at a time, and a walk cannot be preempted, so one for each context will do.
+ * Walks are too large for the stack. Each context makes one at a time, and a
+ * walk cannot be preempted, so one for each context will do.
  */
 struct ts_cpu {
 	struct ts_context contexts[PERF_NR_CONTEXTS];
@@ -34,11 +34,17 @@ static bool ready __read_mostly;
 static enum cpuhp_state hotplug_state;
 static struct ts_rules *rules __read_mostly;
 static DEFINE_PER_CPU(struct ts_cpu *, cpus);
+static DEFINE_PER_CPU(bool, walking[PERF_NR_CONTEXTS]);
 
+/*
+ * Whether a walk may start here. perf and tracefs each keep out of their own
+ * walks, but an event in the middle of one's can ask for the other's.
+ */
 bool ts_enabled(void)
 {
 	/* Pairs with the release in ts_init(). */
-	return READ_ONCE(enable) && smp_load_acquire(&ready);
+	return READ_ONCE(enable) && smp_load_acquire(&ready) &&
+	       !this_cpu_read(walking[interrupt_context_level()]);
 }
 
 #if defined(CONFIG_KPROBES) && !defined(MODULE)
@@ -75,6 +81,8 @@ struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx)
 
 	/* BPF programs can ask for a chain with preemption on. */
 	preempt_disable_notrace();
+	__this_cpu_write(walking[interrupt_context_level()], true);
+	barrier();
 	rcu_read_lock();
 	pagefault_disable();
 	context = &__this_cpu_read(cpus)->contexts[interrupt_context_level()];
@@ -117,6 +125,8 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 	resume_kprobe(ts_context_of(walk));
 	pagefault_enable();
 	rcu_read_unlock();
+	barrier();
+	__this_cpu_write(walking[interrupt_context_level()], false);
 	preempt_enable_notrace();
 }
 
@@ -182,3 +192,4 @@ module_exit(ts_exit);
 
 MODULE_DESCRIPTION("Exact call chains for perf and BPF");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(TRUESTACK_VERSION);
