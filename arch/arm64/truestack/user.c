@@ -35,7 +35,6 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 	ts_frame_interrupt(walk, regs->pc, GENMASK_ULL(TS_NR_REGS - 1, 0));
 }
 
-#ifndef MODULE
 static bool has_user_part(const struct perf_callchain_entry *chain)
 {
 	unsigned int i;
@@ -58,9 +57,7 @@ void truestack_trim_sample(const struct perf_event *event, struct perf_sample_da
 
 	if ((event->attr.sample_type & (wanted | PERF_SAMPLE_STACK_USER)) == wanted &&
 	    event->attr.sample_regs_user == BIT(PERF_REG_ARM64_LR) &&
-	    !(data->sample_flags & PERF_SAMPLE_REGS_USER) &&
 	    data->regs_user.abi == PERF_SAMPLE_REGS_ABI_64 &&
 	    ts_enabled() && has_user_part(data->callchain))
 		data->regs_user = (struct perf_regs){ .abi = PERF_SAMPLE_REGS_ABI_NONE };
 }
-#endif

@@ -9,12 +9,10 @@ const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 	return user_64bit_mode(regs) ? &ts_x86_abi : NULL;
 }
 
-/* A copy of nothing makes the kernel's own test, which is not exported. */
+/* The kernel's own test is not exported, and only some kernels' copy functions make it. */
 bool ts_arch_mm_is_loaded(struct mm_struct *mm)
 {
-	char nothing;
-
-	return !copy_from_user_nofault(&nothing, NULL, 0);
+	return read_cr3_pa() == __pa(mm->pgd);
 }
 
 void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)

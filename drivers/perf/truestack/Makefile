@@ -13,7 +13,7 @@ ts-objs += $(addprefix scan/,path.o explore.o site.o sweep.o exit.o chain.o forw
 ts-objs += $(addprefix scan/,prove.o backward.o scan.o)
 ts-objs += $(addprefix store/,plain.o footprint.o store.o)
 ts-objs += $(addprefix walk/,space.o ask.o frame.o record.o search.o weigh.o signal.o fast.o walk.o)
-ts-objs += $(addprefix kernel/,main.o stats.o share.o mapping.o page.o text.o user.o)
+ts-objs += $(addprefix kernel/,main.o stats.o share.o mapping.o page.o text.o user.o stacks.o)
 ts-objs += $(ts-arch)/user.o
 
 ifdef ts-dir

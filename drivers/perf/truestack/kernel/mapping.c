@@ -53,12 +53,7 @@ fault:
 
 static struct vm_area_struct *look_up(unsigned long addr, struct ts_region *region)
 {
-	MA_STATE(mas, &current->mm->mm_mt, addr, addr);
-	struct vm_area_struct *vma = mas_walk(&mas);
-
-	region->start = mas.index;
-	region->size = mas.last - mas.index + 1;
-	return vma;
+	return ts_find_vma(addr, &region->start, &region->size);
 }
 
 /* Whether @vma was in the tree, and had that file, all the while that @seen was read. */
@@ -101,7 +96,7 @@ static struct inode *file_of(struct vm_area_struct *vma, const struct snapshot *
  */
 static bool is_settled(struct inode *inode, time64_t changed)
 {
-	return inode->i_sb->s_type->fs_flags & FS_REQUIRES_DEV &&
+	return inode->i_sb->s_type->fs_flags & FS_REQUIRES_DEV && ts_medium_is_known(inode->i_sb) &&
 	       atomic_read(&inode->i_writecount) <= 0 &&
 	       changed + SETTLING_SECONDS < ts_real_seconds();
 }
@@ -116,7 +111,7 @@ static bool is_own_program(const struct snapshot *seen, struct inode *inode)
 static u64 name_of(const struct ts_walk *walk, struct inode *inode, const struct snapshot *seen)
 {
 	const struct super_block *sb = inode->i_sb;
-	u64 medium = sb->s_bdev ? sb->s_bdev->bd_disk->diskseq : 0;
+	u64 medium = sb->s_bdev ? ts_medium(sb) : 0;
 	u64 name = ts_mix(inode->i_ino, (u64)inode->i_generation << 32 | sb->s_dev);
 
 	name = ts_mix(name ^ medium, (unsigned long)walk->abi);
