@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Completion of the truestack command.
+
+_truestack() {
+	local word=$2 previous=$3 words='' files=''
+
+	case $COMP_CWORD:${COMP_WORDS[1]} in
+	1:*) words='status check explain --help --version' ;;
+	*:status) words='--json --sysroot --help' ;;
+	*:check) words=--help ;;
+	*:explain) words='--places --return --lines --steps --help' files=-f ;;
+	esac
+	case $previous in
+	--sysroot) files=-d ;;
+	-l | --lines | -n | --places) words='' files='' ;;
+	esac
+
+	if [[ $files && $word != -* ]]; then
+		compopt -o filenames 2>/dev/null
+		mapfile -t COMPREPLY < <(compgen "$files" -- "$word")
+	else
+		mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+	fi
+}
+
+complete -F _truestack truestack

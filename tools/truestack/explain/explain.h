@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Why a chain ends where it does, as far as the code alone can tell.
+ */
+#ifndef _EXPLAIN_H
+#define _EXPLAIN_H
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Why a chain ends at a place. A scan gives those up to REASON_NO_CODE. */
+enum reason {
+	REASON_WHOLE,
+	REASON_HAS_RULE,
+	REASON_DOUBTFUL,
+	REASON_NO_RULE,
+	REASON_SWITCH,
+	REASON_SIGNAL,
+	REASON_NO_CALL,
+	REASON_UNSUPPORTED,
+	REASON_NO_CODE,
+	REASON_DEPTH,
+	REASON_STOCK,
+	REASON_UNMAPPED,
+	REASON_NO_FILE,
+	REASON_UNREADABLE,
+	REASON_CHANGED,
+	REASON_FOREIGN,
+};
+
+/**
+ * struct decoder - the kernel's scanner, for one architecture and byte order
+ * @triple: the prefix of the binutils for it
+ * @accepts: whether a file with this header is for it
+ * @open: load such a file, in place of any other. It exits if that is damaged.
+ * @scan: scan at an address. With @report, write there a line "step WHAT ADDRESS"
+ *	for each step, and then lines about the result.
+ */
+struct decoder {
+	const char *triple;
+	bool (*accepts)(const GElf_Ehdr *header);
+	void (*open)(const char *path);
+	enum reason (*scan)(unsigned long pc, bool returned, FILE *report);
+};
+
+/* Each scanner is linked with all its symbols hidden, and is found through this section. */
+#define DECODER_SECTION	"decoders"
+extern const struct decoder *__start_decoders[], *__stop_decoders[];
+
+/* An ELF file. @decoder is NULL if it is for an architecture that has none. */
+struct binary {
+	const char *path;
+	Elf *elf;
+	GElf_Ehdr header;
+	const struct decoder *decoder;
+};
+
+bool binary_open(struct binary *binary, const char *path);
+
+void explain_address(const char *path, unsigned long pc, bool returned, unsigned long max_lines,
+		     const char *steps);
+void explain_recording(const char *path, unsigned long max_places);
+
+#endif /* _EXPLAIN_H */

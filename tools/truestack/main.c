@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The truestack command: its arguments, and the choice of a subcommand.
+ */
+#include <ctype.h>
+
+#include "command.h"
+
+static const char help[] =
+	"usage: truestack status [--json] [--sysroot DIR]\n"
+	"       truestack check\n"
+	"       truestack explain [--places N] [PERF.DATA]\n"
+	"       truestack explain [--return] [--lines N] FILE ADDRESS\n"
+	"       truestack --version\n"
+	"\n"
+	"  status   say whether truestack is at work, and how many chains are whole\n"
+	"  check    sample built-in workloads, and compare their chains with the true ones\n"
+	"  explain  list where the chains of a recording are cut, or show the scan at\n"
+	"           one address, given in hexadecimal as objdump shows it\n"
+	"\n"
+	"\"man truestack\" has the rest.\n";
+
+static const struct {
+	const char *name;
+	int (*main)(int argc, char **argv);
+} subcommands[] = {
+	{ "status", status_main },
+	{ "check", check_main },
+	{ "explain", explain_main },
+};
+
+void usage_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vwarnx(format, args);
+	va_end(args);
+	fputs("Try \"truestack --help\".\n", stderr);
+	exit(EXIT_TROUBLE);
+}
+
+/* getopt_long(), but for help and mistakes. @letters start with ":h", and @options have "help". */
+int next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+	int option = getopt_long(argc, argv, letters, options, NULL);
+
+	switch (option) {
+	case 'h':
+		fputs(help, stdout);
+		exit(0);
+	case ':':
+		usage_error("%s needs a value", argv[optind - 1]);
+	case '?':
+		if (optopt && strncmp(argv[optind - 1], "--", 2))
+			usage_error("%s has no option -%c", argv[0], optopt);
+		usage_error("%s has no option %s", argv[0], argv[optind - 1]);
+	}
+	return option;
+}
+
+unsigned long parse_number(const char *text, int base, const char *what)
+{
+	unsigned long value;
+	char *end;
+
+	errno = 0;
+	value = strtoul(text, &end, base);
+	if (!isxdigit((unsigned char)*text) || *end || errno)
+		usage_error("%s must be a %s number, not \"%s\"", what,
+			    base == 16 ? "hexadecimal" : "whole", text);
+	return value;
+}
+
+static int run(int argc, char **argv)
+{
+	if (!argc)
+		usage_error("say what to do: status, check or explain");
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
+		fputs(help, stdout);
+		return 0;
+	}
+	if (!strcmp(argv[0], "--version")) {
+		puts("truestack " TRUESTACK_VERSION);
+		return 0;
+	}
+	for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+		if (!strcmp(argv[0], subcommands[i].name))
+			return subcommands[i].main(argc, argv);
+	usage_error("\"%s\" is none of status, check and explain", argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc - 1, argv + 1);
+
+	if (fflush(stdout) || ferror(stdout))
+		err(EXIT_TROUBLE, "cannot write the output");
+	return status;
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * truestack's counters, and what each way of ending means.
+ */
+#include "status/system.h"
+
+#define EXPLAIN	"Record with perf record -g, and run truestack explain to find the place."
+
+static const struct problem cuts[] = {
+	{ "end_depth", "They reach the depth limit.",
+	  "Raise kernel.perf_event_max_stack. tracefs and BPF programs have limits of their own." },
+	{ "end_budget", "They meet more new code than one sample may read.",
+	  "Later samples finish the job. If capped_walks grows too, raise scan_percent." },
+	{ "end_busy", "They come in the middle of a switch of address space.",
+	  "None is needed: such a sample belongs to neither process." },
+	{ "end_code_unreadable", "They lead to code that is not in memory.",
+	  "Give the machine more memory, or read the programs' files into the page cache." },
+	{ "end_stack_unreadable", "They lead to a part of the stack that is not in memory.",
+	  "Keep the processes from being swapped out." },
+	{ "end_no_rule", "They reach code in which no caller can be proved, or a switch of stacks.", EXPLAIN },
+	{ "end_bad_return", "They reach an address that no call has left.", EXPLAIN },
+	{ "end_no_progress", "They reach a caller that does not lie above its callee.", EXPLAIN },
+	{ "end_no_register", "They reach a frame that is based on a register which the event lacks.",
+	  "Sample by a timer or a counter, which save all registers." },
+	{ "end_unsupported", "They reach an instruction set that truestack does not decode.",
+	  "Build that code for another instruction set." },
+};
+
+struct problem describe_cut(const struct counter *counter)
+{
+	for (size_t i = 0; i < COUNT_OF(cuts); i++)
+		if (!strcmp(cuts[i].id, counter->name))
+			return cuts[i];
+	return (struct problem){ counter->name, "They end in a way that this command does not know.",
+				 "Install the version of the command that goes with the kernel." };
+}
+
+bool counter_is_end(const struct counter *counter)
+{
+	return !strncmp(counter->name, "end_", strlen("end_"));
+}
+
+/* Return: false, with errno set, if they cannot be read. */
+bool counters_read(struct counters *counters)
+{
+	*counters = (struct counters){};
+	for (char **path = system_find("sys/kernel/truestack/stats/*"); *path; path++) {
+		const char *text = system_read(*path);
+
+		if (!text)
+			return false;
+		*APPEND(counters->all, counters->nr) =
+			(struct counter){ basename(*path), strtoull(text, NULL, 10) };
+	}
+	for (size_t i = 0; i < counters->nr; i++) {
+		const struct counter *counter = &counters->all[i];
+
+		if (!counter_is_end(counter))
+			continue;
+		counters->walks += counter->count;
+		if (!strcmp(counter->name, "end_root"))
+			counters->whole = counter->count;
+		else if (counter->count > (counters->cut ? counters->cut->count : 0))
+			counters->cut = counter;
+	}
+	errno = ENOENT;
+	return counters->nr;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the system says of itself, and of truestack. Paths are relative to its root.
+ */
+#ifndef _STATUS_SYSTEM_H
+#define _STATUS_SYSTEM_H
+
+#include "command.h"
+
+/* The function without which the module is of no use. */
+#define MAIN_TARGET	"perf_callchain_user"
+
+void system_enter(const char *root);
+char *system_read(const char *path);
+bool system_says(const char *path, const char *text);
+bool system_has(const char *path);
+char **system_find(const char *pattern);
+
+/* Something that is amiss: a name for programs, and two sentences for people. */
+struct problem {
+	const char *id;
+	const char *what;
+	const char *remedy;
+};
+
+enum form { FORM_ABSENT, FORM_MODULE, FORM_BUILT_IN };
+
+/**
+ * struct state - whether truestack is at work
+ * @kernel: the running kernel's release
+ * @form: how it is in that kernel
+ * @version: of what is loaded, or NULL if that does not say
+ * @enabled: its chains are switched on
+ * @scan_percent: the cap on scanning, or NULL
+ * @pmu_driver: "truestack", "stock", or NULL if the CPU's counters have none
+ * @pmu_name: that driver's name for them
+ * @problems: the first is the reason, if it is not at work
+ * @nr_problems: their number
+ */
+struct state {
+	const char *kernel;
+	enum form form;
+	const char *version;
+	bool enabled;
+	const char *scan_percent;
+	const char *pmu_driver;
+	const char *pmu_name;
+	struct problem *problems;
+	size_t nr_problems;
+};
+
+void state_read(struct state *state);
+void state_add(struct state *state, struct problem problem);
+void state_print(const struct state *state);
+void state_print_problems(const struct state *state);
+void print_field(const char *label, const char *format, ...) PRINTF_LIKE(2);
+
+struct problem why_absent(const char *kernel);
+const char *live_patch_of(const char *function);
+void find_full_maps(struct state *state);
+
+struct counter {
+	const char *name;
+	uint64_t count;
+};
+
+/* @walks is the sum of all ends, @whole the count of end_root, and @cut the commonest other. */
+struct counters {
+	struct counter *all;
+	size_t nr;
+	uint64_t walks;
+	uint64_t whole;
+	const struct counter *cut;
+};
+
+bool counters_read(struct counters *counters);
+bool counter_is_end(const struct counter *counter);
+struct problem describe_cut(const struct counter *counter);
+
+#endif /* _STATUS_SYSTEM_H */
