@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+prefix ?= /usr/local
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 # Users' text reaches recipes through the environment, and make expands nothing in it.
 override KSRC := $(value KSRC)
@@ -8,14 +10,17 @@ override ONLY := $(value ONLY)
 DEMO_ARCH = $(or $(value ARCH),amd64)
 FUZZ_SECONDS = $(or $(value SECONDS),60)
 SOAK_SECONDS = $(or $(value SECONDS),600)
-export FUZZ_SECONDS SOAK_SECONDS KSRC ONLY KDIR DEMO_ARCH
+export FUZZ_SECONDS SOAK_SECONDS KSRC ONLY KDIR DEMO_ARCH DESTDIR prefix
 
-.PHONY: help demo module deb graft ungraft lint check test test-all accuracy bench fuzz soak clean
+.PHONY: help demo module command install install-dkms deb rpm graft ungraft
+.PHONY: lint check test test-all accuracy bench fuzz soak clean
 
 help:
 	@echo 'make demo [ARCH=arch]   profile sqlite3 in a guest, with the stock chains and with ours'
 	@echo 'make module [KDIR=dir]  build truestack.ko for the running kernel, or for those headers'
-	@echo 'make deb                build the DKMS package, into dist/'
+	@echo 'make command            build the truestack command, into build/command/'
+	@echo 'make install [prefix=d] install that, with its manual page and completion'
+	@echo 'make deb, make rpm      build the package of the module and the command, into dist/'
 	@echo 'make graft KSRC=dir     add truestack to a Linux source tree'
 	@echo 'make ungraft KSRC=dir   take it out again'
 	@echo 'make lint               run the linters'
@@ -33,8 +38,23 @@ demo:
 module:
 	+@tools/build-module "$$KDIR" .
 
-deb:
-	@tools/build-deb dist
+command:
+	+@$(MAKE) -C tools/truestack
+
+install:
+	+@$(MAKE) -C tools/truestack install
+
+# What the packages have besides: the module's source, and what loads it.
+install-dkms:
+	set -e; root=$$DESTDIR$$prefix; source=$$root/src/truestack-$(VERSION); \
+	mkdir -p "$$source" "$$root/lib/modules-load.d"; \
+	cp -R --parents Kbuild dkms.conf arch drivers/perf/truestack include \
+		tools/build-module tools/obstacle "$$source"; \
+	install -D tools/load "$$root/libexec/truestack/load"; \
+	echo truestack >"$$root/lib/modules-load.d/truestack.conf"
+
+deb rpm:
+	@tools/build-package $@ dist
 
 graft ungraft:
 	@test -n "$$KSRC" || { echo "usage: make $@ KSRC=linux-source-tree" >&2; exit 2; }

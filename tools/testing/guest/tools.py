@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
-from testing import workloads
+from testing import command, workloads
 from testing.runner import tap
 from testing.vm.guests import cli, host, machine
 from testing.vm.guests.table import Guest
@@ -106,6 +106,63 @@ def _children(program: Program, output: str) -> Verdict:
     return passed, f"spin has {spin}%, each caller {callers}% or more", "" if passed else text
 
 
+def _user_stacks(program: Program, output: str) -> Verdict:
+    """Read a process's mappings and its trace. tracefs keeps eight entries."""
+    base = int(re.findall(r"^(\w+)-.*/nest$", output, re.M)[0], 16)
+    functions = program.functions()
+    stacks = Counter(
+        _spelled(next((name for span, name in functions.items() if int(entry, 16) - base in span),
+                      "libc") for entry in re.findall(r"<(\w+)>", stack))
+        for stack in re.findall(r"nest.*<user stack trace>\n((?: =>.*\n)+)", output))
+    exact = sum(n for stack, n in stacks.items()
+                if re.fullmatch("(libc ){2,4}doze middle outer main (libc )*", stack))
+    return (FEWEST_SAMPLES <= exact == stacks.total(), f"{exact} of {stacks.total()} stacks exact",
+            "" if exact == stacks.total() else str(stacks))
+
+
+def _reused(program: Program, output: str) -> Verdict:
+    """Stock kernels leave BPF the marker that starts a sample's user chain."""
+    sampled, given = (line.split() for line in output.splitlines())
+    frames = [entry for entry in sampled if entry != "user"]
+    padding = ["user"] * 2 * (program.guest.arch == "powerpc")
+    passed = (len(frames) > 2 and given in (frames, ["user", *frames])
+              and sampled == ["user", frames[0], *padding, *frames[1:]])
+    return passed, f"{len(frames)} frames", "" if passed else output
+
+
+def _says(pattern: str, program: Program, output: str) -> Verdict:
+    passed = bool(re.search(pattern, output, re.S))
+    return passed, "as expected" if passed else f"expected {pattern!r}", "" if passed else output
+
+
+def _checked(program: Program, output: str) -> Verdict:
+    rows = re.findall(r"(\d+) +([\d.]+)% +\d+ +\d+$", output, re.M)
+    return (output.endswith("Passed.\nstatus 0\n") and "us for a chain" in output,
+            f"{sum(int(samples) for samples, _ in rows)} chains in {len(rows)} trials", output)
+
+
+def _status(program: Program, output: str) -> Verdict:
+    """perf has counted the samples of a plain recording, and of one with a depth limit."""
+    if len(lines := output.splitlines()) != 3:
+        return False, "no status", output
+    plain, limited, status = map(json.loads, lines)
+    chains = status["chains"]
+    passed = (status["enabled"] and chains["walks"] == plain + limited
+              and abs(chains["whole"] - plain) < min(plain, limited) / 4
+              and chains["commonest_cut"]["id"] == "end_depth")
+    return passed, f"{chains['whole']} of {chains['walks']} whole", "" if passed else output
+
+
+def _explained(program: Program, output: str) -> Verdict:
+    """Of two events, one has room for spin, middle and outer."""
+    limited, plain = (int(*re.findall(rf"(\d+) +cpu-clock{mark}", output)) for mark in "/:")
+    first = re.search(rf"has {limited + plain} user chains.*\n\n *(\d+) .* outer in /share/nest, "
+                      r"at -r \w+\n.*depth limit", output)
+    cut = int(first[1]) if first else 0
+    passed = FEWEST_SAMPLES <= cut and limited / 2 < cut <= limited
+    return passed, f"{cut} of {limited} cut in outer", "" if passed else output
+
+
 SPINS = partial(_script, r"\bspin ", ANY_KERNEL + SPINNING)
 SPINS_ONLY = partial(_script, r"\bspin ", SPINNING)
 # For each case of scripts/use, what to check in its output
@@ -127,16 +184,34 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
         "bpftrace's ustack": partial(_bpftrace, "@running", r"\bspin ", SPINNING),
         "bpftrace's kstack and ustack": partial(_bpftrace, "@blocked", "do_nanosleep",
                                                 SWITCHING + DOZING)},
+    "reuse": {"BPF gets a sample's chain without padding": _reused},
+    "userstacktrace": {"tracefs's userstacktrace": _user_stacks},
+    "nested": {"tracefs asks for a stack within a walk": SPINS_ONLY},
+    "check": {"truestack check": _checked},
+    "off": {"truestack check and status, switched off": partial(
+        _says, r" 0\.0% .*FAULT.*FAILED.*status 1\n.*switched off.*status 1\n$")},
+    "status": {"truestack status": _status},
+    "nobody": {"truestack without privileges": partial(
+        _says, r"Only root can read.*status 0\n.*perf_event_paranoid is 3.*sudo.*status 2\n$")},
+    "explain": {"truestack explain": _explained},
+    "overflow": {"truestack status finds a full map": partial(
+        _says, r"^[^\n]*map @many is full at 4096 keys[^\n]*\n$")},
 }
+WITH_BPFTRACE = ("bpftrace", "overflow")
+WITH_COMMAND = ("check", "off", "status", "nobody", "explain", "overflow")
+# MIPS has no bpftrace or command, and Linux has no userstacktrace there or on powerpc.
+LACKING = {"mips": (*WITH_BPFTRACE, *WITH_COMMAND, "reuse", "userstacktrace", "nested"),
+           "powerpc": ("userstacktrace", "nested")}
 JOB = 'for case; do ./use $case >$case.out 2>$case.log || echo "status $?" >>$case.failed; done'
 
 
 def _report(writer: tap.Writer, program: Program, case: Path) -> None:
     output = case.with_suffix(".out").read_text(errors="replace")
     for name, check in CASES[case.name].items():
-        passed, figure, notes = check(program, output)
         if case.with_suffix(".failed").exists():
-            passed, figure = False, "the command failed"
+            passed, figure, notes = False, "the command failed", output
+        else:
+            passed, figure, notes = check(program, output)
         log = "" if passed else case.with_suffix(".log").read_text(errors="replace")
         writer.check(passed, f"{name}: {figure}", log + notes)
 
@@ -151,10 +226,9 @@ def main() -> int:
     guest = chosen.guest
     if not guest.has_debian:
         parser.error(f"Debian has no tools for {guest.name}")
-    # Debian has no bpftrace for MIPS.
-    skipped = args.skip + ["bpftrace"] * (guest.arch == "mips")
+    skipped = (*args.skip, *LACKING.get(guest.arch, ()))
     cases = args.only or [case for case in CASES if case not in skipped]
-    if "bpftrace" in cases:
+    if set(WITH_BPFTRACE) & set(cases):
         chosen = replace(chosen, packages=(*chosen.packages, "bpftrace"))
 
     writer = tap.Writer()
@@ -164,6 +238,11 @@ def main() -> int:
         program = Program(guest, share / "nest")
         host.run(guest.cc, "-O2", "-Wall", "-Werror", "-fpie", "-pie",
                  workloads.PROGRAMS / "nest.c", "-o", program.file)
+        if "reuse" in cases:
+            host.run(guest.cc, "-O2", "-Wall", "-Werror", SCRIPTS.with_name("reuse.c"),
+                     "-o", share / "reuse")
+        if set(WITH_COMMAND) & set(cases):
+            shutil.copy(command.build(guest.name), share)
         if "go" in cases:
             (share / "go").mkdir()
             shutil.copy(workloads.build_go(guest.name, workloads.PROGRAMS / "nest.go"),

@@ -58,7 +58,8 @@ def _layers() -> None:
 
 
 def _checks(files: Sequence[Path]) -> dict[str, Callable[[], object]]:
-    shell = [file for file in files if file.suffix == ".sh" or _is_script(file, "(ba)?sh")]
+    shell = [file for file in files if file.suffix in (".sh", ".bash")
+             or file.name == "dkms.conf" or _is_script(file, "(ba)?sh")]
     python = [file for file in files if file.suffix == ".py" or _is_script(file, "python3")]
     typed = [file for file in python if not file.name.startswith("test_")]
     checks: dict[str, Callable[[], object]] = {

@@ -4,14 +4,8 @@
 # Loads and unloads the module while every CPU is being sampled. Prints TAP.
 times=$1
 module=/opt/truestack.ko
-number=0
-
-check() {
-	name=$1
-	shift
-	"$@" || printf 'not '
-	echo "ok $((number += 1)) $name"
-}
+# shellcheck source=tools/testing/guest/scripts/tap.sh
+. ./tap.sh
 
 # Each load must have walked something before it is unloaded, or there was no race to lose.
 reload() {

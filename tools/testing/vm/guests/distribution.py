@@ -23,6 +23,7 @@ MODULE_SETS = {
 }
 # Of Linux's source, what a kernel with no 9P needs to mount the shared directory
 NINE_P = {"net/9p/": ("CONFIG_NET_9P=m", "CONFIG_NET_9P_VIRTIO=m"), "fs/9p/": ("CONFIG_9P_FS=m",)}
+BUILD_FILES = ("Kbuild", "tools/build-module", "tools/obstacle")
 MODULES_KEPT = 12
 
 
@@ -142,6 +143,6 @@ class DebianKernel:
         """Return truestack.ko for the checkout's present source, built if need be."""
         sources = payload.load().kernel_only(self.guest.arch).files
         key = host.digest(self.headers.name, list(sources), *sources.values(),
-                          payload.PROJECT / "Kbuild", payload.PROJECT / "tools/build-module")
+                          *(payload.PROJECT / name for name in BUILD_FILES))
         path = host.CACHE / "modules" / f"{self.guest.name}-{self.series}" / key
         return host.cached(path, self._build_module, keep=MODULES_KEPT) / "truestack.ko"
