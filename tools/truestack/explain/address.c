@@ -61,9 +61,11 @@ static char *run_objdump(struct listing *listing, unsigned long start, unsigned 
 {
 	const struct binary *binary = listing->binary;
 	bool thumb = listing->mode && binary->header.e_machine == EM_ARM;
-	char *argv[] = { text_of("%s-objdump", binary->decoder->triple), thumb ? "-dzMforce-thumb" : "-dz",
-			 "--no-show-raw-insn", text_of("--start-address=%lu", start),
-			 text_of("--stop-address=%lu", stop), "--", (char *)binary->path, NULL };
+	char **argv = (char *[]){
+		text_of("%s-objdump", binary->decoder->triple), thumb ? "-dzMforce-thumb" : "-dz",
+		"--no-show-raw-insn", text_of("--start-address=%lu", start),
+		text_of("--stop-address=%lu", stop), "--", (char *)binary->path, NULL
+	};
 	int status;
 	char *text = output_of(argv, &status);
 
