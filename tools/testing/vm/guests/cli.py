@@ -3,9 +3,10 @@
 import argparse
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from . import host, machine
+from . import host, machine, models
 from .distribution import SERIES
 from .machine import Machine
 from .table import GUESTS, VARIANTS
@@ -43,7 +44,9 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
         "debian: Debian's kernel alone")
     add("--series", choices=SERIES, default=Machine.series,
         help="which of Debian's kernels (default: %(default)s)")
-    add("--cpu", metavar="MODEL", help="as for QEMU's -cpu")
+    add("--cpu", metavar="MODEL", help="as for QEMU's -cpu, or " + ", ".join(models.CPUS))
+    add("--acpi", action="store_true",
+        help="arm64: boot by UEFI and ACPI. The in-tree kernel is then --variant acpi")
     add("--smp", metavar="N", default=Machine.smp, help="as for QEMU's -smp")
     add("--timeout", metavar="SECONDS", type=float, default=Machine.timeout,
         help="for the boot and the command, not the build (default: %(default)s)")
@@ -66,11 +69,15 @@ def chosen_machine(parser: argparse.ArgumentParser, args: argparse.Namespace) ->
                      icount=args.icount, timeout=args.timeout, parameters=tuple(args.append),
                      variant=args.variant, options=tuple(args.config), series=args.series,
                      packages=tuple(args.install), qemu_arguments=tuple(args.qemu),
-                     debian_qemu=args.debian_qemu)
+                     debian_qemu=args.debian_qemu, acpi=args.acpi)
     if chosen.packages and not chosen.guest.has_debian:
         parser.error(f"Debian has no packages for {args.arch}")
     if chosen.on_debian_kernel and (chosen.variant or chosen.options):
         parser.error("--variant and --config do not apply to Debian's kernel")
+    if chosen.acpi and (args.arch != "arm64" or chosen.variant not in (None, "acpi")):
+        parser.error("--acpi is for arm64, and for no other --variant than acpi")
+    if chosen.acpi and not chosen.on_debian_kernel:
+        return replace(chosen, variant="acpi")
     return chosen
 
 

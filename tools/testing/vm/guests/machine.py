@@ -25,6 +25,7 @@ KERNEL_FAULT = re.compile(
     r"|irq \d+: nobody cared)",
     re.M)
 POLL_SECONDS = 0.1
+UEFI_PACKAGE, UEFI = "qemu-efi-aarch64", "/usr/share/qemu-efi-aarch64/QEMU_EFI.fd"
 
 
 class TimedOut(host.Failure):
@@ -47,6 +48,7 @@ class Machine:
     disk: Path | None = None
     qemu_arguments: tuple[str, ...] = ()
     debian_qemu: bool = False  # the command needs none of our counter models
+    acpi: bool = False  # boot an arm64 guest by UEFI, which hands over ACPI tables
 
     @property
     def on_debian_kernel(self) -> bool:
@@ -74,7 +76,8 @@ def emulator(machine: Machine) -> str | Path:
 def prepare(machine: Machine) -> Parts:
     """Install and build whatever the machine still lacks."""
     guest = machine.guest
-    host.install("cpio", QEMU_PACKAGES[guest.arch], *guest.toolchain)
+    host.install("cpio", QEMU_PACKAGES[guest.arch], *guest.toolchain,
+                 *[UEFI_PACKAGE] * machine.acpi)
     disk = machine.disk or (root.disk(guest, machine.packages) if guest.has_debian else None)
     if machine.on_debian_kernel:
         debian = DebianKernel(guest, machine.series)
@@ -115,12 +118,13 @@ def _qemu_command(machine: Machine, parts: Parts, initramfs: Path) -> list[str |
     # Idle time passes at the host's pace (icount's sleep=on). Were it skipped, a guest that
     # waits a millisecond for the host's disk would see seconds go by.
     clock = [] if machine.icount is None else ["-icount", f"shift={machine.icount}"]
+    firmware = ["-bios", UEFI] if machine.acpi else []
     # With a thread for each CPU, QEMU 7.2 can go on running code that another CPU has patched,
     # such as ftrace's passing int3.
     return ["setpriv", "--pdeathsig", "KILL", parts.emulator, "-accel", "tcg,thread=single", *clock,
             "-nodefaults", "-display", "none", "-no-reboot", "-rtc", "clock=vm",
-            "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
-            "-M", guest.board, "-cpu", machine.cpu or guest.cpu, "-smp", machine.smp,
+            "-L", "/usr/share/qemu", "-L", "/usr/share/seabios", *firmware, "-M", guest.board,
+            "-cpu", models.cpu_option(machine.cpu or guest.cpu), "-smp", machine.smp,
             "-m", guest.memory, "-kernel", parts.image, "-initrd", initramfs,
             "-append", " ".join((*parameters, *machine.parameters)), *machine.qemu_arguments]
 

@@ -27,6 +27,18 @@ OPTIONS = (
     "--firmwarepath=/usr/share/qemu:/usr/share/seabios:/usr/lib/ipxe/qemu")
 BINARIES_KEPT = 24
 
+# CPUs that QEMU lacks. The counter models go by the model number, which its Ice Lake has wrong.
+_INTEL = {"Icelake-Server": 0x6a, "SapphireRapids": 0x8f, "SierraForest": 0xaf, "AlderLake": 0x97,
+          "MeteorLake": 0xaa, "LunarLake": 0xbd, "PantherLake": 0xcc}
+CPUS = {name: f"Icelake-Server,model={model}" for name, model in _INTEL.items()}
+CPUS["EPYC-Genoa"] = "EPYC-Milan,model=17"
+
+
+def cpu_option(cpu: str) -> str:
+    """Return QEMU's -cpu for a model and its properties. The model may be one of CPUS."""
+    name, comma, properties = cpu.partition(",")
+    return CPUS.get(name, name) + comma + properties
+
 
 def _fetch(tree: Path) -> None:
     host.progress("fetching QEMU's source")

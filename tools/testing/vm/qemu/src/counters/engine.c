@@ -14,6 +14,7 @@
 #include "qemu/main-loop.h"
 #include "qemu/timer.h"
 #include "cpu.h"
+#include "hw/boards.h"
 #include "sysemu/cpu-timers.h"
 #include "counters/engine.h"
 
@@ -200,4 +201,9 @@ void bank_select(struct bank *bank, unsigned int index, enum counter_event event
 	bank->counter[index].event = event;
 	bank->counter[index].modes = modes;
 	bank->active = deposit32(bank->active, index, 1, event != COUNT_NOTHING && modes);
+}
+
+bool in_second_half(unsigned int cpu)
+{
+	return 2 * cpu >= current_machine->smp.cpus;
 }

@@ -9,7 +9,7 @@
 #include "qemu/bitops.h"
 #include "counters/hooks.h"
 
-#define BANK_MAX_COUNTERS 18
+#define BANK_MAX_COUNTERS 19
 
 enum counter_event {
 	COUNT_NOTHING,
@@ -85,5 +85,13 @@ struct bank *bank_access(CPUState *cs);
  */
 void bank_select(struct bank *bank, unsigned int index, enum counter_event event,
 		 unsigned int modes);
+
+/**
+ * in_second_half() - whether a CPU is a small one, on a machine with two types of core
+ * @cpu: its index
+ *
+ * Return: true for the second half of the CPUs, rounded down.
+ */
+bool in_second_half(unsigned int cpu);
 
 #endif

@@ -15,10 +15,20 @@ uint64_t arm_counters_instructions(CPUState *cs);
 uint64_t arm_counters_cycles(CPUState *cs);
 void arm_counters_alarm(CPUState *cs, int64_t cycles);
 
+/* For the virt board. Each returns the usual value unless an option says otherwise. */
+void virt_counters_add_options(ObjectClass *board);
+Object *virt_counters_new_cpu(unsigned int cpu, const char *usual_type);
+int virt_counters_gic_input(unsigned int cpu, int usual);
+int virt_counters_intid(unsigned int cpu, int usual);
+/* Returns false if the board should describe the PMUs itself. */
+bool virt_counters_add_nodes(void *fdt);
+
 void mips_counters_reset(CPUState *cs);
 
 void x86_counters_init(CPUState *cs);
-void x86_counters_cpuid(CPUState *cs, uint32_t *eax, uint32_t *edx);
+void x86_counters_unmasked(CPUState *cs);
+/* Amends the registers that the CPUID instruction has just set. */
+void x86_counters_cpuid(CPUState *cs, uint32_t leaf, uint32_t subleaf);
 /* These return false for a register that is not the model's. */
 bool x86_counters_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value);
 bool x86_counters_wrmsr(CPUState *cs, uint32_t msr, uint64_t value);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * AMD's core counters: four since the K7, and six with the core extension, whose
- * first four are also the legacy ones. There is no overflow status.
+ * first four are also the legacy ones. Only PerfMonV2, from Zen 4 on, has global
+ * registers.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
@@ -10,6 +11,15 @@
 #define MSR_LEGACY_CTL	0xc0010000
 #define MSR_LEGACY_CTR	0xc0010004
 #define MSR_CORE_PAIRS	0xc0010200	/* control, counter, control, ... */
+#define MSR_STATUS	0xc0000300
+#define MSR_CONTROL	0xc0000301
+#define MSR_CLEAR	0xc0000302
+
+#define LEAF_PERFMON_V2		0x80000022
+#define FAMILY_BULLDOZER	0x15
+#define FAMILY_ZEN		0x17
+#define FAMILY_ZEN3_AND_4	0x19
+#define MODEL_GENOA		0x11
 
 #define LEGACY_COUNTERS	4
 #define CORE_COUNTERS	6
@@ -21,11 +31,16 @@
 
 #define EVENT_CYCLES		0x76
 #define EVENT_INSTRUCTIONS	0xc0
+#define EVENT_FLOPS		0x03		/* one for each instruction, if merged */
+#define EVENT_P0_CYCLES		0x100000020
+#define EVENT_MERGE		0xf000000ff
 
 struct amd_pmu {
 	struct x86_pmu pmu;
 	unsigned int counters;
+	bool v2;
 	uint64_t evtsel[CORE_COUNTERS];
+	uint64_t status, control, clear;
 };
 
 static struct amd_pmu *to_amd(struct x86_pmu *pmu)
@@ -44,11 +59,24 @@ static uint64_t *amd_find(struct x86_pmu *pmu, uint32_t msr)
 		return &pmu->bank.counter[msr - MSR_LEGACY_CTR].value;
 	if (amd->counters == CORE_COUNTERS && offset < 2 * CORE_COUNTERS)
 		return offset % 2 ? &pmu->bank.counter[offset / 2].value : &amd->evtsel[offset / 2];
+	if (amd->v2 && msr >= MSR_STATUS && msr <= MSR_CLEAR)
+		return msr == MSR_STATUS ? &amd->status :
+		       msr == MSR_CONTROL ? &amd->control : &amd->clear;
 	return NULL;
 }
 
-static enum counter_event decode_event(uint64_t evtsel)
+/* An even counter takes more than 15 events a cycle only if the next is set to merge. */
+static bool is_merged(const struct amd_pmu *amd, unsigned int index)
 {
+	return !(index % 2) && amd->control & BIT(index + 1) &&
+	       (amd->evtsel[index + 1] & (EVTSEL_EVENT | EVTSEL_EVENT_HIGH | EVTSEL_EN)) ==
+	       (EVENT_MERGE | EVTSEL_EN);
+}
+
+static enum counter_event decode_event(const struct amd_pmu *amd, unsigned int index)
+{
+	uint64_t evtsel = amd->evtsel[index];
+
 	/* With SVM off, which is all that is modelled, either bit alone stops a counter. */
 	if (!(evtsel & EVTSEL_GUEST_ONLY) != !(evtsel & EVTSEL_HOST_ONLY))
 		return COUNT_NOTHING;
@@ -58,6 +86,10 @@ static enum counter_event decode_event(uint64_t evtsel)
 		return COUNT_CYCLES;
 	case EVENT_INSTRUCTIONS:
 		return COUNT_INSTRUCTIONS;
+	case EVENT_FLOPS:
+		return is_merged(amd, index) ? COUNT_INSTRUCTIONS : COUNT_NOTHING;
+	case EVENT_P0_CYCLES:
+		return amd->v2 ? COUNT_CYCLES : COUNT_NOTHING;
 	default:
 		return COUNT_NOTHING;
 	}
@@ -67,39 +99,62 @@ static void amd_write(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64_t
 {
 	struct amd_pmu *amd = to_amd(pmu);
 
-	*reg = value;
+	if (reg == &amd->clear)
+		amd->status &= ~value;
+	else if (reg != &amd->status)
+		*reg = value;
+
 	for (unsigned int i = 0; i < amd->counters; i++) {
 		pmu->bank.counter[i].value &= COUNTER_MASK;
-		bank_select(&pmu->bank, i, decode_event(amd->evtsel[i]),
-			    x86_evtsel_modes(amd->evtsel[i]));
+		bank_select(&pmu->bank, i, decode_event(amd, i),
+			    amd->control & BIT(i) ? x86_evtsel_modes(amd->evtsel[i]) : 0);
 	}
 }
 
-static struct counter *amd_rdpmc(struct x86_pmu *pmu, uint32_t index)
+static uint64_t *amd_rdpmc(struct x86_pmu *pmu, uint32_t index)
 {
-	return index < to_amd(pmu)->counters ? &pmu->bank.counter[index] : NULL;
+	return index < to_amd(pmu)->counters ? &pmu->bank.counter[index].value : NULL;
+}
+
+static void amd_cpuid(struct x86_pmu *pmu, uint32_t leaf, uint32_t subleaf,
+		      struct cpuid_result *result)
+{
+	if (leaf == LEAF_PERFMON_V2 && to_amd(pmu)->v2)
+		*result = (struct cpuid_result){ .eax = BIT(0), .ebx = to_amd(pmu)->counters };
 }
 
 static void amd_overflow(CPUState *cs, uint32_t counters)
 {
 	struct amd_pmu *amd = to_amd(x86_pmu_of(cs));
 
+	amd->status |= counters;
 	for (unsigned int i = 0; i < amd->counters; i++)
 		if (counters & BIT(i) && amd->evtsel[i] & EVTSEL_INT)
 			apic_deliver_pmi(X86_CPU(cs)->apic_state, false);
 }
 
-struct x86_pmu *amd_pmu_new(bool core_extension)
+struct x86_pmu *amd_pmu_new(CPUState *cs, unsigned int family, unsigned int model)
 {
 	struct amd_pmu *amd = g_new0(struct amd_pmu, 1);
+	CPUX86State *env = cs->env_ptr;
+
+	/* QEMU leaves the flag out of some CPUs that have it. */
+	if (family == FAMILY_BULLDOZER || family >= FAMILY_ZEN)
+		env->features[FEAT_8000_0001_ECX] |= CPUID_EXT3_PERFCORE;
+	amd->v2 = family > FAMILY_ZEN3_AND_4 || (family == FAMILY_ZEN3_AND_4 && model == MODEL_GENOA);
+	if (amd->v2)
+		env->cpuid_xlevel = MAX(env->cpuid_xlevel, LEAF_PERFMON_V2);
 
 	amd->pmu = (struct x86_pmu){
 		.bank = { .mode = x86_mode, .overflow = amd_overflow },
 		.find = amd_find,
 		.write = amd_write,
 		.rdpmc = amd_rdpmc,
+		.cpuid = amd_cpuid,
 	};
-	amd->counters = core_extension ? CORE_COUNTERS : LEGACY_COUNTERS;
+	amd->counters = env->features[FEAT_8000_0001_ECX] & CPUID_EXT3_PERFCORE ? CORE_COUNTERS :
+										 LEGACY_COUNTERS;
+	amd->control = MAKE_64BIT_MASK(0, amd->counters);
 	for (unsigned int i = 0; i < amd->counters; i++)
 		amd->pmu.bank.counter[i].mask = COUNTER_MASK;
 	return &amd->pmu;

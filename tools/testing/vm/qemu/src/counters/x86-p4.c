@@ -125,9 +125,9 @@ static void p4_write(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64_t 
 		connect_counter(to_p4(pmu), i);
 }
 
-static struct counter *p4_rdpmc(struct x86_pmu *pmu, uint32_t index)
+static uint64_t *p4_rdpmc(struct x86_pmu *pmu, uint32_t index)
 {
-	return index < NR_COUNTERS ? &pmu->bank.counter[index] : NULL;
+	return index < NR_COUNTERS ? &pmu->bank.counter[index].value : NULL;
 }
 
 static void p4_overflow(CPUState *cs, uint32_t counters)

@@ -10,9 +10,6 @@
 
 #define FAMILY_P6		0x06
 #define FAMILY_P4		0x0f
-#define FAMILY_BULLDOZER	0x15
-#define FAMILY_ZEN		0x17
-#define LEAF_PERFMON		0xa
 
 unsigned int x86_mode(CPUState *cs)
 {
@@ -41,12 +38,8 @@ static struct x86_pmu *choose_model(CPUState *cs)
 			     extract32(env->cpuid_version, 16, 4) << 4;
 	struct x86_pmu *pmu, *leader;
 
-	if (IS_AMD_CPU(env)) {
-		/* QEMU leaves the flag out of some CPUs that have it. */
-		if (family == FAMILY_BULLDOZER || family >= FAMILY_ZEN)
-			env->features[FEAT_8000_0001_ECX] |= CPUID_EXT3_PERFCORE;
-		return amd_pmu_new(env->features[FEAT_8000_0001_ECX] & CPUID_EXT3_PERFCORE);
-	}
+	if (IS_AMD_CPU(env))
+		return amd_pmu_new(cs, family, model);
 	if (!IS_INTEL_CPU(env))
 		return NULL;
 	if (family == FAMILY_P4)
@@ -54,7 +47,7 @@ static struct x86_pmu *choose_model(CPUState *cs)
 	if (family != FAMILY_P6 || env->cpuid_level < LEAF_PERFMON)
 		return NULL;
 
-	pmu = intel_pmu_new(model);
+	pmu = intel_pmu_new(cs, model);
 	leader = group_leader(cs, env->nr_dies * cs->nr_cores * cs->nr_threads);
 	pmu->uncore = leader ? leader->uncore : uncore_new(model);
 	return pmu;
@@ -69,12 +62,27 @@ void x86_counters_init(CPUState *cs)
 		bank_attach(cs, &pmu->bank);
 }
 
-void x86_counters_cpuid(CPUState *cs, uint32_t *eax, uint32_t *edx)
+void x86_counters_cpuid(CPUState *cs, uint32_t leaf, uint32_t subleaf)
+{
+	target_ulong *regs = X86_CPU(cs)->env.regs;
+	struct cpuid_result result = { regs[R_EAX], regs[R_EBX], regs[R_ECX], regs[R_EDX] };
+	struct x86_pmu *pmu = x86_pmu_of(cs);
+
+	if (!pmu || !pmu->cpuid)
+		return;
+	pmu->cpuid(pmu, leaf, subleaf, &result);
+	regs[R_EAX] = result.eax;
+	regs[R_EBX] = result.ebx;
+	regs[R_ECX] = result.ecx;
+	regs[R_EDX] = result.edx;
+}
+
+void x86_counters_unmasked(CPUState *cs)
 {
 	struct x86_pmu *pmu = x86_pmu_of(cs);
 
-	*eax = pmu ? pmu->cpuid_eax : 0;
-	*edx = pmu ? pmu->cpuid_edx : 0;
+	if (pmu && pmu->unmasked)
+		pmu->unmasked(cs);
 }
 
 static struct x86_pmu *access_pmu(CPUState *cs)
@@ -119,9 +127,9 @@ bool x86_counters_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
 bool x86_counters_rdpmc(CPUState *cs, uint32_t index, uint64_t *value)
 {
 	struct x86_pmu *pmu = access_pmu(cs);
-	struct counter *counter = pmu ? pmu->rdpmc(pmu, index) : NULL;
+	uint64_t *reg = pmu ? pmu->rdpmc(pmu, index) : NULL;
 
-	if (counter)
-		*value = counter->value;
-	return counter;
+	if (reg)
+		*value = *reg;
+	return reg;
 }

@@ -15,23 +15,30 @@
 #define EVTSEL_EN	BIT(22)
 #define EVTSEL_CMASK	0xff000000
 
+#define LEAF_PERFMON	0xa
+
+struct cpuid_result {
+	uint32_t eax, ebx, ecx, edx;
+};
+
 /**
  * struct x86_pmu - one family's model; a family embeds this in its own state
  * @bank: the counters
  * @find: returns where an MSR's value is kept, or NULL if there is no such MSR
  * @write: writes an MSR that @find found at @reg, and applies its effects
- * @rdpmc: returns the counter that RDPMC's index names, or NULL
- * @cpuid_eax: EAX of CPUID leaf 0xA
- * @cpuid_edx: EDX of CPUID leaf 0xA
+ * @rdpmc: returns where the value that RDPMC's index names is kept, or NULL
+ * @cpuid: optional: amends QEMU's result for a leaf
+ * @unmasked: optional: told when the counters' interrupt is unmasked in the APIC
  * @uncore: the uncore of the CPU's package, or NULL
  */
 struct x86_pmu {
 	struct bank bank;
 	uint64_t *(*find)(struct x86_pmu *pmu, uint32_t msr);
 	void (*write)(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64_t value);
-	struct counter *(*rdpmc)(struct x86_pmu *pmu, uint32_t index);
-	uint32_t cpuid_eax;
-	uint32_t cpuid_edx;
+	uint64_t *(*rdpmc)(struct x86_pmu *pmu, uint32_t index);
+	void (*cpuid)(struct x86_pmu *pmu, uint32_t leaf, uint32_t subleaf,
+		      struct cpuid_result *result);
+	void (*unmasked)(CPUState *cs);
 	struct uncore *uncore;
 };
 
@@ -46,8 +53,8 @@ unsigned int x86_mode(CPUState *cs);
 /* The modes in which an event select counts plain events. Thresholds are not modelled. */
 unsigned int x86_evtsel_modes(uint64_t evtsel);
 
-struct x86_pmu *amd_pmu_new(bool core_extension);
-struct x86_pmu *intel_pmu_new(unsigned int model);
+struct x86_pmu *amd_pmu_new(CPUState *cs, unsigned int family, unsigned int model);
+struct x86_pmu *intel_pmu_new(CPUState *cs, unsigned int model);
 struct x86_pmu *p4_pmu_new(void);
 
 /* Returns NULL for a CPU model that has no Nehalem uncore. */
