@@ -5,10 +5,22 @@
 
 #include <linux/types.h>
 
+struct perf_event;
+struct perf_event_mmap_page;
+struct pmu;
+
 #ifdef CONFIG_PMC
 bool pmc_takes_hardware(void);
 #else
 static inline bool pmc_takes_hardware(void) { return false; }
+#endif
+
+#ifdef CONFIG_PMC_ARMV8
+bool pmc_armv8_in_use(void);
+bool pmc_armv8_has_nmi(void);
+#else
+static inline bool pmc_armv8_in_use(void) { return false; }
+static inline bool pmc_armv8_has_nmi(void) { return false; }
 #endif
 
 #ifdef CONFIG_PMC_POWER
@@ -18,8 +30,13 @@ static inline bool pmc_power_in_use(void) { return false; }
 #endif
 
 #ifdef CONFIG_PMC_X86
+bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc);
+void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page);
 bool pmc_uncore_in_use(void);
 #else
+static inline bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc) { return false; }
+static inline void pmc_x86_update_userpage(struct perf_event *event,
+					   struct perf_event_mmap_page *page) {}
 static inline bool pmc_uncore_in_use(void) { return false; }
 #endif
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ARMV8 class: PMUv3's event counters and its cycle counter. */
 #include <linux/bitfield.h>
+#include <linux/perf/arm_pmu.h>
 #include <linux/perf/arm_pmuv3.h>
 
 #include <asm/virt.h>
@@ -13,12 +14,14 @@
 #define EXTENDED_EVENT		BIT(14)
 #define COMMON_EVENT		GENMASK(5, 0)
 
-/*
- * Both are accepted and change nothing. Totals always have 64 bits, and a task
- * that asks to read its counter finds in the mmap page that it may not.
- */
+/* Totals always have 64 bits, so the first matters only to a task that reads its counter. */
 #define CONFIG1_LONG		BIT_ULL(0)
 #define CONFIG1_RDPMC		BIT_ULL(1)
+
+bool armv8_guests_are_mixed_in __ro_after_init;
+
+/* A 64-bit counter whose reader sees only 32 bits. */
+static const struct pmc_shape short_turns = { 64, PMC_ON_WRAP, .max_period = S32_MAX };
 
 static const struct pmc_format armv8_formats[] = {
 	{ "event", ARMV8_PMU_EVTYPE_EVENT },
@@ -39,35 +42,65 @@ static bool armv8_has_event(const struct pmc_pmu *pmc, u64 code)
 	       BIT_ULL(code % 32 + (code & EXTENDED_EVENT ? 32 : 0));
 }
 
+/* Where the host and its guests share an exception level, KVM does the rest. */
 static u64 filter_bits(const struct perf_event_attr *attr)
 {
 	/* A kernel at EL2 has no hypervisor above it, and its guests at EL1. */
 	bool at_el2 = is_kernel_in_hyp_mode();
 	u64 bits = 0;
 
-	if (attr->exclude_user)
+	if (attr->exclude_user || (at_el2 && attr->exclude_host))
 		bits |= ARMV8_PMU_EXCLUDE_EL0;
 	if (attr->exclude_kernel || (at_el2 && attr->exclude_guest))
 		bits |= ARMV8_PMU_EXCLUDE_EL1;
-	if (!(at_el2 ? attr->exclude_kernel : attr->exclude_hv))
+	if (!(at_el2 ? attr->exclude_kernel : attr->exclude_hv) && !attr->exclude_host)
 		bits |= ARMV8_PMU_INCLUDE_EL2;
 	return bits;
+}
+
+static void add_option(const struct pmc_pmu *pmu, const struct perf_event_attr *attr,
+		       struct pmc_request *request, u64 counters, u64 config)
+{
+	bool is_long = pmc_counter_shape(pmu, __ffs64(counters))->width == 64;
+	bool wants_long = attr->config1 & CONFIG1_LONG;
+
+	if (!(attr->config1 & CONFIG1_RDPMC) || is_long == wants_long)
+		pmc_add_option(request, counters, config);
+	else if (is_long)
+		pmc_add_option(request, counters, config)->shape = &short_turns;
 }
 
 static int armv8_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
 			u64 code, struct pmc_request *request)
 {
-	u64 filter = filter_bits(&event->attr);
+	const struct perf_event_attr *attr = &event->attr;
+	u64 filter = filter_bits(attr);
 
 	/* CHAIN counts the overflows of whichever event is on the next counter. */
 	if (code & ~ARMV8_PMU_EVTYPE_EVENT || code == ARMV8_CHAIN ||
-	    event->attr.config1 & ~(CONFIG1_LONG | CONFIG1_RDPMC))
+	    attr->config1 & ~(CONFIG1_LONG | CONFIG1_RDPMC))
+		return -EINVAL;
+	if (attr->config1 & CONFIG1_RDPMC && !(event->attach_state & PERF_ATTACH_TASK))
+		return -EINVAL;
+	/* This is the errno on which perf retries without exclude_guest. */
+	if (armv8_guests_are_mixed_in && (attr->exclude_guest || attr->exclude_host))
 		return -EINVAL;
 
 	if (code == ARMV8_CPU_CYCLES)
-		pmc_add_option(request, CYCLE_COUNTER, filter);
-	pmc_add_option(request, ~CYCLE_COUNTER, filter | code);
-	return 0;
+		add_option(pmu, attr, request, CYCLE_COUNTER, filter);
+	add_option(pmu, attr, request, ~CYCLE_COUNTER, filter | code);
+	return request->nr_options ? 0 : -EOPNOTSUPP;
+}
+
+/* The stock driver's code fills in the mapped page, from these flags. */
+static void armv8_opened(struct perf_event *event)
+{
+	if (event->attr.config1 & CONFIG1_RDPMC)
+		event->hw.flags |= PERF_EVENT_FLAG_USER_READ_CNT;
+#ifdef CONFIG_ARM_PMU
+	if (event->attr.config1 & CONFIG1_LONG)
+		event->hw.flags |= ARMPMU_EVT_64BIT;
+#endif
 }
 
 static u64 armv8_read(struct pmc_cpu *cpu, unsigned int counter)
@@ -85,16 +118,23 @@ static void armv8_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 
 static void armv8_start(struct pmc_cpu *cpu, unsigned int counter)
 {
+	struct perf_event_attr *attr = &cpu->event[counter]->attr;
+
 	if (counter == ARMV8_PMU_CYCLE_IDX)
 		write_pmccfiltr(cpu->option[counter]->config);
 	else
 		write_pmevtypern(counter, cpu->option[counter]->config);
 	write_pmintenset(BIT_ULL(counter));
-	write_pmcntenset(BIT_ULL(counter));
+	if (IS_ENABLED(CONFIG_HW_PERF_EVENTS))
+		kvm_set_pmu_events(BIT_ULL(counter), attr);
+	if (!kvm_pmu_counter_deferred(attr))
+		write_pmcntenset(BIT_ULL(counter));
 }
 
 static void silence(u64 counters)
 {
+	if (IS_ENABLED(CONFIG_HW_PERF_EVENTS))
+		kvm_clr_pmu_events(counters);
 	write_pmcntenclr(counters);
 	write_pmintenclr(counters);
 	isb();
@@ -122,8 +162,11 @@ static void armv8_freeze(struct pmc_cpu *cpu)
 
 static void armv8_thaw(struct pmc_cpu *cpu)
 {
-	if (cpu->running)
-		set_control(cpu->pmu, ARMV8_PMU_PMCR_E);
+	if (!cpu->running)
+		return;
+	/* An interrupt of a guest may have started an event with the host's filter. */
+	kvm_vcpu_pmu_resync_el0();
+	set_control(cpu->pmu, ARMV8_PMU_PMCR_E);
 }
 
 static u64 armv8_overflowed(struct pmc_cpu *cpu)
@@ -146,9 +189,13 @@ const struct pmc_class armv8_class = {
 	.name		= "ARMV8",
 	.encode		= armv8_encode,
 	.has_event	= armv8_has_event,
+	.opened		= armv8_opened,
+	.user_index	= armv8_user_index,
+	.claims		= armv8_claims,
 	.reset		= armv8_reset,
 	.online		= armv8_unmask_irq,
 	.offline	= armv8_mask_irq,
+	.admit_user	= armv8_admit_user,
 	.read		= armv8_read,
 	.write		= armv8_write,
 	.start		= armv8_start,
@@ -184,6 +231,7 @@ int armv8_describe(struct armv8_pmu *pmu, const struct pmc_event *own_events)
 	pmc->shape = (struct pmc_shape){ is_pmuv3p5(version) ? 64 : 32, PMC_ON_WRAP };
 	pmc->fixed = CYCLE_COUNTER;
 	pmc->fixed_shape = (struct pmc_shape){ 64, PMC_ON_WRAP };
+	pmc->filters_host = true;
 	pmc->events[0] = armv8_common_events;
 	pmc->events[1] = own_events;
 	pmc->formats[0] = armv8_formats;

@@ -47,6 +47,39 @@
 })
 #endif
 
+#ifdef PMC_HAVE_register_syscore
+#define PMC_SYSCORE_ARGUMENTS		void *unused
+#define pmc_register_syscore(_suspend, _resume) ({					\
+	static const struct syscore_ops __ops = { .suspend = _suspend, .resume = _resume }; \
+	static struct syscore __syscore = { .ops = &__ops };				\
+											\
+	register_syscore(&__syscore);							\
+})
+#else
+#define PMC_SYSCORE_ARGUMENTS		void
+#define pmc_register_syscore(_suspend, _resume) ({					\
+	static struct syscore_ops __ops = { .suspend = _suspend, .resume = _resume };	\
+											\
+	register_syscore_ops(&__ops);							\
+})
+#endif
+
+/*
+ * Have arm64's KVM switch the counters as it enters and leaves a guest, and say
+ * whether it will. It once did so only if a driver had given it a PMU for guests.
+ */
+#if !defined(CONFIG_KVM) || !defined(CONFIG_HW_PERF_EVENTS)
+#define pmc_kvm_switch_counters()	false
+#elif defined(PMC_HAVE_system_supports_pmuv3)
+#define pmc_kvm_switch_counters()	system_supports_pmuv3()
+#else
+#define pmc_kvm_switch_counters() ({					\
+	if (pmuv3_implemented(kvm_arm_pmu_get_pmuver_limit()))		\
+		static_branch_enable(&kvm_arm_pmu_available);		\
+	kvm_arm_support_pmu_v3();					\
+})
+#endif
+
 #ifdef PMC_HAVE_inc_perf_irq_stat
 #define pmc_inc_perf_irq_stat()		inc_perf_irq_stat()
 #else

@@ -10,4 +10,6 @@ pmc-features += $(call pmc-probe,request_percpu_irq_affinity,include/linux/inter
 pmc-features += $(call pmc-probe,inc_perf_irq_stat,arch/x86/include/asm/hardirq.h)
 pmc-features += $(call pmc-probe,cpuid,arch/x86/include/asm/cpuid/api.h)
 pmc-features += $(call pmc-probe,wrmsrq,arch/x86/include/asm/msr.h)
+pmc-features += $(call pmc-probe,register_syscore,include/linux/syscore_ops.h,.struct)
+pmc-features += $(call pmc-probe,system_supports_pmuv3,arch/arm64/include/asm/cpufeature.h)
 ccflags-y += $(pmc-features)

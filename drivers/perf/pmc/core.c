@@ -15,12 +15,23 @@ MODULE_PARM_DESC(enable, "Drive the performance counters in place of the stock d
 
 static void pmc_pmu_enable(struct pmu *pmu)
 {
+	const struct pmc_class *class = to_pmc_pmu(pmu)->class;
+
+	if (class->admit_user)
+		class->admit_user();
 	pmc_thaw(pmc_this_cpu(pmu));
 }
 
 static void pmc_pmu_disable(struct pmu *pmu)
 {
 	pmc_freeze(pmc_this_cpu(pmu));
+}
+
+static int pmc_event_idx(struct perf_event *event)
+{
+	if (!(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT) || event->hw.idx < 0)
+		return 0;
+	return to_pmc_pmu(event->pmu)->class->user_index(event->hw.idx);
 }
 
 static bool is_other_core_type(struct pmu *pmu, int cpu)
@@ -67,12 +78,14 @@ static void set_callbacks(struct pmu *pmu)
 	pmu->start = pmc_start;
 	pmu->stop = pmc_stop;
 	pmu->read = pmc_read;
+	pmu->event_idx = pmc_event_idx;
 }
 
 static void apply_kind(struct pmc_pmu *pmu)
 {
 	switch (pmu->kind) {
 	case PMC_CPU:
+		pmu->takes_raw = true;
 		cpumask_copy(&pmu->cpus, cpu_possible_mask);
 		break;
 	case PMC_CORE_TYPE:
@@ -118,12 +131,11 @@ int pmc_register(struct pmc_pmu *pmu)
 	err = pmc_hotplug_add(pmu);
 	if (err)
 		goto free_sysfs;
-	err = perf_pmu_register(&pmu->pmu, pmu->name, pmu->kind == PMC_CPU ? PERF_TYPE_RAW : -1);
+	err = perf_pmu_register(&pmu->pmu, pmu->name, pmu->takes_raw ? PERF_TYPE_RAW : -1);
 	if (err)
 		goto remove_hotplug;
 
-	pr_info("%s: class %s, %u counters\n", pmu->model ?: pmu->name, pmu->class->name,
-		(unsigned int)hweight64(pmu->group_counters));
+	pr_info("%s: class %s, model %s\n", pmu->name, pmu->class->name, pmu->model ?: pmu->name);
 	return 0;
 
 remove_hotplug:
@@ -161,8 +173,7 @@ bool __init pmc_takes_hardware(void)
 
 /*
  * This is for kernels without a stock driver, and for arm64. There the device
- * tree has been read by now, and the stock driver, which comes later, finds
- * the devices that we know already bound.
+ * tree or ACPI's tables have been read by now, and the stock driver comes later.
  */
 static int __init pmc_init(void)
 {

@@ -10,11 +10,21 @@
 
 #include "internal.h"
 
+/* How a counter counts, unless its event's option says otherwise. */
+const struct pmc_shape *pmc_counter_shape(const struct pmc_pmu *pmu, unsigned int counter)
+{
+	return pmu->fixed & BIT_ULL(counter) ? &pmu->fixed_shape : &pmu->shape;
+}
+
 static const struct pmc_shape *shape_of(const struct pmc_cpu *cpu, unsigned int counter)
 {
-	const struct pmc_pmu *pmu = cpu->pmu;
+	return cpu->option[counter]->shape ?: pmc_counter_shape(cpu->pmu, counter);
+}
 
-	return pmu->fixed & BIT_ULL(counter) ? &pmu->fixed_shape : &pmu->shape;
+/* User space takes a counter for signed, and adds an offset that rests on prev_count. */
+static s64 signed_value(const struct pmc_shape *shape, u64 value)
+{
+	return sign_extend64(value, shape->width - 1);
 }
 
 /* From Linux 6.16 an NMI stops a whole group, even an event that is between counters. */
@@ -84,15 +94,16 @@ void pmc_thaw(struct pmc_cpu *cpu)
 /* Add what the counter has counted to its event. Returns the counter's value. */
 static u64 update(struct pmc_cpu *cpu, struct perf_event *event)
 {
+	const struct pmc_shape *shape = shape_of(cpu, event->hw.idx);
 	struct hw_perf_event *hw = &event->hw;
 	s64 before = local64_read(&hw->prev_count);
 	u64 now, elapsed;
 
 	do {
-		now = cpu->pmu->class->read(cpu, hw->idx);
+		now = signed_value(shape, cpu->pmu->class->read(cpu, hw->idx));
 	} while (!local64_try_cmpxchg(&hw->prev_count, &before, now));
 
-	elapsed = pmc_elapsed(shape_of(cpu, hw->idx), before, now);
+	elapsed = pmc_elapsed(shape, before, now);
 	local64_add(elapsed, &event->count);
 	local64_sub(elapsed, &hw->period_left);
 	return now;
@@ -130,7 +141,7 @@ static void reload(struct pmc_cpu *cpu, struct perf_event *event)
 		value = pmc_start_value(shape, events_left(event));
 		class->write(cpu, event->hw.idx, value);
 	}
-	local64_set(&event->hw.prev_count, value);
+	local64_set(&event->hw.prev_count, signed_value(shape, value));
 	perf_event_update_userpage(event);
 }
 
@@ -144,10 +155,10 @@ void pmc_start(struct perf_event *event, int flags)
 
 	pmc_freeze(cpu);
 	event->hw.state = 0;
-	reload(cpu, event);
 	/* Without a switch for all counters, it is the thaw that starts each. */
 	if (class->freeze && class->start)
 		class->start(cpu, event->hw.idx);
+	reload(cpu, event);
 	set_running(cpu, event->hw.idx, true);
 	pmc_thaw(cpu);
 }
@@ -181,17 +192,50 @@ void pmc_stop(struct perf_event *event, int flags)
 void pmc_read(struct perf_event *event)
 {
 	struct pmc_cpu *cpu = pmc_this_cpu(event->pmu);
+	const struct pmc_class *class = cpu->pmu->class;
 
-	if (is_running(cpu, event->hw.idx))
+	if (is_running(cpu, event->hw.idx) && !(class->drain && class->drain(cpu, event->hw.idx)))
 		update(cpu, event);
+}
+
+/* Stop the events on @counters, lowest first. Returns those that were running. */
+u64 pmc_pause(struct pmc_cpu *cpu, u64 counters)
+{
+	u64 paused;
+
+	pmc_freeze(cpu);
+	paused = cpu->running & counters;
+	for (u64 set = paused; set;)
+		pmc_stop(cpu->event[pmc_pop_counter(&set)], PERF_EF_UPDATE);
+	pmc_thaw(cpu);
+	return paused;
+}
+
+void pmc_resume(struct pmc_cpu *cpu, u64 paused)
+{
+	pmc_freeze(cpu);
+	while (paused)
+		pmc_start(cpu->event[pmc_pop_counter(&paused)], PERF_EF_RELOAD);
+	pmc_thaw(cpu);
+}
+
+/* A task that may read one counter can read them all. The PMU is frozen. */
+static void erase(struct pmc_cpu *cpu, u64 counters)
+{
+	const struct pmc_class *class = cpu->pmu->class;
+
+	while (counters && class->user_index)
+		class->write(cpu, pmc_pop_counter(&counters), 0);
 }
 
 static void leave_counter(struct pmc_cpu *cpu, struct perf_event *event)
 {
 	pmc_stop(event, PERF_EF_UPDATE);
+	erase(cpu, BIT_ULL(event->hw.idx));
 	cpu->event[event->hw.idx] = NULL;
 	cpu->option[event->hw.idx] = NULL;
 	event->hw.idx = -1;
+	perf_event_update_userpage(event);
 }
 
 /* Take off the events that the plan has moved. Returns the slots that were running. */
@@ -251,7 +295,6 @@ void pmc_del(struct perf_event *event, int flags)
 
 	leave_counter(cpu, event);
 	pmc_plan_remove(&cpu->plan, pmc_request_of(event));
-	perf_event_update_userpage(event);
 
 	if (cpu->pmu->poll_ms && !cpu->plan.nr_slots)
 		hrtimer_cancel(&cpu->poll);
@@ -332,6 +375,8 @@ int pmc_handle_overflow(struct pmc_pmu *pmu, struct pt_regs *regs)
 		if (is_running(cpu, counter))
 			serve(cpu, cpu->event[counter], regs);
 	}
+	if (pmu->class->served)
+		pmu->class->served(cpu);
 	pmc_thaw(cpu);
 
 	if (handled)
@@ -339,27 +384,10 @@ int pmc_handle_overflow(struct pmc_pmu *pmu, struct pt_regs *regs)
 	return handled;
 }
 
-/* Start to drive the PMU from this CPU. */
-void pmc_attach(struct pmc_cpu *cpu)
-{
-	struct pmc_pmu *pmu = cpu->pmu;
-	const struct pmc_class *class = pmu->class;
-
-	cpu->plan.usable = pmu->counters & (class->usable ? class->usable(cpu) : U64_MAX);
-	if (!pmu->group_counters)
-		pmu->group_counters = cpu->plan.usable;
-	if (class->reset)
-		class->reset(cpu);
-}
-
 /* Save the counts before the CPU loses power. */
 void pmc_sleep(struct pmc_cpu *cpu)
 {
-	pmc_freeze(cpu);
-	cpu->asleep = cpu->running;
-	for (u64 set = cpu->asleep; set;)
-		pmc_stop(cpu->event[pmc_pop_counter(&set)], PERF_EF_UPDATE);
-	pmc_thaw(cpu);
+	cpu->asleep = pmc_pause(cpu, U64_MAX);
 }
 
 /* Undo pmc_sleep(), whatever the registers hold now. */
@@ -369,7 +397,22 @@ void pmc_wake(struct pmc_cpu *cpu)
 		cpu->pmu->class->reset(cpu);
 
 	pmc_freeze(cpu);
-	while (cpu->asleep)
-		pmc_start(cpu->event[pmc_pop_counter(&cpu->asleep)], PERF_EF_RELOAD);
+	erase(cpu, cpu->plan.usable);
+	pmc_resume(cpu, cpu->asleep);
+	cpu->asleep = 0;
 	pmc_thaw(cpu);
+}
+
+/* Start to drive the PMU from this CPU. Events that came early carry on. */
+void pmc_attach(struct pmc_cpu *cpu)
+{
+	struct pmc_pmu *pmu = cpu->pmu;
+	const struct pmc_class *class = pmu->class;
+
+	if (cpu->running)
+		pmc_sleep(cpu);
+	cpu->plan.usable = pmu->counters & (class->usable ? class->usable(cpu) : U64_MAX);
+	if (!pmu->group_counters)
+		pmu->group_counters = cpu->plan.usable;
+	pmc_wake(cpu);
 }

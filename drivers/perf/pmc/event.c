@@ -57,12 +57,16 @@ static int find_code(const struct pmc_pmu *pmu, const struct perf_event_attr *at
 }
 
 /* Check the event's CPU. A package's event moves to the CPU that runs them all. */
-static int choose_cpu(const struct pmc_pmu *pmu, struct perf_event *event)
+static int choose_cpu(struct pmc_pmu *pmu, struct perf_event *event)
 {
 	unsigned int cpu;
 
-	if (pmu->kind != PMC_PACKAGE)
-		return event->cpu < 0 || cpumask_test_cpu(event->cpu, &pmu->cpus) ? 0 : -ENOENT;
+	if (pmu->kind != PMC_PACKAGE) {
+		if (event->cpu < 0)
+			return pmu->group_counters ? 0 : -ENOENT;
+		pmc_hotplug_greet(pmu, event->cpu);
+		return cpumask_test_cpu(event->cpu, &pmu->cpus) ? 0 : -ENOENT;
+	}
 
 	if (event->cpu < 0 || event->attach_state & PERF_ATTACH_TASK)
 		return -EINVAL;
@@ -135,9 +139,15 @@ static void free_request(struct perf_event *event)
 	event->pmu_private = NULL;
 }
 
+/* Whether an event that is open is one of ours. */
+bool pmc_owns(const struct perf_event *event)
+{
+	return event->destroy == free_request;
+}
+
 int pmc_event_init(struct perf_event *event)
 {
-	const struct pmc_pmu *pmu = to_pmc_pmu(event->pmu);
+	struct pmc_pmu *pmu = to_pmc_pmu(event->pmu);
 	struct pmc_request *request;
 	u64 code;
 	int err;
@@ -162,5 +172,7 @@ int pmc_event_init(struct perf_event *event)
 
 	event->hw.idx = -1;
 	event->destroy = free_request;
+	if (pmu->class->opened)
+		pmu->class->opened(event);
 	return 0;
 }

@@ -3,6 +3,8 @@
 #ifndef PMC_IAP_H
 #define PMC_IAP_H
 
+#include <asm/cpu_device_id.h>
+
 #include "x86.h"
 
 /* Events that the architecture defines; the last has no code but the one that perf gives it. */
@@ -15,22 +17,75 @@
 #define IAP_BRANCH_MISSES	X86_CODE(0xc5, 0x00)
 #define IAF_REFERENCE_CYCLES	X86_CODE(0x00, 0x03)
 
-/* The event of the first off-core response register. */
+/* The architecture's top-down events, for a programmable counter */
+#define IAP_SLOTS		X86_CODE(0xa4, 0x01)
+#define IAP_BACKEND_BOUND	X86_CODE(0xa4, 0x02)
+#define IAP_BAD_SPECULATION	X86_CODE(0x73, 0x00)
+#define IAP_FRONTEND_BOUND	X86_CODE(0x9c, 0x01)
+#define IAP_RETIRING		X86_CODE(0xc2, 0x02)
+
+/* Perf's codes for fixed counter 3, and for the fields of PERF_METRICS, which divide it up */
+#define IAF_SLOTS		X86_CODE(0x00, 0x04)
+#define IAF_METRIC(n)		X86_CODE(0x00, 0x80 + (n))
+
+#define IAP_EVENT_AND_UMASK	(ARCH_PERFMON_EVENTSEL_EVENT | ARCH_PERFMON_EVENTSEL_UMASK)
+
+/* The event of the first off-core response register, in most cores. */
 #define IAP_OFFCORE		X86_CODE(0xb7, 0x01)
 
 /* In an event table, such an event carries the register's value in these bits. */
-#define IAP_TABLE_RESPONSE	GENMASK_ULL(63, 32)
+#define IAP_TABLE_RESPONSE	GENMASK_ULL(63, 16)
+#define IAP_RESPONSE(event, response)	((event) | (u64)(response) << 16)
+
+/*
+ * Counters are numbered as their bits in the global registers, so the fixed ones
+ * from 32. The fields of PERF_METRICS pass for counters from 48, which is its bit.
+ */
+#define IAF(n)			(INTEL_PMC_IDX_FIXED + (n))
+#define IAP_METRIC(n)		(48 + (n))
+#define IAP_SLOTS_COUNTER	IAF(3)
+#define IAP_PROGRAMMABLE	GENMASK_ULL(IAF(0) - 1, 0)
+#define IAP_FIXED		GENMASK_ULL(IAP_METRIC(0) - 1, IAF(0))
+#define IAP_METRICS		GENMASK_ULL(IAP_METRIC(7), IAP_METRIC(0))
 
 /**
  * struct iap_constraint - events that only some counters can count
  * @code: the events are those whose bits in @mask equal this
  * @mask: zero in the row that ends a table
  * @counters: the programmable counters that can; none if we cannot count them
+ * @span: or exceed @code by up to this much
  */
 struct iap_constraint {
 	u16 code;
 	u16 mask;
-	u8 counters;
+	u16 counters;
+	u8 span;
+};
+
+#define IAP_EVENT(event, counters)		{ event, 0x00ff, counters }
+#define IAP_RANGE(first, last, counters)	{ first, 0x00ff, counters, (last) - (first) }
+#define IAP_UNIT(event, umask, counters)	{ X86_CODE(event, umask), 0xffff, counters }
+#define IAP_FIRST_TWO	GENMASK(1, 0)
+#define IAP_FIRST_FOUR	GENMASK(3, 0)
+#define IAP_ANY		GENMASK(15, 0)
+#define IAP_NEEDS_PEBS	0
+
+/* The registers that take perf_event_attr::config1, numbered as shared registers */
+enum iap_register {
+	IAP_RESPONSE_0,
+	IAP_RESPONSE_1,
+	IAP_FRONTEND,
+	IAP_NR_REGISTERS,
+};
+
+/**
+ * struct iap_frontend - an event that the front-end register qualifies
+ * @code: the event; zero in the row that ends a table
+ * @bits: the register's valid bits
+ */
+struct iap_frontend {
+	u16 code;
+	u32 bits;
 };
 
 /**
@@ -38,41 +93,110 @@ struct iap_constraint {
  * @IAP_STALE_EVENTS: a counter may go on counting its previous event (AAK100, BD53)
  * @IAP_SHARED_OFFCORE: sibling threads share the off-core response registers
  * @IAP_SIBLING_LEAK: the retired-memory events corrupt the sibling's counter (BJ122)
+ * @IAP_UNMASK_LAST: the interrupt comes again unless it is unmasked after all else
+ * @IAP_TSC_REFERENCE: %IAP_BUS_CYCLES is the same event as fixed counter 2's
+ * @IAP_HIDDEN_METRICS: IA32_PERF_CAPABILITIES leaves out PERF_METRICS
+ * @IAP_HIDDEN_COUNTERS: beside small cores, CPUID leaves out two programmable
+ *	counters and a fixed one
+ * @IAP_UNKNOWN: all that we know of the core is what CPUID tells
  */
 enum iap_quirk {
 	IAP_STALE_EVENTS	= BIT(0),
 	IAP_SHARED_OFFCORE	= BIT(1),
 	IAP_SIBLING_LEAK	= BIT(2),
+	IAP_UNMASK_LAST		= BIT(3),
+	IAP_TSC_REFERENCE	= BIT(4),
+	IAP_HIDDEN_METRICS	= BIT(5),
+	IAP_HIDDEN_COUNTERS	= BIT(6),
+	IAP_UNKNOWN		= BIT(7),
 };
 
 /**
  * struct iap_model - what differs among Intel's cores, beyond what CPUID tells
- * @name: shown in caps/pmu_name
+ * @name: shown in caps/pmu_name. A hybrid's small cores go by the big ones' name
+ * @small: in a hybrid processor, the other core type
  * @events: its event tables
  * @constraints: optional; the first row that matches counts
  * @offcore: the event of each off-core response register that it has
  * @response_bits: the valid bits of those registers
+ * @first_response_bits: more of them, which only the first register has
+ * @frontend: optional
+ * @nr_metrics: the fields of PERF_METRICS
  * @min_period: see struct pmc_shape
+ * @retired_period: the same, if it is greater for INST_RETIRED.ALL (HSW11, BDM11)
+ * @retired_step: and the step of that event's period (BDM55)
  * @quirks: a set of enum iap_quirk
  */
 struct iap_model {
 	const char *name;
+	const struct iap_model *small;
 	const struct pmc_event *events[PMC_MAX_TABLES];
 	const struct iap_constraint *constraints;
 	u16 offcore[2];
 	u64 response_bits;
+	u64 first_response_bits;
+	const struct iap_frontend *frontend;
+	unsigned int nr_metrics;
 	unsigned int min_period;
+	unsigned int retired_period;
+	unsigned int retired_step;
 	unsigned int quirks;
 };
 
-/* The boot CPU's model, once iap_probe() has found it. */
-extern const struct iap_model *iap_model;
+/**
+ * struct iap_pmu - the PMU of one core type
+ * @pmc: the core's part
+ * @model: its model
+ * @core_type: as CPUID leaf 0x1A gives it, or 0 if all CPUs are alike
+ * @version: of the architecture
+ * @described: one of its own CPUs has told what it has
+ * @missing_events: the architectural events that it lacks, as CPUID numbers them
+ * @missing_registers: a bit for each of enum iap_register that a hypervisor hides
+ * @retired_shape: see iap_model::retired_period
+ */
+struct iap_pmu {
+	struct pmc_pmu pmc;
+	const struct iap_model *model;
+	u8 core_type;
+	u8 version;
+	bool described;
+	u32 missing_events;
+	unsigned int missing_registers;
+	struct pmc_shape retired_shape;
+};
 
-const struct iap_model *iap_find_model(void);
+static inline struct iap_pmu *to_iap_pmu(const struct pmc_pmu *pmu)
+{
+	return container_of(pmu, struct iap_pmu, pmc);
+}
+
+/* iap.c */
+extern const struct pmc_class iap_class;
+extern const u32 iap_register_msrs[IAP_NR_REGISTERS];
+u32 iap_counter_msr(const struct pmc_pmu *pmu, unsigned int counter);
+int iap_handle_nmi(struct pmc_pmu *pmu, struct pt_regs *regs);
+
+/* iap_encode.c */
 int iap_encode(const struct pmc_pmu *pmu, const struct perf_event *event, u64 code,
 	       struct pmc_request *request);
+void iap_opened(struct perf_event *event);
 
-/* Counters are numbered as their bits in the global registers, so the fixed ones from 32. */
-#define IAF(n)			(INTEL_PMC_IDX_FIXED + (n))
+/* iap_probe.c */
+bool iap_claims(struct pmc_pmu *pmu);
+bool iap_has_event(const struct pmc_pmu *pmu, u64 code);
+
+/* iap_topdown.c: these take the counters whose option has this shape */
+extern const struct pmc_shape iap_topdown_shape;
+u64 iap_topdown_read(struct pmc_cpu *cpu, unsigned int counter);
+void iap_topdown_restore(struct pmc_cpu *cpu);
+void iap_topdown_save(struct pmc_cpu *cpu);
+void iap_topdown_drain(struct pmc_cpu *cpu, bool wrapped);
+
+/* The event tables, by age */
+extern const struct x86_cpu_id iap_cpus[], iap_atom_cpus[], iap_cove_cpus[];
+extern const struct iap_model iap_unknown_model, iap_unknown_atom;
+extern const struct iap_model iap_alder_lake_atom, iap_meteor_lake_atom, iap_lunar_lake_atom;
+extern const struct pmc_event iap_architectural_events[], iap_skylake_events[];
+extern const struct pmc_event iap_tsc_reference_events[], iap_topdown_events[];
 
 #endif

@@ -3,21 +3,27 @@
  * The IAP and IAF classes: from an event code to the counters that can count it.
  *
  * An option's config is an event select register, or a fixed counter's field of
- * the fixed control register. Its extra is the MSR of its off-core response
- * register, if it has one, whose value is in the shared register of that number.
+ * the fixed control register. Its shared registers are those of enum iap_register.
  */
 #include <linux/bitfield.h>
 #include <linux/cpu.h>
+#include <linux/units.h>
 
 #include "iap.h"
 
-#define EVENT_AND_UMASK	(ARCH_PERFMON_EVENTSEL_EVENT | ARCH_PERFMON_EVENTSEL_UMASK)
+/* The bits that decide what a counter counts, leaving out in whose time */
+#define SELECTION	(X86_RAW_EVENT_MASK | ARCH_PERFMON_EVENTSEL_UMASK2 | ARCH_PERFMON_EVENTSEL_EQ)
+
+#define ALL_RETIRED	X86_CODE(0xc0, 0x01)
 
 #define FIRST_LEAKY_EVENT	0xd0
 #define LAST_LEAKY_EVENT	0xd3
 
 /* What the fixed counters count, where a programmable one can too. */
-static const u16 fixed_equivalents[] = { IAP_INSTRUCTIONS, IAP_CYCLES };
+static const u16 fixed_equivalents[] = {
+	IAP_INSTRUCTIONS, IAP_CYCLES, IAP_BUS_CYCLES, 0,
+	IAP_BAD_SPECULATION, IAP_FRONTEND_BOUND, IAP_RETIRING,
+};
 
 static u64 fixed_field(u64 evtsel)
 {
@@ -27,70 +33,138 @@ static u64 fixed_field(u64 evtsel)
 	       INTEL_FIXED_0_ENABLE_PMI;
 }
 
-/* Event 0 with unit mask n + 1 is perf's name for fixed counter n, which has no thresholds. */
-static int encode_fixed(const struct pmc_pmu *pmu, u64 evtsel, struct pmc_request *request)
+/* Slots that are not sampled are counted in the way that lets metrics join them. */
+static bool is_metered_slots(const struct pmc_pmu *pmu, const struct perf_event *event)
 {
-	unsigned int n = FIELD_GET(ARCH_PERFMON_EVENTSEL_UMASK, evtsel) - 1;
+	return pmu->counters & IAP_METRICS && event->pmu == &pmu->pmu &&
+	       event->attr.type == pmu->pmu.type && !event->attr.sample_period &&
+	       (event->attr.config & IAP_EVENT_AND_UMASK) == IAF_SLOTS;
+}
 
-	if (n >= hweight64(pmu->fixed) || evtsel & X86_RAW_EVENT_MASK & ~EVENT_AND_UMASK)
+static bool is_metric(u64 code)
+{
+	return !(code & ARCH_PERFMON_EVENTSEL_EVENT) && (code & IAP_EVENT_AND_UMASK) >= IAF_METRIC(0);
+}
+
+/* A metric is a share of its leader's slots, and so cannot have filters of its own. */
+static int encode_metric(const struct pmc_pmu *pmu, const struct perf_event *event, u64 evtsel,
+			 struct pmc_request *request)
+{
+	unsigned int n = FIELD_GET(ARCH_PERFMON_EVENTSEL_UMASK, evtsel - IAF_METRIC(0));
+	const struct perf_event *leader = event->group_leader;
+
+	if (n >= hweight64(pmu->counters & IAP_METRICS) || event->attr.sample_period ||
+	    !is_metered_slots(pmu, leader) ||
+	    x86_evtsel_bits(&event->attr) != x86_evtsel_bits(&leader->attr))
 		return -EINVAL;
 
-	pmc_add_option(request, BIT_ULL(IAF(n)), fixed_field(evtsel));
+	pmc_add_option(request, BIT_ULL(IAP_METRIC(n)), 0)->shape = &iap_topdown_shape;
 	return 0;
 }
 
-static u64 programmable_counters(const struct pmc_pmu *pmu, u64 evtsel)
+/* Event 0 with unit mask n + 1 is perf's name for fixed counter n, which has no thresholds. */
+static int encode_fixed(const struct pmc_pmu *pmu, const struct perf_event *event, u64 evtsel,
+			struct pmc_request *request)
 {
-	unsigned int number = evtsel & ARCH_PERFMON_EVENTSEL_EVENT;
-	u64 all = pmu->counters & ~pmu->fixed;
+	unsigned int n = FIELD_GET(ARCH_PERFMON_EVENTSEL_UMASK, evtsel) - 1;
+	struct pmc_option *option;
 
-	if (iap_model->quirks & IAP_SIBLING_LEAK && cpu_smt_possible() &&
+	if (evtsel & SELECTION & ~IAP_EVENT_AND_UMASK)
+		return -EINVAL;
+	if (is_metric(evtsel))
+		return encode_metric(pmu, event, evtsel, request);
+	if (n >= hweight64(IAP_FIXED) || !(pmu->counters & BIT_ULL(IAF(n))))
+		return -EINVAL;
+
+	option = pmc_add_option(request, BIT_ULL(IAF(n)), fixed_field(evtsel));
+	if (is_metered_slots(pmu, event))
+		option->shape = &iap_topdown_shape;
+	return 0;
+}
+
+static u64 programmable_counters(const struct iap_pmu *pmu, u64 evtsel)
+{
+	const struct iap_constraint *row = pmu->model->constraints;
+	unsigned int number = evtsel & ARCH_PERFMON_EVENTSEL_EVENT;
+	u64 all = pmu->pmc.counters & IAP_PROGRAMMABLE;
+
+	if (pmu->model->quirks & IAP_SIBLING_LEAK && cpu_smt_possible() &&
 	    number >= FIRST_LEAKY_EVENT && number <= LAST_LEAKY_EVENT)
 		return 0;
 
-	for (const struct iap_constraint *row = iap_model->constraints; row && row->mask; row++)
-		if ((evtsel & row->mask) == row->code)
+	for (; row && row->mask; row++)
+		if ((evtsel & row->mask) - row->code <= row->span)
 			return all & row->counters;
 	return all;
 }
 
-static bool is_offcore(u64 evtsel)
+static bool is_offcore(const struct iap_model *model, u64 evtsel)
 {
-	u16 code = evtsel & EVENT_AND_UMASK;
+	u16 code = evtsel & IAP_EVENT_AND_UMASK;
 
-	return code && (code == iap_model->offcore[0] || code == iap_model->offcore[1]);
+	return code && (code == model->offcore[0] || code == model->offcore[1]);
 }
 
 /* Either response register will do, whichever of their events was asked for. */
-static int encode_offcore(u64 counters, u64 evtsel, u64 response, struct pmc_request *request)
+static int encode_offcore(const struct iap_pmu *pmu, u64 counters, u64 evtsel, u64 response,
+			  struct pmc_request *request)
 {
-	u32 low, high;
+	const struct iap_model *model = pmu->model;
+	bool first_only = response & model->first_response_bits;
 
-	if (response & ~iap_model->response_bits)
+	if (response & ~(model->response_bits | model->first_response_bits))
 		return -EINVAL;
-	if (iap_model->quirks & IAP_SHARED_OFFCORE && cpu_smt_possible())
+	if (model->quirks & IAP_SHARED_OFFCORE && cpu_smt_possible())
 		return -EOPNOTSUPP;
-	if (rdmsr_safe(MSR_OFFCORE_RSP_0, &low, &high))
-		return -EOPNOTSUPP;	/* hidden by a hypervisor */
+	if (pmu->missing_registers & BIT(IAP_RESPONSE_0))
+		return -EOPNOTSUPP;
 
-	for (int n = 0; n < ARRAY_SIZE(iap_model->offcore) && iap_model->offcore[n]; n++) {
-		struct pmc_option *option = pmc_add_option(request, counters,
-				(evtsel & ~EVENT_AND_UMASK) | iap_model->offcore[n]);
-
-		option->extra = MSR_OFFCORE_RSP_0 + n;
-		pmc_share(option, n, U64_MAX, response);
-	}
+	for (int n = 0; n < (first_only || !model->offcore[1] ? 1 : 2); n++)
+		pmc_share(pmc_add_option(request, counters,
+					 (evtsel & ~IAP_EVENT_AND_UMASK) | model->offcore[n]),
+			  IAP_RESPONSE_0 + n, U64_MAX, response);
 	return 0;
 }
 
+static const struct iap_frontend *find_frontend(const struct iap_model *model, u64 evtsel)
+{
+	for (const struct iap_frontend *row = model->frontend; row && row->code; row++)
+		if (row->code == (evtsel & IAP_EVENT_AND_UMASK))
+			return row;
+	return NULL;
+}
+
+static int encode_frontend(const struct iap_pmu *pmu, u64 counters, u64 evtsel, u64 value,
+			   struct pmc_request *request)
+{
+	if (value & ~(u64)find_frontend(pmu->model, evtsel)->bits)
+		return -EINVAL;
+	if (pmu->missing_registers & BIT(IAP_FRONTEND))
+		return -EOPNOTSUPP;
+
+	pmc_share(pmc_add_option(request, counters, evtsel), IAP_FRONTEND, U64_MAX, value);
+	return 0;
+}
+
+static bool fixed_can_count(const struct iap_pmu *pmu, unsigned int n, u64 code)
+{
+	return code && code == fixed_equivalents[n] && pmu->pmc.counters & BIT_ULL(IAF(n)) &&
+	       (code != IAP_BUS_CYCLES || pmu->model->quirks & IAP_TSC_REFERENCE);
+}
+
 /* A fixed counter goes first, to leave the programmable ones for events that need them. */
-static void encode_plain(const struct pmc_pmu *pmu, u64 counters, u64 evtsel,
+static void encode_plain(const struct iap_pmu *pmu, u64 counters, u64 evtsel,
 			 struct pmc_request *request)
 {
+	struct pmc_option *option;
+
 	for (int n = 0; n < ARRAY_SIZE(fixed_equivalents); n++)
-		if ((evtsel & X86_RAW_EVENT_MASK) == fixed_equivalents[n])
-			pmc_add_option(request, pmu->fixed & BIT_ULL(IAF(n)), fixed_field(evtsel));
-	pmc_add_option(request, counters, evtsel);
+		if (fixed_can_count(pmu, n, evtsel & SELECTION))
+			pmc_add_option(request, BIT_ULL(IAF(n)), fixed_field(evtsel));
+
+	option = pmc_add_option(request, counters, evtsel);
+	if (pmu->model->retired_period && (evtsel & IAP_EVENT_AND_UMASK) == ALL_RETIRED)
+		option->shape = &pmu->retired_shape;
 }
 
 /* Bits that the PMU's format lacks are dropped, since tools pass whole register values. */
@@ -98,32 +172,78 @@ static u64 make_evtsel(const struct pmc_pmu *pmu, const struct perf_event_attr *
 {
 	u64 valid = 0;
 
-	for (int i = 0; i < PMC_MAX_FORMATS; i++)
-		for (const struct pmc_format *term = pmu->formats[i]; term && term->name; term++)
-			valid |= term->word ? 0 : term->mask;
+	for (const struct pmc_format *term = pmu->formats[0]; term->name; term++)
+		valid |= pmc_term_bits(pmu, term);
 	return (code & valid) | x86_evtsel_bits(attr);
 }
 
-int iap_encode(const struct pmc_pmu *pmu, const struct perf_event *event, u64 code,
+int iap_encode(const struct pmc_pmu *pmc, const struct perf_event *event, u64 code,
 	       struct pmc_request *request)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	u64 evtsel = make_evtsel(pmu, attr, code);
-	u64 counters = programmable_counters(pmu, evtsel);
+	const struct iap_pmu *pmu = to_iap_pmu(pmc);
+	u64 config1 = attr->config1, evtsel, counters;
 	int err = x86_check_guest_filter(attr);
 
+	if (attr->type == PERF_TYPE_HW_CACHE && is_offcore(pmu->model, code)) {
+		config1 = FIELD_GET(IAP_TABLE_RESPONSE, code);
+		code &= ~IAP_TABLE_RESPONSE;
+	}
+	evtsel = make_evtsel(pmc, attr, code);
 	if (!err && evtsel & ARCH_PERFMON_EVENTSEL_ANY)
 		err = x86_check_sibling_access(attr);
 	if (err)
 		return err;
 
 	if (!(evtsel & ARCH_PERFMON_EVENTSEL_EVENT) && evtsel & ARCH_PERFMON_EVENTSEL_UMASK)
-		return encode_fixed(pmu, evtsel, request);
+		return encode_fixed(pmc, event, evtsel, request);
+	counters = programmable_counters(pmu, evtsel);
 	if (!counters)
 		return -EOPNOTSUPP;
-	if (is_offcore(evtsel))
-		return encode_offcore(counters, evtsel, attr->type == PERF_TYPE_HW_CACHE ?
-				      FIELD_GET(IAP_TABLE_RESPONSE, code) : attr->config1, request);
+	if (is_offcore(pmu->model, evtsel))
+		return encode_offcore(pmu, counters, evtsel, config1, request);
+	if (find_frontend(pmu->model, evtsel))
+		return encode_frontend(pmu, counters, evtsel, config1, request);
 	encode_plain(pmu, counters, evtsel, request);
 	return 0;
+}
+
+/* How often an event happens in a second, on a slow CPU that is half idle. */
+static u64 likely_rate(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_HW_CACHE)
+		return 25 * MEGA;
+	if (attr->type != PERF_TYPE_HARDWARE)
+		return 256 * KILO;
+
+	switch (attr->config) {
+	case PERF_COUNT_HW_CACHE_REFERENCES:
+	case PERF_COUNT_HW_CACHE_MISSES:
+		return 25 * MEGA;
+	case PERF_COUNT_HW_BRANCH_INSTRUCTIONS:
+	case PERF_COUNT_HW_BRANCH_MISSES:
+		return 125 * MEGA;
+	default:
+		return 500 * MEGA;
+	}
+}
+
+/* Perf would seek a frequency from a period of 1, through a burst of interrupts. */
+static void guess_period(struct perf_event *event)
+{
+	u64 period = max(likely_rate(&event->attr) / event->attr.sample_freq, 1ULL);
+
+	event->hw.sample_period = period;
+	event->hw.last_period = period;
+	local64_set(&event->hw.period_left, period);
+}
+
+void iap_opened(struct perf_event *event)
+{
+	if (event->attr.freq && event->attr.sample_freq)
+		guess_period(event);
+	/* Perf then puts a metric in error if its leader goes, and does not run it alone. */
+	if (event->attr.type == event->pmu->type && is_metric(event->attr.config))
+		event->event_caps |= PERF_EV_CAP_SIBLING;
+	x86_offer_rdpmc(event);
 }

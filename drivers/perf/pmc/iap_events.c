@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events and counter constraints of Intel's cores, from the Core 2 to Skylake. */
-#include <asm/cpu_device_id.h>
-
 #include "iap.h"
-
-#define EVENT(event, counters)		{ event, 0x00ff, counters }
-#define UNIT(event, umask, counters)	{ X86_CODE(event, umask), 0xffff, counters }
-#define FIRST_TWO	GENMASK(1, 0)
-#define FIRST_FOUR	GENMASK(3, 0)
-#define NEEDS_PEBS	0
 
 /* A Nehalem off-core response register: which requests, and who answered them. */
 #define READS		BIT(0)
@@ -22,9 +14,9 @@
 #define BY_ANY_NODE	(BY_REMOTE_CACHE | BY_REMOTE_DRAM | BY_LOCAL_DRAM)
 #define PAST_L3		(BY_ANY_NODE | BY_DEVICE)
 
-#define OFFCORE(response)	(IAP_OFFCORE | (u64)(response) << 32)
+#define OFFCORE(response)	IAP_RESPONSE(IAP_OFFCORE, response)
 
-static const struct pmc_event architectural[] = {
+const struct pmc_event iap_architectural_events[] = {
 	PMC_GENERIC(CPU_CYCLES,			IAP_CYCLES),
 	PMC_GENERIC(INSTRUCTIONS,		IAP_INSTRUCTIONS),
 	PMC_GENERIC(CACHE_REFERENCES,		IAP_LLC_REFERENCES),
@@ -35,6 +27,12 @@ static const struct pmc_event architectural[] = {
 	PMC_GENERIC(REF_CPU_CYCLES,		IAF_REFERENCE_CYCLES),
 	PMC_CACHE(BPU, READ, ACCESS,		IAP_BRANCHES),
 	PMC_CACHE(BPU, READ, MISS,		IAP_BRANCH_MISSES),
+	{}
+};
+
+/* With %IAP_TSC_REFERENCE, any counter can count this. */
+const struct pmc_event iap_tsc_reference_events[] = {
+	PMC_GENERIC(REF_CPU_CYCLES,		IAP_BUS_CYCLES),
 	{}
 };
 
@@ -65,15 +63,15 @@ static const struct pmc_event core2_events[] = {
 };
 
 static const struct iap_constraint core2_constraints[] = {
-	EVENT(0x10, BIT(0)), EVENT(0x14, BIT(0)), EVENT(0x18, BIT(0)),
-	EVENT(0xa1, BIT(0)), EVENT(0xc9, BIT(0)), EVENT(0xcb, BIT(0)),
-	EVENT(0x11, BIT(1)), EVENT(0x12, BIT(1)), EVENT(0x13, BIT(1)), EVENT(0x19, BIT(1)),
+	IAP_EVENT(0x10, BIT(0)), IAP_EVENT(0x14, BIT(0)), IAP_EVENT(0x18, BIT(0)),
+	IAP_EVENT(0xa1, BIT(0)), IAP_EVENT(0xc9, BIT(0)), IAP_EVENT(0xcb, BIT(0)),
+	IAP_RANGE(0x11, 0x13, BIT(1)), IAP_EVENT(0x19, BIT(1)),
 	{}
 };
 
 static const struct iap_model core2 = {
 	.name		= "core2",
-	.events		= { core2_events, l2_events, architectural },
+	.events		= { core2_events, l2_events, iap_architectural_events },
 	.constraints	= core2_constraints,
 };
 
@@ -92,7 +90,7 @@ static const struct pmc_event bonnell_events[] = {
 
 static const struct iap_model bonnell = {
 	.name		= "bonnell",
-	.events		= { bonnell_events, l2_events, architectural },
+	.events		= { bonnell_events, l2_events, iap_architectural_events },
 };
 
 static const struct pmc_event nehalem_family_events[] = {
@@ -135,15 +133,15 @@ static const struct pmc_event nehalem_events[] = {
 };
 
 static const struct iap_constraint nehalem_constraints[] = {
-	EVENT(0x40, FIRST_TWO), EVENT(0x41, FIRST_TWO), EVENT(0x42, FIRST_TWO),
-	EVENT(0x43, FIRST_TWO), EVENT(0x48, FIRST_TWO), EVENT(0x4e, FIRST_TWO),
-	EVENT(0x51, FIRST_TWO), EVENT(0x63, FIRST_TWO), UNIT(0x0b, 0x10, NEEDS_PEBS),
+	IAP_RANGE(0x40, 0x43, IAP_FIRST_TWO), IAP_EVENT(0x48, IAP_FIRST_TWO),
+	IAP_EVENT(0x4e, IAP_FIRST_TWO), IAP_EVENT(0x51, IAP_FIRST_TWO),
+	IAP_EVENT(0x63, IAP_FIRST_TWO), IAP_UNIT(0x0b, 0x10, IAP_NEEDS_PEBS),
 	{}
 };
 
 static const struct iap_model nehalem = {
 	.name		= "nehalem",
-	.events		= { nehalem_family_events, architectural, nehalem_events },
+	.events		= { nehalem_family_events, iap_architectural_events, nehalem_events },
 	.constraints	= nehalem_constraints,
 	.offcore	= { IAP_OFFCORE },
 	.response_bits	= GENMASK(15, 0),
@@ -159,14 +157,14 @@ static const struct pmc_event westmere_events[] = {
 };
 
 static const struct iap_constraint westmere_constraints[] = {
-	EVENT(0x51, FIRST_TWO), EVENT(0x63, FIRST_TWO), EVENT(0x60, BIT(0)), EVENT(0xb3, BIT(0)),
-	UNIT(0x0b, 0x10, NEEDS_PEBS),
+	IAP_EVENT(0x51, IAP_FIRST_TWO), IAP_EVENT(0x63, IAP_FIRST_TWO), IAP_EVENT(0x60, BIT(0)),
+	IAP_EVENT(0xb3, BIT(0)), IAP_UNIT(0x0b, 0x10, IAP_NEEDS_PEBS),
 	{}
 };
 
 static const struct iap_model westmere = {
 	.name		= "westmere",
-	.events		= { nehalem_family_events, architectural, westmere_events },
+	.events		= { nehalem_family_events, iap_architectural_events, westmere_events },
 	.constraints	= westmere_constraints,
 	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) },
 	.response_bits	= GENMASK(15, 0),
@@ -178,12 +176,11 @@ static const struct iap_model westmere = {
  * differ, it has the counters that suit them all.
  */
 static const struct iap_constraint bridge_to_lake_constraints[] = {
-	EVENT(0x48, BIT(2)), UNIT(0xc0, 0x01, BIT(1)), EVENT(0xcd, NEEDS_PEBS),
+	IAP_EVENT(0x48, BIT(2)), IAP_UNIT(0xc0, 0x01, BIT(1)), IAP_EVENT(0xcd, IAP_NEEDS_PEBS),
 	{ X86_CODE(0xa3, 0x08), X86_CODE(0xff, 0x08), BIT(2) },
-	UNIT(0xa3, 0x02, BIT(2)), UNIT(0xa3, 0x06, BIT(2)), EVENT(0xa3, FIRST_FOUR),
-	UNIT(0x79, 0x02, FIRST_FOUR), UNIT(0x9c, 0x01, FIRST_FOUR), EVENT(0xc6, NEEDS_PEBS),
-	EVENT(0xd0, FIRST_FOUR), EVENT(0xd1, FIRST_FOUR), EVENT(0xd2, FIRST_FOUR),
-	EVENT(0xd3, FIRST_FOUR),
+	IAP_UNIT(0xa3, 0x02, BIT(2)), IAP_UNIT(0xa3, 0x06, BIT(2)), IAP_EVENT(0xa3, IAP_FIRST_FOUR),
+	IAP_UNIT(0x79, 0x02, IAP_FIRST_FOUR), IAP_UNIT(0x9c, 0x01, IAP_FIRST_FOUR),
+	IAP_EVENT(0xc6, IAP_NEEDS_PEBS), IAP_RANGE(0xd0, 0xd3, IAP_FIRST_FOUR),
 	{}
 };
 
@@ -196,43 +193,91 @@ static const struct pmc_event bridge_to_lake_events[] = {
 	{}
 };
 
-#define BRIDGE_TO_LAKE(_name)							\
+static const struct pmc_event bridge_events[] = {
+	PMC_GENERIC(STALLED_CYCLES_FRONTEND,	X86_STALLS(X86_CODE(0x0e, 0x01))),
+	{}
+};
+
+static const struct pmc_event sandybridge_events[] = {
+	PMC_GENERIC(STALLED_CYCLES_BACKEND,	X86_STALLS(X86_CODE(0xb1, 0x01))),
+	{}
+};
+
+/* A Skylake off-core response register. Unlike Nehalem's, it asks who was snooped. */
+#define LOADS		BIT(0)
+#define STORES		BIT(1)
+#define SNOOPS_OF_DRAM	GENMASK_ULL(36, 30)
+#define ALL_SNOOPS	GENMASK_ULL(37, 30)
+#define FROM_ANYWHERE	(BIT(16) | ALL_SNOOPS)
+#define FROM_PAST_L3	(BIT(17) | GENMASK(29, 26) | ALL_SNOOPS)
+#define FROM_THIS_NODE	(BIT(26) | SNOOPS_OF_DRAM)
+#define FROM_OTHER_NODE	(GENMASK(29, 27) | SNOOPS_OF_DRAM)
+
+/* Ice Lake has these too. */
+const struct pmc_event iap_skylake_events[] = {
+	PMC_CACHE(L1D, READ, ACCESS,		X86_CODE(0xd0, 0x81)),
+	PMC_CACHE(L1D, READ, MISS,		X86_CODE(0x51, 0x01)),
+	PMC_CACHE(L1D, WRITE, ACCESS,		X86_CODE(0xd0, 0x82)),
+	PMC_CACHE(L1I, READ, MISS,		X86_CODE(0x83, 0x02)),
+	PMC_CACHE(DTLB, READ, ACCESS,		X86_CODE(0xd0, 0x81)),
+	PMC_CACHE(DTLB, READ, MISS,		X86_CODE(0x08, 0x0e)),
+	PMC_CACHE(DTLB, WRITE, ACCESS,		X86_CODE(0xd0, 0x82)),
+	PMC_CACHE(DTLB, WRITE, MISS,		X86_CODE(0x49, 0x0e)),
+	PMC_CACHE(ITLB, READ, MISS,		X86_CODE(0x85, 0x0e)),
+	PMC_CACHE(LL, READ, ACCESS,		OFFCORE(LOADS | FROM_ANYWHERE)),
+	PMC_CACHE(LL, READ, MISS,		OFFCORE(LOADS | FROM_PAST_L3)),
+	PMC_CACHE(LL, WRITE, ACCESS,		OFFCORE(STORES | FROM_ANYWHERE)),
+	PMC_CACHE(LL, WRITE, MISS,		OFFCORE(STORES | FROM_PAST_L3)),
+	PMC_CACHE(NODE, READ, ACCESS,		OFFCORE(LOADS | FROM_THIS_NODE)),
+	PMC_CACHE(NODE, READ, MISS,		OFFCORE(LOADS | FROM_OTHER_NODE)),
+	PMC_CACHE(NODE, WRITE, ACCESS,		OFFCORE(STORES | FROM_THIS_NODE)),
+	PMC_CACHE(NODE, WRITE, MISS,		OFFCORE(STORES | FROM_OTHER_NODE)),
+	{}
+};
+
+static const struct pmc_event skylake_itlb_events[] = {
+	PMC_CACHE(ITLB, READ, ACCESS,		X86_CODE(0x85, 0x20)),
+	{}
+};
+
+#define BRIDGE_TO_LAKE(_name, responses, ...)					\
 	.name		= _name,						\
-	.events		= { bridge_to_lake_events, architectural },		\
+	.events		= { __VA_ARGS__, iap_architectural_events },		\
 	.constraints	= bridge_to_lake_constraints,				\
-	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) }
+	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) },		\
+	.response_bits	= responses
 
-#define BRIDGE_RESPONSES	(GENMASK_ULL(37, 31) | GENMASK(22, 15) | GENMASK(11, 0))
-#define HASWELL_RESPONSES	(GENMASK_ULL(37, 15) | GENMASK(11, 0))
+/* Before Haswell, only servers have the bits for other nodes. */
+#define ONE_NODE	(GENMASK_ULL(37, 31) | GENMASK(22, 15) | GENMASK(11, 0))
+#define ALL_NODES	(GENMASK_ULL(37, 15) | GENMASK(11, 0))
 
-static const struct iap_model sandybridge = {
-	BRIDGE_TO_LAKE("sandybridge"),
-	.response_bits	= BRIDGE_RESPONSES,
-	.quirks		= IAP_SIBLING_LEAK,
-};
+#define BRIDGE(_name, responses, ...) {							\
+	BRIDGE_TO_LAKE(_name, responses, bridge_to_lake_events, bridge_events, ##__VA_ARGS__),	\
+	.quirks = IAP_SIBLING_LEAK,							\
+}
 
-static const struct iap_model ivybridge = {
-	BRIDGE_TO_LAKE("ivybridge"),
-	.response_bits	= BRIDGE_RESPONSES,
-	.quirks		= IAP_SIBLING_LEAK,
-};
+static const struct iap_model sandybridge = BRIDGE("sandybridge", ONE_NODE, sandybridge_events);
+static const struct iap_model sandybridge_x = BRIDGE("sandybridge", ALL_NODES, sandybridge_events);
+static const struct iap_model ivybridge = BRIDGE("ivybridge", ONE_NODE);
+static const struct iap_model ivybridge_x = BRIDGE("ivybridge", ALL_NODES);
 
 static const struct iap_model haswell = {
-	BRIDGE_TO_LAKE("haswell"),
-	.response_bits	= HASWELL_RESPONSES,
-	.min_period	= 128,
-	.quirks		= IAP_SIBLING_LEAK,
+	BRIDGE_TO_LAKE("haswell", ALL_NODES, bridge_to_lake_events),
+	.min_period	= 32,
+	.retired_period	= 128,
+	.quirks		= IAP_SIBLING_LEAK | IAP_UNMASK_LAST,
 };
 
 static const struct iap_model broadwell = {
-	BRIDGE_TO_LAKE("broadwell"),
-	.response_bits	= HASWELL_RESPONSES,
-	.min_period	= 128,
+	BRIDGE_TO_LAKE("broadwell", ALL_NODES, bridge_to_lake_events),
+	.retired_period	= 128,
+	.retired_step	= 64,
+	.quirks		= IAP_UNMASK_LAST,
 };
 
 static const struct iap_model skylake = {
-	BRIDGE_TO_LAKE("skylake"),
-	.response_bits	= HASWELL_RESPONSES,
+	BRIDGE_TO_LAKE("skylake", ALL_NODES, iap_skylake_events, skylake_itlb_events),
+	.quirks		= IAP_UNMASK_LAST,
 };
 
 static const struct pmc_event silvermont_events[] = {
@@ -246,15 +291,16 @@ static const struct pmc_event silvermont_events[] = {
 };
 
 /* Its off-core response registers are not driven. */
-static const struct iap_constraint silvermont_constraints[] = { EVENT(0xb7, 0), {} };
+static const struct iap_constraint silvermont_constraints[] = { IAP_EVENT(0xb7, 0), {} };
 
 static const struct iap_model silvermont = {
 	.name		= "silvermont",
-	.events		= { silvermont_events, architectural },
+	.events		= { silvermont_events, iap_architectural_events },
 	.constraints	= silvermont_constraints,
 };
 
-static const struct x86_cpu_id iap_cpus[] __initconst = {
+/* The Xeon Phi keeps the stock driver, which knows more of it than CPUID tells. */
+const struct x86_cpu_id iap_cpus[] __initconst = {
 	X86_MATCH_VFM(INTEL_CORE2_MEROM,		&core2),
 	X86_MATCH_VFM(INTEL_CORE2_MEROM_L,		&core2),
 	X86_MATCH_VFM(INTEL_CORE2_PENRYN,		&core2),
@@ -266,6 +312,7 @@ static const struct x86_cpu_id iap_cpus[] __initconst = {
 	X86_MATCH_VFM(INTEL_ATOM_SALTWELL_TABLET,	&bonnell),
 	X86_MATCH_VFM(INTEL_ATOM_SILVERMONT,		&silvermont),
 	X86_MATCH_VFM(INTEL_ATOM_SILVERMONT_D,		&silvermont),
+	X86_MATCH_VFM(INTEL_ATOM_SILVERMONT_MID,	&silvermont),
 	X86_MATCH_VFM(INTEL_ATOM_AIRMONT,		&silvermont),
 	X86_MATCH_VFM(INTEL_NEHALEM,			&nehalem),
 	X86_MATCH_VFM(INTEL_NEHALEM_EP,			&nehalem),
@@ -274,9 +321,9 @@ static const struct x86_cpu_id iap_cpus[] __initconst = {
 	X86_MATCH_VFM(INTEL_WESTMERE_EP,		&westmere),
 	X86_MATCH_VFM(INTEL_WESTMERE_EX,		&westmere),
 	X86_MATCH_VFM(INTEL_SANDYBRIDGE,		&sandybridge),
-	X86_MATCH_VFM(INTEL_SANDYBRIDGE_X,		&sandybridge),
+	X86_MATCH_VFM(INTEL_SANDYBRIDGE_X,		&sandybridge_x),
 	X86_MATCH_VFM(INTEL_IVYBRIDGE,			&ivybridge),
-	X86_MATCH_VFM(INTEL_IVYBRIDGE_X,		&ivybridge),
+	X86_MATCH_VFM(INTEL_IVYBRIDGE_X,		&ivybridge_x),
 	X86_MATCH_VFM(INTEL_HASWELL,			&haswell),
 	X86_MATCH_VFM(INTEL_HASWELL_L,			&haswell),
 	X86_MATCH_VFM(INTEL_HASWELL_G,			&haswell),
@@ -292,13 +339,7 @@ static const struct x86_cpu_id iap_cpus[] __initconst = {
 	X86_MATCH_VFM(INTEL_KABYLAKE_L,			&skylake),
 	X86_MATCH_VFM(INTEL_COMETLAKE,			&skylake),
 	X86_MATCH_VFM(INTEL_COMETLAKE_L,		&skylake),
+	X86_MATCH_VFM(INTEL_XEON_PHI_KNL,		NULL),
+	X86_MATCH_VFM(INTEL_XEON_PHI_KNM,		NULL),
 	{}
 };
-
-/* Returns NULL for a CPU that we do not know. */
-const struct iap_model *__init iap_find_model(void)
-{
-	const struct x86_cpu_id *id = x86_match_cpu(iap_cpus);
-
-	return id ? (const struct iap_model *)id->driver_data : NULL;
-}

@@ -22,8 +22,6 @@ bool pmc_has_event(const struct pmc_pmu *pmu, const struct pmc_event *row);
 
 /* counters.c: these run on the CPU concerned, with interrupts off */
 void pmc_attach(struct pmc_cpu *cpu);
-void pmc_freeze(struct pmc_cpu *cpu);
-void pmc_thaw(struct pmc_cpu *cpu);
 int pmc_add(struct perf_event *event, int flags);
 void pmc_del(struct perf_event *event, int flags);
 void pmc_start(struct perf_event *event, int flags);
@@ -36,6 +34,7 @@ void pmc_wake(struct pmc_cpu *cpu);
 int pmc_hotplug_init(void);
 int pmc_hotplug_add(struct pmc_pmu *pmu);
 void pmc_hotplug_remove(struct pmc_pmu *pmu);
+void pmc_hotplug_greet(struct pmc_pmu *pmu, unsigned int nr);
 
 /* sysfs.c */
 int pmc_sysfs_create(struct pmc_pmu *pmu);

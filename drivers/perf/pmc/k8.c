@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The K8 class: AMD's four counters, or six from family 15h on. Each has a control
- * register of its own. Nothing stops them all, or says which has overflowed.
+ * register of its own. Only with PerfMonV2, from Zen 4 on, does CPUID give their
+ * number, and is there a register that stops them all and one that says which
+ * have overflowed.
  */
 #include <linux/bitfield.h>
 #include <linux/jiffies.h>
@@ -10,6 +12,13 @@
 #include "k8.h"
 
 #define EVENT_HIGH	GENMASK_ULL(35, 32)
+
+/* On an odd counter, this event makes it the upper 16 bits of the even one below. */
+#define MERGE		(AMD64_EVENTSEL_EVENT | ARCH_PERFMON_EVENTSEL_ENABLE)
+#define WIDTH		48
+#define UPPER_BITS	GENMASK(15, 0)
+
+#define CPUID_COUNTERS	GENMASK(3, 0)
 
 /* An overflow's NMI can come this long after an earlier NMI has served the overflow. */
 #define NMI_LATENCY_MS	100
@@ -23,18 +32,30 @@ static const struct pmc_format k8_formats[] = {
 	{}
 };
 
+static void add_pairs(struct pmc_request *request, u64 counters, u64 evtsel)
+{
+	for (int even = 0; even < 2 * PMC_MAX_OPTIONS && counters & BIT(even + 1); even += 2)
+		pmc_add_option(request, BIT(even), evtsel)->borrowed = BIT(even + 1);
+}
+
 static int k8_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
 		     u64 code, struct pmc_request *request)
 {
 	unsigned int number = FIELD_GET(EVENT_HIGH, code) << 8 |
 			      FIELD_GET(ARCH_PERFMON_EVENTSEL_EVENT, code);
 	u64 counters = family->counters_for(number, FIELD_GET(ARCH_PERFMON_EVENTSEL_UMASK, code));
+	u64 evtsel = (code & AMD64_RAW_EVENT_MASK) | x86_evtsel_bits(&event->attr);
 
 	if (!counters)
 		return -EOPNOTSUPP;
+	/* By itself, it would change the counting of whichever event is next to it. */
+	if (family->merges && (evtsel & MERGE) == MERGE)
+		return -EINVAL;
 
-	pmc_add_option(request, counters,
-		       (code & AMD64_RAW_EVENT_MASK) | x86_evtsel_bits(&event->attr));
+	if (family->merges && number == K8_RETIRED_FLOPS)
+		add_pairs(request, pmu->counters, evtsel);
+	else
+		pmc_add_option(request, counters, evtsel);
 	return x86_check_guest_filter(&event->attr);
 }
 
@@ -53,24 +74,36 @@ static u32 counter_msr(unsigned int counter)
 	return has_six_counters() ? MSR_F15H_PERF_CTR + 2 * counter : MSR_K7_PERFCTR0 + counter;
 }
 
+static bool is_merged(const struct pmc_cpu *cpu, unsigned int counter)
+{
+	return cpu->option[counter] && cpu->option[counter]->borrowed;
+}
+
 static u64 k8_read(struct pmc_cpu *cpu, unsigned int counter)
 {
 	return x86_read_msr(counter_msr(counter));
 }
 
+/* A merged pair overflows from bit 63, so it gets the sign of the value. */
 static void k8_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 {
 	x86_write_msr(counter_msr(counter), value);
+	if (is_merged(cpu, counter))
+		x86_write_msr(counter_msr(counter + 1), value >> (WIDTH - 1) ? UPPER_BITS : 0);
 }
 
 static void k8_start(struct pmc_cpu *cpu, unsigned int counter)
 {
+	if (is_merged(cpu, counter))
+		x86_write_msr(control_msr(counter + 1), MERGE);
 	x86_write_msr(control_msr(counter), cpu->option[counter]->config);
 }
 
 static void k8_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
 	x86_write_msr(control_msr(counter), 0);
+	if (is_merged(cpu, counter))
+		x86_write_msr(control_msr(counter + 1), 0);
 }
 
 static u64 k8_usable(struct pmc_cpu *cpu)
@@ -86,34 +119,74 @@ static u64 k8_usable(struct pmc_cpu *cpu)
 	return usable;
 }
 
-/* Zen 4 adds global switches. Left on, they make it work as its predecessors do. */
 static void k8_reset(struct pmc_cpu *cpu)
 {
 	for (u64 set = cpu->plan.usable; set;)
 		k8_stop(cpu, pmc_pop_counter(&set));
-	if (boot_cpu_has(X86_FEATURE_PERFMON_V2))
-		x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
-			      x86_read_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL) | cpu->plan.usable);
+	x86_connect_interrupt(cpu);
 }
 
+/* Switch the counters that are ours. The firmware's switches stay on, as after a reset. */
+static void set_switches(const struct pmc_cpu *cpu, u64 ours)
+{
+	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, (cpu->pmu->counters & ~cpu->plan.usable) | ours);
+}
+
+static void v2_freeze(struct pmc_cpu *cpu)
+{
+	set_switches(cpu, 0);
+}
+
+/* A counter without a running event is off by its own control register. */
+static void v2_thaw(struct pmc_cpu *cpu)
+{
+	set_switches(cpu, cpu->plan.usable);
+}
+
+/* Faulty microcode sets other bits of the status too. */
+static u64 v2_overflowed(struct pmc_cpu *cpu)
+{
+	u64 status = x86_read_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS) & cpu->plan.usable;
+
+	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, status);
+	return status;
+}
+
+static void v2_reset(struct pmc_cpu *cpu)
+{
+	v2_freeze(cpu);
+	k8_reset(cpu);
+	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, cpu->plan.usable);
+}
+
+#define K8_CLASS				\
+	.name		= "K8",			\
+	.encode		= k8_encode,		\
+	.opened		= x86_offer_rdpmc,	\
+	.user_index	= x86_user_index,	\
+	.usable		= k8_usable,		\
+	.read		= k8_read,		\
+	.write		= k8_write,		\
+	.start		= k8_start,		\
+	.stop		= k8_stop
+
 static const struct pmc_class k8_class = {
-	.name		= "K8",
-	.encode		= k8_encode,
-	.usable		= k8_usable,
+	K8_CLASS,
 	.reset		= k8_reset,
-	.online		= x86_online,
-	.offline	= x86_offline,
-	.read		= k8_read,
-	.write		= k8_write,
-	.start		= k8_start,
-	.stop		= k8_stop,
+};
+
+static const struct pmc_class v2_class = {
+	K8_CLASS,
+	.reset		= v2_reset,
+	.freeze		= v2_freeze,
+	.thaw		= v2_thaw,
+	.overflowed	= v2_overflowed,
 };
 
 static struct pmc_pmu k8_pmu = {
-	.class		= &k8_class,
 	.name		= "cpu",
 	.kind		= PMC_CPU,
-	.shape		= { .width = 48, .overflow = PMC_ON_WRAP, .min_period = 2 },
+	.shape		= { .width = WIDTH, .overflow = PMC_ON_WRAP, .min_period = 2 },
 	.formats	= { k8_formats },
 };
 
@@ -131,15 +204,28 @@ static int k8_handle_nmi(struct pmc_pmu *pmu, struct pt_regs *regs)
 	return handled;
 }
 
+static bool __init is_v2(void)
+{
+	return has_six_counters() && boot_cpu_has(X86_FEATURE_PERFMON_V2);
+}
+
+static unsigned int __init count_counters(void)
+{
+	if (is_v2())
+		return FIELD_GET(CPUID_COUNTERS, cpuid_ebx(EXT_PERFMON_DEBUG_FEATURES));
+	return has_six_counters() ? AMD64_NUM_COUNTERS_CORE : AMD64_NUM_COUNTERS;
+}
+
 int __init k8_probe(void)
 {
 	family = k8_find_family();
-	if (!family ||
+	if (!family || !count_counters() ||
 	    !x86_counter_exists(control_msr(0), ARCH_PERFMON_EVENTSEL_ENABLE, counter_msr(0)))
 		return -ENODEV;
 
+	k8_pmu.class = is_v2() ? &v2_class : &k8_class;
 	k8_pmu.model = family->name;
-	k8_pmu.counters = BIT(has_six_counters() ? AMD64_NUM_COUNTERS_CORE : AMD64_NUM_COUNTERS) - 1;
+	k8_pmu.counters = BIT(count_counters()) - 1;
 	memcpy(k8_pmu.events, family->events, sizeof(k8_pmu.events));
 	return x86_register_core(&k8_pmu, k8_handle_nmi);
 }

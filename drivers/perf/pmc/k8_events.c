@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events and counter constraints of AMD's families, from the K8 to Zen 5. */
+/* The events and counter constraints of AMD's families, from the K8 on. */
 #include "k8.h"
 
 #define ANY_COUNTER	GENMASK(5, 0)
 #define LOW_THREE	GENMASK(2, 0)
 #define HIGH_THREE	GENMASK(5, 3)
-
-#define ZEN_RETIRED_FLOPS	0x003
 
 static const struct pmc_event common_events[] = {
 	PMC_GENERIC(CPU_CYCLES,			0x76),
@@ -60,6 +58,11 @@ static const struct pmc_event zen1_events[] = {
 
 static const struct pmc_event zen2_events[] = {
 	PMC_GENERIC(STALLED_CYCLES_FRONTEND,	0xa9),
+	{}
+};
+
+static const struct pmc_event zen4_events[] = {
+	PMC_GENERIC(REF_CPU_CYCLES,		BIT_ULL(32) | X86_CODE(0x20, 0x01)),
 	{}
 };
 
@@ -117,10 +120,9 @@ static u64 bulldozer_counters(unsigned int event, unsigned int umask)
 	}
 }
 
-/* One event can add more in a cycle than a counter takes, and needs two merged into one. */
 static u64 zen_counters(unsigned int event, unsigned int umask)
 {
-	return event == ZEN_RETIRED_FLOPS ? 0 : ANY_COUNTER;
+	return U64_MAX;
 }
 
 static const struct k8_family k8 = { "k8", { common_events, k8_events }, k8_counters };
@@ -129,14 +131,18 @@ static const struct k8_family bulldozer = {
 };
 
 static const struct k8_family zen1 = {
-	"zen", { common_events, zen_events, zen1_events }, zen_counters
+	"zen", { common_events, zen_events, zen1_events }, zen_counters, true
 };
 
 static const struct k8_family zen2 = {
-	"zen", { common_events, zen_events, zen2_events }, zen_counters
+	"zen", { common_events, zen_events, zen2_events }, zen_counters, true
 };
 
-/* Returns NULL for a family that we do not know. */
+static const struct k8_family zen4 = {
+	"zen", { common_events, zen_events, zen2_events, zen4_events }, zen_counters, true
+};
+
+/* Returns NULL for a family that we do not know, unless it describes its own counters. */
 const struct k8_family *__init k8_find_family(void)
 {
 	switch (boot_cpu_data.x86) {
@@ -148,9 +154,11 @@ const struct k8_family *__init k8_find_family(void)
 		return boot_cpu_has(X86_FEATURE_PERFCTR_CORE) ? &bulldozer : &k8;
 	case 0x17:
 	case 0x19:
+		return boot_cpu_has(X86_FEATURE_ZEN1) ? &zen1 :
+		       boot_cpu_has(X86_FEATURE_ZEN4) ? &zen4 : &zen2;
 	case 0x1a:
-		return boot_cpu_has(X86_FEATURE_ZEN1) ? &zen1 : &zen2;
+		return &zen4;
 	default:
-		return NULL;
+		return boot_cpu_has(X86_FEATURE_PERFMON_V2) ? &zen4 : NULL;
 	}
 }

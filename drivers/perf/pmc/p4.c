@@ -155,15 +155,23 @@ static void p4_reset(struct pmc_cpu *cpu)
 {
 	for (u64 set = cpu->plan.usable; set;)
 		p4_stop(cpu, pmc_pop_counter(&set));
+	x86_connect_interrupt(cpu);
+}
+
+/* RDPMC would show a thread its sibling's counters too. */
+static void p4_opened(struct perf_event *event)
+{
+	if (!has_threads())
+		x86_offer_rdpmc(event);
 }
 
 static const struct pmc_class p4_class = {
 	.name		= "P4",
 	.encode		= p4_encode,
+	.opened		= p4_opened,
+	.user_index	= x86_user_index,
 	.usable		= p4_usable,
 	.reset		= p4_reset,
-	.online		= x86_online,
-	.offline	= x86_offline,
 	.read		= p4_read,
 	.write		= p4_write,
 	.start		= p4_start,

@@ -46,6 +46,8 @@ u64 pmc_start_value(const struct pmc_shape *shape, s64 left)
 	leg = min(leg, top_bit(shape) - 1);
 	if (shape->max_period)
 		leg = min(leg, shape->max_period);
+	if (shape->step)
+		leg &= -shape->step;
 	return (limit - leg) & all_bits(shape);
 }
 

@@ -23,12 +23,15 @@ enum pmc_overflow {
  * @overflow: when it interrupts
  * @min_period: the hardware misses an overflow that comes sooner; 0 if none
  * @max_period: the furthest from overflow that it can be set; 0 if no limit
+ * @step: that distance must be a multiple of this power of two, as @min_period
+ *	then is; 0 if any will do
  */
 struct pmc_shape {
 	unsigned int width;
 	enum pmc_overflow overflow;
 	u64 min_period;
 	u64 max_period;
+	u64 step;
 };
 
 u64 pmc_elapsed(const struct pmc_shape *shape, u64 before, u64 now);

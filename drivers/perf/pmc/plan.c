@@ -37,7 +37,7 @@ static bool options_conflict(const struct pmc_option *a,
 		if ((x->value ^ y->value) & x->mask & y->mask)
 			return true;
 	}
-	return a->exclusive & b->exclusive;
+	return a->exclusive & b->exclusive || a->borrowed & b->borrowed;
 }
 
 static const struct pmc_option *chosen(const struct search *s, unsigned int slot)
@@ -67,11 +67,10 @@ static void shift_along(struct search *s, const u8 *wanted_by, unsigned int slot
 	}
 }
 
-/* Find @slot a counter by the shortest chain of moves. Failure moves nothing. */
-static bool match(struct search *s, unsigned int slot)
+/* Find @slot one of the counters @unseen by the shortest chain of moves. Failure moves nothing. */
+static bool match(struct search *s, unsigned int slot, u64 unseen)
 {
 	u8 queue[PMC_MAX_EVENTS], wanted_by[PMC_MAX_EVENTS];
-	u64 unseen = s->plan->usable;
 	unsigned int tail = 0;
 
 	queue[tail++] = slot;
@@ -92,6 +91,28 @@ static bool match(struct search *s, unsigned int slot)
 	return false;
 }
 
+/* Place @slot's chosen option. Failure moves nothing. */
+static bool place(struct search *s, unsigned int slot)
+{
+	u64 borrowed = chosen(s, slot)->borrowed, open = s->plan->usable;
+	struct search afresh;
+
+	if (borrowed & ~open || !agrees_with_earlier(s, slot))
+		return false;
+	for (unsigned int i = 0; i <= slot; i++)
+		open &= ~chosen(s, i)->borrowed;
+	if (!(borrowed & s->taken))
+		return match(s, slot, open);
+
+	afresh = *s;
+	afresh.taken = 0;
+	for (unsigned int i = 0; i <= slot; i++)
+		if (!match(&afresh, i, open))
+			return false;
+	*s = afresh;
+	return true;
+}
+
 static bool place_all(struct search *s, unsigned int nr_slots)
 {
 	unsigned int slot = 0;
@@ -103,7 +124,7 @@ static bool place_all(struct search *s, unsigned int nr_slots)
 			s->choice[slot--] = 0;
 			s->taken &= ~BIT_ULL(s->counter[slot]);
 			s->choice[slot]++;
-		} else if (!agrees_with_earlier(s, slot) || !match(s, slot)) {
+		} else if (!place(s, slot)) {
 			s->choice[slot]++;
 		} else if (++slot == nr_slots) {
 			return true;
@@ -130,14 +151,14 @@ static bool rearrange(struct pmc_plan *plan)
 /* The counters that @option could have if nothing moved. */
 static u64 room_for(const struct pmc_plan *plan, const struct pmc_option *option)
 {
-	u64 room = option->counters & plan->usable;
+	u64 free = plan->usable;
 
 	for (unsigned int i = 0; i < plan->nr_slots; i++) {
 		if (options_conflict(plan->slot[i].option, option))
 			return 0;
-		room &= ~BIT_ULL(plan->slot[i].counter);
+		free &= ~(BIT_ULL(plan->slot[i].counter) | plan->slot[i].option->borrowed);
 	}
-	return room;
+	return option->borrowed & ~free ? 0 : option->counters & free & ~option->borrowed;
 }
 
 static bool fit_in(const struct pmc_plan *plan, struct pmc_slot *slot)

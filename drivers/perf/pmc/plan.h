@@ -16,6 +16,8 @@
  */
 #define PMC_MAX_TRIES		8192
 
+struct pmc_shape;
+
 /**
  * struct pmc_field - bits of a register that all counters share
  * @mask: the bits on which the event depends
@@ -29,17 +31,21 @@ struct pmc_field {
 /**
  * struct pmc_option - one way to count an event
  * @counters: any one of these counters will do
+ * @borrowed: other counters, all of which the event takes as well (AMD's merging)
  * @exclusive: resources that the event must have to itself, a bit each, as the
  *	class numbers them (a Pentium 4's ESCRs)
  * @shared: events run together only if they agree on these (POWER's MMCR
  *	fields, Intel's off-core response registers)
+ * @shape: optional: how the counter counts this event, if not as it does others
  * @config: for the class: what to write to the counter's control register
  * @extra: for the class: a second such value
  */
 struct pmc_option {
 	u64 counters;
+	u64 borrowed;
 	u64 exclusive;
 	struct pmc_field shared[PMC_SHARED_REGS];
+	const struct pmc_shape *shape;
 	u64 config;
 	u64 extra;
 };

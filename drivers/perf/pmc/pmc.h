@@ -53,7 +53,7 @@ struct pmc_event {
 
 #define PMC_NAMED(name, code)	PMC_ROW(name, PERF_TYPE_RAW, 0, code)
 
-#define PMC_MAX_TABLES	3
+#define PMC_MAX_TABLES	5
 #define PMC_MAX_FORMATS	2
 
 /**
@@ -78,13 +78,23 @@ struct pmc_format {
  *	malformed event and -EOPNOTSUPP for one that needs a missing feature
  * @has_event: optional: whether this PMU implements a code in its tables
  * @group_ok: optional: a last check on a group that fits on the counters
+ * @opened: optional: set the flags of an event that has been accepted
+ * @user_index: optional: how user space names a counter, as the mapped page
+ *	gives it to an event with %PERF_EVENT_FLAG_USER_READ_CNT. The core then
+ *	keeps every counter at zero while it has no event
+ * @claims: needed with %PMC_CORE_TYPE: whether the calling CPU, which is coming up, is
+ *	of this PMU's type. It may correct the PMU's description
  * @usable: optional: the counters that this CPU may use, leaving out those of
- *	its sibling thread and of firmware. Called once the CPU is up
+ *	its sibling thread and of firmware. Called each time that the CPU comes up
  * @reset: optional: stop the usable counters and silence their interrupts, from
- *	any state. Called once the CPU is up, and when it has lost power
+ *	any state. Called after @usable, and when the CPU has lost power
  * @online: optional: unmask the interrupt on this CPU, after @reset
- * @offline: optional: mask it
+ * @offline: optional: mask it. Events may still be running
+ * @admit_user: optional: let the current task read counters, or stop it. Called
+ *	on any CPU, whenever perf may have changed the task or its events
  * @read: a counter's value. Bits above its width are ignored
+ * @drain: optional: bring a running event's count up to date in place of the
+ *	core, or return false
  * @write: set a stopped counter. Not needed with %PMC_NEVER
  * @start: optional: make a counter count and interrupt as its option says
  * @stop: optional: undo that. The counter must keep its value
@@ -95,10 +105,11 @@ struct pmc_format {
  *	Without it, the core goes by the running counters' values
  * @sample: optional: add to a sample. Returns the registers that it belongs to,
  *	or NULL to drop it
+ * @served: optional: the last step in an interrupt before the counters run again
  *
- * From @usable on, these run on the CPU concerned with interrupts off, perhaps
- * in an NMI. If there is a @freeze, then @write, @start, @stop, @overflowed and
- * @sample are called only while it is in force.
+ * From @claims on, these run on the CPU concerned with interrupts off, perhaps
+ * in an NMI. If there is a @freeze, then @write, @start, @stop, @overflowed,
+ * @sample and @served are called only while it is in force.
  */
 struct pmc_class {
 	const char *name;
@@ -107,13 +118,18 @@ struct pmc_class {
 		      u64 code, struct pmc_request *request);
 	bool (*has_event)(const struct pmc_pmu *pmu, u64 code);
 	bool (*group_ok)(const struct pmc_plan *group);
+	void (*opened)(struct perf_event *event);
+	unsigned int (*user_index)(unsigned int counter);
 
+	bool (*claims)(struct pmc_pmu *pmu);
 	u64 (*usable)(struct pmc_cpu *cpu);
 	void (*reset)(struct pmc_cpu *cpu);
 	void (*online)(struct pmc_cpu *cpu);
 	void (*offline)(struct pmc_cpu *cpu);
+	void (*admit_user)(void);
 
 	u64 (*read)(struct pmc_cpu *cpu, unsigned int counter);
+	bool (*drain)(struct pmc_cpu *cpu, unsigned int counter);
 	void (*write)(struct pmc_cpu *cpu, unsigned int counter, u64 value);
 	void (*start)(struct pmc_cpu *cpu, unsigned int counter);
 	void (*stop)(struct pmc_cpu *cpu, unsigned int counter);
@@ -123,12 +139,13 @@ struct pmc_class {
 	struct pt_regs *(*sample)(struct perf_event *event,
 				  struct perf_sample_data *data,
 				  struct pt_regs *regs);
+	void (*served)(struct pmc_cpu *cpu);
 };
 
 /**
  * enum pmc_kind - whom a PMU's counters belong to
  * @PMC_CPU: each CPU has a set, and all are alike. Takes perf's portable events
- * @PMC_CORE_TYPE: the same for the CPUs in pmc_pmu::cpus, beside other such PMUs
+ * @PMC_CORE_TYPE: the same for the CPUs that the class claims, beside other such PMUs
  * @PMC_PACKAGE: each package has a set. One of its CPUs runs all its events,
  *	and hands them on when it goes offline. No events for tasks, no filters
  * @PMC_FREE_RUNNING: each CPU has a read-only counter that never stops. Its
@@ -143,11 +160,12 @@ enum pmc_kind {
 };
 
 /**
- * struct pmc_pmu - one PMU. The class fills in the fields up to @cpus
+ * struct pmc_pmu - one PMU. The class fills in the fields up to @files
  * @class: its class
  * @name: its directory in sysfs
  * @model: optional: shown in caps/pmu_name
  * @kind: whom its counters belong to
+ * @takes_raw: with %PMC_CORE_TYPE, this is the one whose type is PERF_TYPE_RAW
  * @counters: all of them, a bit each
  * @shape: how they count
  * @fixed: those among @counters that count as @fixed_shape says instead
@@ -158,20 +176,22 @@ enum pmc_kind {
  * @events: tables; the first row for an event that the PMU implements counts
  * @lists_caches: sysfs names the cache events too, as the stock driver's does
  * @formats: tables of terms
+ * @absent_bits: bits of perf_event_attr::config that @formats has and this PMU lacks
  * @caps: optional: more files for the caps directory
- * @cpus: given for %PMC_CORE_TYPE. For %PMC_PACKAGE, the CPUs that run events
- * @pmu: perf's view. The class may set its parent and add capabilities
+ * @files: optional: more files for the PMU's own directory
+ * @cpus: the CPUs of this type that have come up. For %PMC_PACKAGE, those that run events
+ * @pmu: perf's view. The class may set its parent, capabilities and mapping callbacks
  * @cpu: the state of each CPU
  * @group_counters: the counters against which a new group is checked
- * @starting: for CPU hotplug
- * @leaving: for CPU hotplug, with %PMC_PACKAGE
- * @power: for CPUs that lose their registers when idle
+ * @hotplug: for CPU hotplug
+ * @power: for CPUs that lose their registers when idle or suspended
  */
 struct pmc_pmu {
 	const struct pmc_class *class;
 	const char *name;
 	const char *model;
 	enum pmc_kind kind;
+	bool takes_raw;
 	u64 counters;
 	struct pmc_shape shape;
 	u64 fixed;
@@ -182,14 +202,15 @@ struct pmc_pmu {
 	const struct pmc_event *events[PMC_MAX_TABLES];
 	bool lists_caches;
 	const struct pmc_format *formats[PMC_MAX_FORMATS];
+	u64 absent_bits;
 	struct attribute **caps;
-	struct cpumask cpus;
+	const struct attribute_group *files;
 
+	struct cpumask cpus;
 	struct pmu pmu;
 	struct pmc_cpu __percpu *cpu;
 	u64 group_counters;
-	struct hlist_node starting;
-	struct hlist_node leaving;
+	struct hlist_node hotplug;
 	struct notifier_block power;
 };
 
@@ -201,6 +222,7 @@ struct pmc_pmu {
  * @asleep: those that were running when the CPU last went idle
  * @frozen: how many callers want the counters halted
  * @interrupt_due: a counter was stopped with its interrupt perhaps on the way
+ * @greeted: the CPU has come up, and has been asked whether it drives the PMU
  * @event: each counter's event
  * @option: the option in force on each counter
  * @poll: see pmc_pmu::poll_ms
@@ -212,6 +234,7 @@ struct pmc_cpu {
 	u64 asleep;
 	unsigned int frozen;
 	bool interrupt_due;
+	bool greeted;
 	struct perf_event *event[PMC_MAX_COUNTERS];
 	const struct pmc_option *option[PMC_MAX_COUNTERS];
 	struct hrtimer poll;
@@ -220,6 +243,12 @@ struct pmc_cpu {
 static inline struct pmc_pmu *to_pmc_pmu(struct pmu *pmu)
 {
 	return container_of(pmu, struct pmc_pmu, pmu);
+}
+
+/* The bits of a term that this PMU has. */
+static inline u64 pmc_term_bits(const struct pmc_pmu *pmu, const struct pmc_format *term)
+{
+	return term->word ? term->mask : term->mask & ~pmu->absent_bits;
 }
 
 /* Take the lowest counter out of a set that is not empty. */
@@ -233,6 +262,14 @@ static inline unsigned int pmc_pop_counter(u64 *set)
 
 int pmc_register(struct pmc_pmu *pmu);
 int pmc_handle_overflow(struct pmc_pmu *pmu, struct pt_regs *regs);
+bool pmc_owns(const struct perf_event *event);
+const struct pmc_shape *pmc_counter_shape(const struct pmc_pmu *pmu, unsigned int counter);
+
+/* Halt the counters, or stop the events on some. Each call needs the one after it. */
+void pmc_freeze(struct pmc_cpu *cpu);
+void pmc_thaw(struct pmc_cpu *cpu);
+u64 pmc_pause(struct pmc_cpu *cpu, u64 counters);
+void pmc_resume(struct pmc_cpu *cpu, u64 paused);
 
 /**
  * pmc_arch_probe() - register this machine's PMUs; each architecture has one

@@ -21,7 +21,7 @@ struct row_dir {
 };
 
 struct pmc_sysfs {
-	const struct attribute_group *groups[5];
+	const struct attribute_group *groups[6];
 	const struct attribute_group *updates[2];
 	struct attribute_group class_caps;
 	struct row_dir events;
@@ -98,12 +98,26 @@ static ssize_t event_show(struct device *dev, struct device_attribute *attr, cha
 	return len + sysfs_emit_at(buf, len, "\n");
 }
 
+static umode_t event_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	const struct pmc_event *event = row_of(container_of(attr, struct device_attribute, attr));
+
+	return pmc_has_event(pmu_of(kobj_to_dev(kobj)), event) ? attr->mode : 0;
+}
+
+static umode_t format_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	const struct pmc_format *term = row_of(container_of(attr, struct device_attribute, attr));
+
+	return pmc_term_bits(pmu_of(kobj_to_dev(kobj)), term) ? attr->mode : 0;
+}
+
 static ssize_t format_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	const struct pmc_format *term = row_of(attr);
 	DECLARE_BITMAP(bits, 64);
 
-	bitmap_from_u64(bits, term->mask);
+	bitmap_from_u64(bits, pmc_term_bits(pmu_of(dev), term));
 	return sysfs_emit(buf, "%s:%*pbl\n", term->word ? "config1" : "config", 64, bits);
 }
 
@@ -144,9 +158,18 @@ static const struct attribute_group caps_group = {
 	.attrs = caps_attrs,
 };
 
+/* The perf tool opens events on every CPU that is listed. */
 static ssize_t cpus_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return cpumap_print_to_pagebuf(true, buf, &pmu_of(dev)->cpus);
+	cpumask_var_t cpus;
+	ssize_t len;
+
+	if (!alloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	cpumask_and(cpus, &pmu_of(dev)->cpus, cpu_online_mask);
+	len = cpumap_print_to_pagebuf(true, buf, cpus);
+	free_cpumask_var(cpus);
+	return len;
 }
 
 /* To the perf tool, "cpus" marks a core PMU and "cpumask" an uncore one. */
@@ -217,7 +240,7 @@ static void list_events(const struct pmc_pmu *pmu, struct row_dir *dir)
 
 	for (int i = 0; i < PMC_MAX_TABLES; i++)
 		for (const struct pmc_event *row = pmu->events[i]; row && row->valid; row++)
-			if (row->name && pmc_has_event(pmu, row))
+			if (row->name)
 				add_file(dir, row->name, row, event_show);
 }
 
@@ -256,7 +279,10 @@ void pmc_sysfs_free(struct pmc_pmu *pmu)
 	kfree(sysfs);
 }
 
-/* Describe the files; perf creates them when it registers the PMU. */
+/*
+ * Describe the files. Perf creates them once all CPUs have come up, and only
+ * then is it known which named events and terms each core type has.
+ */
 int pmc_sysfs_create(struct pmc_pmu *pmu)
 {
 	struct pmc_sysfs *sysfs = kzalloc(sizeof(*sysfs), GFP_KERNEL);
@@ -268,6 +294,9 @@ int pmc_sysfs_create(struct pmc_pmu *pmu)
 	sysfs->groups[1] = &sysfs->format.group;
 	sysfs->groups[2] = &caps_group;
 	sysfs->groups[3] = &cpus_group;
+	sysfs->groups[4] = pmu->files;
+	sysfs->events.group.is_visible = event_visible;
+	sysfs->format.group.is_visible = format_visible;
 	pmu->pmu.attr_groups = sysfs->groups;
 
 	if (pmu->caps) {

@@ -5,13 +5,19 @@
 #include <linux/cpu.h>
 #include <linux/crash_dump.h>
 #include <linux/kprobes.h>
+#include <linux/percpu.h>
+#include <linux/pmc.h>
 
 #include <asm/nmi.h>
 
 #include "x86.h"
 
-static struct pmc_pmu *core_pmu __ro_after_init;
+static DEFINE_PER_CPU(struct pmc_pmu *, core_pmu);
 static int (*core_handler)(struct pmc_pmu *pmu, struct pt_regs *regs) __ro_after_init;
+
+/* The stock driver keeps RDPMC's switch in sysfs, and sets CR4.PCE for those who map an event. */
+static const struct pmu *stock_pmu __ro_after_init;
+static const int *rdpmc_setting __ro_after_init;
 
 /* The bits of an event select register that make it count and interrupt as @attr asks. */
 u64 x86_evtsel_bits(const struct perf_event_attr *attr)
@@ -62,21 +68,37 @@ bool __init x86_counter_exists(u32 control_msr, u64 enable, u32 counter_msr)
 	       low == pattern;
 }
 
-void x86_online(struct pmc_cpu *cpu)
+/* Each class of core counters ends its reset with this. */
+void x86_connect_interrupt(struct pmc_cpu *cpu)
 {
+	this_cpu_write(core_pmu, cpu->pmu);
 	x86_unmask_interrupt();
 }
 
-/* Leave nothing enabled that would pass for the firmware's when the CPU returns. */
-void x86_offline(struct pmc_cpu *cpu)
+void x86_offer_rdpmc(struct perf_event *event)
 {
-	cpu->pmu->class->reset(cpu);
-	apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
+	if (READ_ONCE(*rdpmc_setting))
+		event->hw.flags |= PERF_EVENT_FLAG_USER_READ_CNT;
+}
+
+unsigned int x86_user_index(unsigned int counter)
+{
+	return counter + 1;
+}
+
+/* The stock driver has filled in the mapped page of some PMU's event, but for the width. */
+void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page)
+{
+	unsigned int counter = max(event->hw.idx, 0);
+
+	if (pmc_owns(event) && page->cap_user_rdpmc)
+		page->pmc_width = pmc_counter_shape(to_pmc_pmu(event->pmu), counter)->width;
 }
 
 static int x86_nmi(unsigned int type, struct pt_regs *regs)
 {
-	int handled = core_handler(core_pmu, regs);
+	struct pmc_pmu *pmu = this_cpu_read(core_pmu);
+	int handled = pmu ? core_handler(pmu, regs) : 0;
 
 	if (handled)
 		pmc_inc_perf_irq_stat();
@@ -84,10 +106,20 @@ static int x86_nmi(unsigned int type, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(x86_nmi);
 
+static void __init borrow_rdpmc(struct pmc_pmu *pmu)
+{
+	pmu->pmu.event_mapped = stock_pmu->event_mapped;
+	pmu->pmu.event_unmapped = stock_pmu->event_unmapped;
+	for (const struct attribute_group **group = stock_pmu->attr_groups; *group; group++)
+		if (!(*group)->name)
+			pmu->files = *group;
+}
+
 /**
- * x86_register_core() - register the PMU of the CPU's own counters
+ * x86_register_core() - register the PMU of the CPUs' own counters, or of one core type's
  * @pmu: the PMU
- * @handler: pmc_handle_overflow(), or a wrapper of it; called for every local NMI
+ * @handler: pmc_handle_overflow(), or a wrapper of it; called for every local NMI.
+ *	It is the same for all core types
  *
  * Return: 0 or an errno.
  */
@@ -96,15 +128,11 @@ int __init x86_register_core(struct pmc_pmu *pmu,
 {
 	int err;
 
-	core_pmu = pmu;
 	core_handler = handler;
-	err = register_nmi_handler(NMI_LOCAL, x86_nmi, 0, "PMI");
-	if (err)
-		return err;
-
+	borrow_rdpmc(pmu);
 	err = pmc_register(pmu);
-	if (err)
-		unregister_nmi_handler(NMI_LOCAL, "PMI");
+	if (err && this_cpu_read(core_pmu) == pmu)
+		this_cpu_write(core_pmu, NULL);
 	return err;
 }
 
@@ -123,7 +151,8 @@ static int __init probe_core(void)
 	}
 }
 
-static void __init report(const char *what, int err)
+/* For a PMU that the machine can do without. */
+void __init x86_report(const char *what, int err)
 {
 	if (err && err != -ENODEV)
 		pr_warn("cannot register the %s: %pe\n", what, ERR_PTR(err));
@@ -131,11 +160,33 @@ static void __init report(const char *what, int err)
 
 int __init pmc_arch_probe(void)
 {
-	int err = probe_core();
+	int err = register_nmi_handler(NMI_LOCAL, x86_nmi, 0, "PMI");
 
 	if (err)
 		return err;
-	report("timestamp counter", tsc_probe());
-	report("uncore", ucp_probe());
+	err = probe_core();
+	if (err) {
+		unregister_nmi_handler(NMI_LOCAL, "PMI");
+		return err;
+	}
+	x86_report("timestamp counter", tsc_probe());
+	x86_report("uncore", ucp_probe());
 	return 0;
+}
+
+/**
+ * pmc_x86_takes_hardware() - pmc_takes_hardware(), for the stock driver of the core counters
+ * @stock: its PMU, which lends us the means to let user space read counters
+ * @rdpmc: the value of its rdpmc file; set to the default if we take the hardware
+ *
+ * Return: true if the stock driver must stand down.
+ */
+bool __init pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc)
+{
+	stock_pmu = stock;
+	rdpmc_setting = rdpmc;
+	if (!pmc_takes_hardware())
+		return false;
+	*rdpmc = 1;
+	return true;
 }

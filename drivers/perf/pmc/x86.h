@@ -47,9 +47,11 @@ int x86_check_guest_filter(const struct perf_event_attr *attr);
 int x86_check_sibling_access(const struct perf_event_attr *attr);
 bool x86_firmware_owns(u32 control_msr, u64 enable);
 bool x86_counter_exists(u32 control_msr, u64 enable, u32 counter_msr);
-void x86_online(struct pmc_cpu *cpu);
-void x86_offline(struct pmc_cpu *cpu);
+void x86_connect_interrupt(struct pmc_cpu *cpu);
+void x86_offer_rdpmc(struct perf_event *event);
+unsigned int x86_user_index(unsigned int counter);
 int x86_register_core(struct pmc_pmu *pmu, int (*handler)(struct pmc_pmu *, struct pt_regs *));
+void x86_report(const char *what, int err);
 
 /* Each of these returns -ENODEV for hardware that its class does not know. */
 int iap_probe(void);

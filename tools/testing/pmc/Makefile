@@ -13,7 +13,7 @@ CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sani
 CPPFLAGS := -D_GNU_SOURCE -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
 CPPFLAGS += -D__initconst= '-DEXPORT_SYMBOL_GPL(symbol)='
 
-CORE := counters.c event.c period.c plan.c rig.c
+CORE := counters.c event.c hotplug.c period.c plan.c rig.c
 PROPERTIES := property_plan.c property_period.c property_counters.c
 HEADERS := $(wildcard *.h models/*.h $(DRIVER)/*.h) Makefile
 
@@ -23,7 +23,8 @@ REFEREED := $(filter $(basename $(notdir $(wildcard referee/*.c))),$(CLASSES))
 armv8-sources := armv8.c armv8_events.c
 mips-sources := mips.c mips_events.c
 power-sources := power.c power_encode.c power_events.c
-x86-sources := x86.c iap.c iap_encode.c iap_events.c k8.c k8_events.c p4.c p4_events.c tsc.c ucp.c
+x86-sources := x86.c k8.c k8_events.c p4.c p4_events.c tsc.c ucp.c
+x86-sources += $(notdir $(wildcard $(DRIVER)/iap*.c))
 
 .PHONY: check referee fuzz FORCE
 .DELETE_ON_ERROR:
@@ -39,8 +40,8 @@ referee: $(REFEREED:%=$(O)/referee_%)
 	@$(run)
 
 # The x86 classes take their register names from Linux's headers, so all their tests need KSRC.
-referee: $(O)/test_x86 $(O)/referee_x86
-$(O)/test_x86 $(O)/referee_x86: $(O)/stock_x86_headers.inc
+X86_TESTS := $(O)/test_x86 $(O)/test_intel $(O)/referee_x86 $(O)/referee_intel
+referee: $(X86_TESTS)
 
 fuzz: $(O)/fuzz
 	@mkdir -p $(O)/corpus
@@ -70,6 +71,19 @@ $(O)/test_%: test_%.c $(CLASS)
 
 $(O)/referee_%: referee/%.c $(O)/stock_%.inc $(CLASS)
 	$(call link,-include models/$*.h -Wno-unused -Wno-override-init)
+
+# Four programs share these.
+X86_OBJECTS := $(patsubst %.c,$(O)/x86/%.o,$(x86-sources) models/x86.c)
+$(O)/x86/%.o: %.c $(HEADERS) $(O)/stock_x86_headers.inc | $(O)/empty/stamp
+	@mkdir -p $(@D)
+	@$(CC) $(CPPFLAGS) $(CFLAGS) -include models/x86.h -c $< -o $@
+
+$(O)/test_x86 $(O)/test_intel: $(O)/%: %.c $(X86_OBJECTS) $(CORE_OBJECTS)
+	$(call link,-include models/x86.h)
+
+$(O)/referee_x86 $(O)/referee_intel: $(O)/referee_%: referee/%.c $(O)/stock_%.inc $(X86_OBJECTS) \
+		$(CORE_OBJECTS) $(wildcard referee/*.h)
+	$(call link,-include models/x86.h -Wno-unused -Wno-override-init)
 
 $(O)/stock_%.inc: FORCE
 	@mkdir -p $(@D)

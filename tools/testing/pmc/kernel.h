@@ -21,6 +21,7 @@ typedef __s64 s64;
 #define __percpu
 #define __ro_after_init
 
+#define S32_MAX			INT32_MAX
 #define S64_MAX			INT64_MAX
 #define U64_MAX			UINT64_MAX
 #define BIT(n)			(1UL << (n))
@@ -31,12 +32,19 @@ typedef __s64 s64;
 #define FIELD_PREP(mask, value)	((u64)(value) << __ffs64(mask) & (mask))
 #define __ffs64(word)		__builtin_ctzll(word)
 #define hweight64(word)		__builtin_popcountll(word)
+#define sign_extend64(word, bit) ((s64)((u64)(word) << (63 - (bit))) >> (63 - (bit)))
 #define min(a, b)		((a) < (b) ? (a) : (b))
 #define max(a, b)		((a) > (b) ? (a) : (b))
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define container_of(p, type, member) ((type *)((char *)(p) - offsetof(type, member)))
+
+#define READ_ONCE(x)		(x)
+#define smp_load_acquire(p)	(*(p))
+#define smp_store_release(p, x)	(*(p) = (x))
+#define guard(lock)		void no_##lock##_here
+#define IS_ENABLED(CONFIG_OPTION)	(CONFIG_OPTION)
 
 #define kzalloc(size, ...)	calloc(1, size)
 #define kfree(p)		free(p)
@@ -45,14 +53,60 @@ typedef __s64 s64;
 void barrier(void);
 #define cmpxchg64_local(p, old, new)	(barrier(), __sync_val_compare_and_swap(p, old, new))
 
-struct cpumask {};
+struct cpumask { bool set; };
 #define nr_cpu_ids			1
+#define smp_processor_id()		0
 #define this_cpu_ptr(p)			(p)
-#define cpumask_test_cpu(cpu, ...)	((cpu) == 0)
+#define per_cpu_ptr(p, ...)		(p)
+#define cpumask_test_cpu(cpu, mask)	((cpu) == 0 && (mask)->set)
+#define cpumask_set_cpu(cpu, mask)	((mask)->set = (cpu) == 0)
+#define cpumask_intersects(mask, ...)	((mask)->set)
 #define cpumask_any_and(...)	0
+#define cpumask_any_but(...)	1
+#define cpumask_test_and_clear_cpu(...)	(abort(), false)
+#define smp_call_function_single(cpu, function, data, ...)	((void)(cpu), (function)(data))
+#define perf_pmu_migrate_context(...)	abort()
 
+/* What the core registers for hotplug and suspend, so that tests can call it */
 struct hlist_node {};
-struct notifier_block {};
+struct notifier_block {
+	int (*notifier_call)(struct notifier_block *block, unsigned long action, void *data);
+};
+
+struct syscore_ops {
+	int (*suspend)(void);
+	void (*resume)(void);
+};
+
+extern struct rig_callbacks {
+	int (*online)(unsigned int cpu, struct hlist_node *node);
+	const struct syscore_ops *syscore;
+	bool cpu_is_late;	/* hotplug has not reached our state yet */
+} rig_callbacks;
+
+enum cpuhp_state { CPUHP_AP_ONLINE_DYN };
+enum { CPU_PM_ENTER, CPU_PM_ENTER_FAILED, CPU_PM_EXIT };
+enum { NOTIFY_DONE, NOTIFY_OK };
+
+#define hlist_entry			container_of
+#define cpuhp_setup_state_multi(state, name, up, down) \
+	((void)(name), rig_callbacks.online = (up), (void)(down), state)
+#define cpuhp_state_add_instance(state, node) \
+	((void)(state), rig_callbacks.cpu_is_late ? 0 : rig_callbacks.online(0, node))
+#define cpuhp_state_remove_instance(...)	abort()
+#define cpuhp_state_remove_instance_nocalls(...) abort()
+#define register_syscore_ops(ops)	(rig_callbacks.syscore = (ops))
+
+/* A chain holds only the last block, as the rig drives only the last PMU. */
+#define CONFIG_CPU_PM			0
+#define cpu_pm_register_notifier(...)	0
+#define cpu_pm_unregister_notifier(...)	abort()
+#define RAW_NOTIFIER_HEAD(name)		struct notifier_block *name
+#define raw_notifier_chain_register(chain, block)	(*(chain) = (block), 0)
+#define raw_notifier_chain_unregister(...)	abort()
+#define raw_notifier_call_chain(chain, action, data)	(*(chain))->notifier_call(*(chain), action, data)
+#define notifier_to_errno(verdict)	((verdict) > NOTIFY_OK)
+
 struct hrtimer {};
 #define hrtimer_start(...)	((void)0)
 #define hrtimer_cancel(...)	((void)0)
@@ -85,14 +139,23 @@ struct pt_regs {
 #define PERF_HES_UPTODATE	2
 #define PERF_ATTACH_TASK	4
 #define PERF_PMU_CAP_NO_EXCLUDE	0x40
+#define PERF_EV_CAP_SIBLING	4
+#define PERF_EVENT_FLAG_USER_READ_CNT	0x80000000
+
+struct attribute_group {
+	const char *name;
+};
 
 struct pmu {
 	int type;
 	int capabilities;
+	void *event_mapped, *event_unmapped;
+	const struct attribute_group **attr_groups;
 };
 
 struct hw_perf_event {
-	int idx, state;
+	int idx, state, flags;
+	u64 config, last_tag;
 	u64 sample_period, last_period;
 	local64_t prev_count, period_left;
 };
@@ -106,7 +169,8 @@ struct perf_event {
 	struct hw_perf_event hw;
 	struct pmu *pmu;
 	struct perf_event *group_leader, *next_sibling;
-	int cpu, attach_state;
+	int cpu, attach_state, event_caps;
+	void *rb;
 	local64_t count;
 	void *pmu_private;
 	void (*destroy)(struct perf_event *event);
@@ -116,6 +180,10 @@ struct perf_event {
 	struct perf_sample_data last_sample;
 	struct pt_regs *last_regs;
 	bool throttle;
+
+	/* The mapped page, with the counter's number for an index, or -1 */
+	int page_counter;
+	s64 page_offset;
 };
 
 #define for_each_sibling_event(sibling, leader) \
@@ -125,10 +193,10 @@ struct perf_event {
 #define has_branch_stack(event)		((event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 #define perf_sample_data_init(data, _addr, _period) \
 	(*(data) = (struct perf_sample_data){ .addr = _addr, .period = _period })
-#define perf_event_update_userpage(...)	((void)0)
 #define perf_event_account_interrupt(event)	((event)->throttle)
 #define perf_sample_event_took(time)		((void)(time))
 
+void perf_event_update_userpage(struct perf_event *event);
 int perf_event_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs);
 

@@ -4,6 +4,11 @@
 /* Few enough that the search cannot run out of tries. */
 #define FEW	6
 
+static u64 counters_of(const struct pmc_slot *slot)
+{
+	return BIT_ULL(slot->counter) | slot->option->borrowed;
+}
+
 static bool can_run_together(const struct pmc_slot *a, const struct pmc_slot *b)
 {
 	for (int reg = 0; reg < PMC_SHARED_REGS; reg++) {
@@ -12,7 +17,7 @@ static bool can_run_together(const struct pmc_slot *a, const struct pmc_slot *b)
 		if ((a->option->shared[reg].value & both) != (b->option->shared[reg].value & both))
 			return false;
 	}
-	return a->counter != b->counter && !(a->option->exclusive & b->option->exclusive);
+	return !(counters_of(a) & counters_of(b)) && !(a->option->exclusive & b->option->exclusive);
 }
 
 static bool slot_is_legal(const struct pmc_plan *plan, unsigned int n)
@@ -22,7 +27,7 @@ static bool slot_is_legal(const struct pmc_plan *plan, unsigned int n)
 	for (unsigned int i = 0; i < n; i++)
 		if (!can_run_together(&plan->slot[i], slot))
 			return false;
-	return (slot->option->counters & plan->usable) >> slot->counter & 1;
+	return slot->option->counters >> slot->counter & 1 && !(counters_of(slot) & ~plan->usable);
 }
 
 static void check_plan(const struct pmc_plan *plan)
@@ -77,6 +82,8 @@ static void make_request(struct input *in, struct pmc_request *request)
 		option = pmc_add_option(request, some_counters(bits & take(in, 1)), 0);
 		if (kind & 1)
 			option->exclusive = BIT_ULL(60 + (kind >> 1 & 3));
+		if (kind >= 0xc0)
+			option->borrowed = some_counters(BIT(field % FEW)) & ~option->counters;
 		if (kind & 8)
 			pmc_share(option, kind >> 4 & 3, (u64)(field & 7) << 61, (u64)field << 58);
 	}

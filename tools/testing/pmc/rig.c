@@ -11,6 +11,7 @@ struct pmc_cpu rig_cpu;
 void (*rig_nmi)(void);
 int rig_error;
 bool rig_for_task;
+struct rig_callbacks rig_callbacks;
 
 static struct perf_event events[PMC_MAX_COUNTERS];
 static size_t nr_events;
@@ -31,6 +32,14 @@ int perf_event_overflow(struct perf_event *event, struct perf_sample_data *data,
 	return event->throttle;
 }
 
+void perf_event_update_userpage(struct perf_event *event)
+{
+	event->page_counter = event->hw.state & PERF_HES_STOPPED ? -1 : event->hw.idx;
+	event->page_offset = event->count.value;
+	if (event->page_counter >= 0)
+		event->page_offset = event->count.value - event->hw.prev_count.value;
+}
+
 static void close_all(void)
 {
 	for (; nr_events; nr_events--)
@@ -39,14 +48,18 @@ static void close_all(void)
 
 int pmc_register(struct pmc_pmu *pmu)
 {
+	/* The rig's one CPU drives only one of a hybrid's PMUs. */
+	if (pmu->class->claims && !rig_callbacks.cpu_is_late && !pmu->class->claims(pmu))
+		return 0;
+
 	close_all();
 	rig_pmu = pmu;
 	rig_cpu = (struct pmc_cpu){ .pmu = pmu };
 	pmu->cpu = &rig_cpu;
 	pmu->group_counters = 0;
-	pmu->pmu.type = pmu->kind == PMC_CPU ? PERF_TYPE_RAW : PERF_TYPE_MAX;
-	pmc_attach(&rig_cpu);
-	return 0;
+	pmu->cpus.set = false;
+	pmu->pmu.type = pmu->kind == PMC_CPU || pmu->takes_raw ? PERF_TYPE_RAW : PERF_TYPE_MAX;
+	return pmc_hotplug_init() ?: pmc_hotplug_add(pmu);
 }
 
 struct perf_event *rig_open(struct perf_event_attr attr, struct perf_event *leader)
@@ -104,6 +117,12 @@ void rig_clear(void)
 		if (events[i].hw.idx >= 0)
 			rig_del(&events[i]);
 	close_all();
+}
+
+s64 rig_count(struct perf_event *event)
+{
+	pmc_read(event);
+	return local64_read(&event->count);
 }
 
 int rig_group_error(const struct perf_event_attr *attrs, size_t count)

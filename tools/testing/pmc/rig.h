@@ -26,6 +26,9 @@ void rig_del(struct perf_event *event);
 /* Open an event and start it, or return NULL. */
 struct perf_event *rig_run(struct perf_event_attr attr);
 
+/* Read an event. */
+s64 rig_count(struct perf_event *event);
+
 /* The errno with which the last of @count events fails to join their group, or 0. */
 int rig_group_error(const struct perf_event_attr *attrs, size_t count);
 #define GROUP_ERROR(...)						\

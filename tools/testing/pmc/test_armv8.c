@@ -69,9 +69,44 @@ static void refusals(void)
 	CHECK_EQ(GROUP_ERROR(RAW(0x1e)), EINVAL);
 	CHECK_EQ(GROUP_ERROR(RAW(0x10000)), EINVAL);
 	CHECK_EQ(GROUP_ERROR(RAW(8, .config1 = 4)), EINVAL);
-	CHECK_EQ(GROUP_ERROR(RAW(8, .config1 = 3)), 0);
+	CHECK_EQ(GROUP_ERROR(RAW(8, .config1 = 1)), 0);
 	CHECK_EQ(GROUP_ERROR(RAW(8, .exclude_idle = 1)), EOPNOTSUPP);
-	CHECK_EQ(GROUP_ERROR(RAW(8, .exclude_host = 1)), EOPNOTSUPP);
+}
+
+static void guests_are_kept_apart_by_kvm(void)
+{
+	boot(NULL);
+	rig_run(RAW(8, .exclude_guest = 1));
+	rig_run(RAW(8, .exclude_host = 1));
+	CHECK_EQ(hw.switched, 3);
+	CHECK_EQ(hw.count_enable, 1);
+	rig_clear();
+	CHECK_EQ(hw.switched, 0);
+
+	armv8_guests_are_mixed_in = true;
+	CHECK_EQ(GROUP_ERROR(RAW(8, .exclude_guest = 1)), EINVAL);
+	CHECK_EQ(GROUP_ERROR(RAW(8, .exclude_host = 1)), EINVAL);
+	CHECK_EQ(GROUP_ERROR(RAW(8)), 0);
+}
+
+/* In config1, 1 is the term "long" and 2 is "rdpmc". */
+static void readers_get_the_width_that_they_ask_for(void)
+{
+	boot(NULL);
+	CHECK_EQ(GROUP_ERROR(RAW(8, .config1 = 2)), EINVAL);
+	rig_for_task = true;
+	CHECK_EQ(GROUP_ERROR(RAW(8, .config1 = 3)), EOPNOTSUPP);
+	CHECK_EQ(GROUP_ERROR(RAW(0x11, .config1 = 3), RAW(0x11, .config1 = 3)), EINVAL);
+	rig_clear();
+	CHECK_EQ((u32)rig_run(RAW(0x11, .config1 = 2))->hw.flags, PERF_EVENT_FLAG_USER_READ_CNT);
+	CHECK_EQ(hw.count[31], 0xffffffff80000001);
+
+	hw.version = 6;
+	boot(NULL);
+	CHECK(rig_run(RAW(8, .config1 = 3))->hw.flags & ARMPMU_EVT_64BIT);
+	rig_run(RAW(8, .config1 = 2));
+	CHECK_EQ(hw.count[0], 0x8000000000000001);
+	CHECK_EQ(hw.count[1], 0xffffffff80000001);
 }
 
 static void cpu_says_which_events_it_has(void)
@@ -125,6 +160,7 @@ int main(void)
 		TEST(needs_pmuv3), TEST(reset_silences_everything),
 		TEST(cycles_prefer_their_own_counter), TEST(every_counter_is_used), TEST(filters),
 		TEST(refusals), TEST(cpu_says_which_events_it_has), TEST(widths), TEST(interrupt),
+		TEST(guests_are_kept_apart_by_kvm), TEST(readers_get_the_width_that_they_ask_for),
 	};
 
 	return tap_run("armv8", tests, ARRAY_SIZE(tests));

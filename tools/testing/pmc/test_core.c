@@ -184,6 +184,81 @@ static void event_without_a_counter_can_be_stopped(void)
 	CHECK_EQ(rig_cpu.running, 1);
 }
 
+/* The task's own arithmetic: it takes the counter for signed, and adds the page's offset. */
+static s64 count_by_page(const struct perf_event *event)
+{
+	if (event->page_counter < 0)
+		return event->page_offset;
+	return event->page_offset + (int16_t)values[event->page_counter];
+}
+
+static unsigned int any_index(unsigned int counter)
+{
+	return counter + 1;
+}
+
+static void readable_counters(void)
+{
+	class.read = read_value;
+	class.write = write_value;
+	class.user_index = any_index;
+	pmu.shape.overflow = PMC_ON_WRAP;
+	memset(values, 0x55, sizeof(values));
+	pmc_register(&pmu);
+}
+
+static void mapped_page_adds_up_across_a_wrap(void)
+{
+	struct perf_event *event;
+
+	readable_counters();
+	event = rig_run(OWN(.sample_period = 100));
+	values[0] += 60;
+	CHECK_EQ(count_by_page(event), 60);
+	pmc_read(event);
+	perf_event_update_userpage(event);
+	values[0] = (u16)(values[0] + 45);
+	CHECK_EQ(count_by_page(event), 105);
+	pmc_handle_overflow(&pmu, &(struct pt_regs){});
+	CHECK_EQ(count_by_page(event), 105);
+	rig_del(event);
+	CHECK_EQ(count_by_page(event), 105);
+}
+
+static void idle_counters_hold_nothing(void)
+{
+	struct perf_event *event;
+
+	readable_counters();
+	CHECK_EQ(values[0] | values[1] | values[2] | values[3], 0);
+	event = rig_run(OWN());
+	values[0] += 1234;
+	rig_del(event);
+	CHECK_EQ(values[0], 0);
+	CHECK_EQ(rig_count(event), 1234);
+}
+
+static void lose_values(struct pmc_cpu *cpu)
+{
+	memset(values, 0x55, sizeof(values));
+}
+
+/* The watchdog opens its event before a dynamic hotplug state has run. */
+static void event_can_come_before_its_cpu(void)
+{
+	struct perf_event *event;
+
+	rig_callbacks.cpu_is_late = true;
+	class.reset = lose_values;
+	readable_counters();
+	event = rig_run(OWN(.pinned = 1));
+	CHECK(event);
+	values[0] += 10;
+	rig_callbacks.online(0, &pmu.hotplug);
+	values[0] += 20;
+	CHECK_EQ(rig_count(event), 30);
+}
+
 int main(void)
 {
 	static const struct tap_test tests[] = {
@@ -193,6 +268,8 @@ int main(void)
 		TEST(groups_take_only_software_from_other_pmus),
 		TEST(interrupt_of_a_stopped_counter_is_claimed_once),
 		TEST(late_throttle_is_not_undone), TEST(event_without_a_counter_can_be_stopped),
+		TEST(mapped_page_adds_up_across_a_wrap), TEST(idle_counters_hold_nothing),
+		TEST(event_can_come_before_its_cpu),
 	};
 
 	return tap_run("core", tests, ARRAY_SIZE(tests));

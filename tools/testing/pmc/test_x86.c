@@ -13,6 +13,8 @@
 #define GLOBAL_CTRL	MSR(0x38f)
 #define K7_CTL(n)	MSR(0xc0010000 + (n))
 #define K7_CTR(n)	MSR(0xc0010004 + (n))
+#define CORE_CTL(n)	MSR(0xc0010200 + 2 * (n))
+#define CORE_CTR(n)	MSR(0xc0010201 + 2 * (n))
 #define CCCR(n)		MSR(0x360 + (n))
 
 /* A raw Pentium 4 event, by its place in Linux's list. */
@@ -24,30 +26,20 @@
 
 #define UNCORE(code, ...)	ATTR(.type = PERF_TYPE_MAX, .config = (code), __VA_ARGS__)
 
-static void boot(void)
-{
-	CHECK_EQ(pmc_arch_probe(), 0);
-}
-
 static void nehalem(void)
 {
 	intel(INTEL_NEHALEM_EP, 3, 4, 48);
 }
 
-static int nmi(void)
-{
-	return hw.nmi(0, &(struct pt_regs){});
-}
-
 static void check_left_alone(void)
 {
-	CHECK_EQ(pmc_arch_probe(), -ENODEV);
+	CHECK_EQ(probe(), -ENODEV);
 	CHECK(!hw.nmi && !rig_pmu);
 }
 
 static void unknown_cpus_are_left(void)
 {
-	intel(INTEL_ICELAKE_X, 5, 8, 48);
+	intel(INTEL_XEON_PHI_KNL, 3, 2, 40);
 	check_left_alone();
 	intel(INTEL_NEHALEM, 1, 4, 48);
 	check_left_alone();
@@ -118,8 +110,8 @@ static void k8_has_four_counters_or_six(void)
 	boot();
 	for (int n = 0; n < 6; n++) {
 		rig_run(HW(INSTRUCTIONS, .sample_period = 0x100));
-		CHECK_EQ(MSR(0xc0010200 + 2 * n), 0x5300c0);
-		CHECK_EQ(MSR(0xc0010201 + 2 * n), 0xffffffffff00);
+		CHECK_EQ(CORE_CTL(n), 0x5300c0);
+		CHECK_EQ(CORE_CTR(n), 0xffffffffff00);
 	}
 	CHECK(!rig_run(HW(INSTRUCTIONS)));
 }
@@ -138,13 +130,83 @@ static void k8_raw_codes_and_filters(void)
 	CHECK_EQ(K7_CTL(0) | K7_CTL(1) | K7_CTL(2), 0);
 }
 
-static void zen_refuses_merged_events_and_sets_global_enables(void)
+static void zen_merges_two_counters_for_flops(void)
 {
-	amd(0x19, X86_FEATURE_PERFCTR_CORE | X86_FEATURE_PERFMON_V2);
+	amd(0x17, X86_FEATURE_PERFCTR_CORE);
 	boot();
-	CHECK_EQ(MSR(0xc0000301), 0x3f);
-	CHECK_EQ(GROUP_ERROR(RAW(0xff03)), EOPNOTSUPP);
 	CHECK_EQ(GROUP_ERROR(RAW(0xe0)), 0);
+	CHECK_EQ(GROUP_ERROR(RAW(0xf000000ff)), EINVAL);
+	CHECK_EQ(GROUP_ERROR(RAW(0xff03), RAW(0xff03), RAW(0xff03), RAW(0xc0)), EINVAL);
+	rig_clear();
+
+	/* One event in each pair, and two of them must give way. */
+	for (int n = 0; n < 5; n++)
+		rig_run(RAW(0xc0));
+	rig_del(rig_cpu.event[1]);
+	rig_del(rig_cpu.event[3]);
+	CHECK_EQ(rig_run(RAW(0xff03, .sample_period = 0x100))->hw.idx, 0);
+	CHECK_EQ(CORE_CTL(0), 0x53ff03);
+	CHECK_EQ(CORE_CTL(1), 0xf004000ff);
+	CHECK_EQ(CORE_CTR(0), 0xffffffffff00);
+	CHECK_EQ(CORE_CTR(1), 0xffff);
+	CHECK(rig_run(RAW(0xc0)) && !rig_run(RAW(0xc0)));
+	rig_clear();
+	CHECK_EQ(CORE_CTL(0) | CORE_CTL(1) | CORE_CTR(0) | CORE_CTR(1), 0);
+}
+
+static void perfmon_v2_takes_its_counters_from_cpuid(void)
+{
+	amd(0x1b, X86_FEATURE_PERFCTR_CORE | X86_FEATURE_PERFMON_V2);
+	hw.amd_counters = 0x100 | 8;
+	boot();
+	for (int n = 0; n < 8; n++)
+		CHECK_EQ(rig_run(HW(INSTRUCTIONS))->hw.idx, n);
+	CHECK(!rig_run(HW(INSTRUCTIONS)));
+	CHECK_EQ(CORE_CTL(7), 0x5300c0);
+	CHECK_EQ(MSR(0xc0000301), 0xff);
+}
+
+static void perfmon_v2_goes_by_the_global_registers(void)
+{
+	struct perf_event *event;
+
+	amd(0x19, X86_FEATURE_PERFCTR_CORE | X86_FEATURE_PERFMON_V2);
+	CORE_CTL(0) = 0x430076;
+	boot();
+	event = rig_run(HW(CPU_CYCLES, .sample_period = 100));
+	pmc_freeze(&rig_cpu);
+	CHECK_EQ(MSR(0xc0000301), 0x01);
+	CHECK_EQ(CORE_CTL(1), 0x530076);
+	pmc_thaw(&rig_cpu);
+
+	CORE_CTR(1) = 3;
+	CHECK_EQ(nmi(), 0);
+	MSR(0xc0000300) = 0x103;
+	CHECK_EQ(nmi(), 1);
+	CHECK_EQ(event->samples, 1);
+	CHECK_EQ(MSR(0xc0000300), 0x101);
+	CHECK_EQ(MSR(0xc0000301), 0x3f);
+}
+
+static bool is_readable(struct perf_event_attr attr)
+{
+	return rig_open(attr, NULL)->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT;
+}
+
+static void rdpmc_follows_its_setting(void)
+{
+	amd(0x10, 0);
+	boot();
+	CHECK_EQ(hw.rdpmc, 1);
+	CHECK(is_readable(HW(CPU_CYCLES)));
+	hw.rdpmc = 0;
+	CHECK(!is_readable(HW(CPU_CYCLES)));
+
+	for (int threads = 0; threads < 2; threads++) {
+		pentium4(threads, false);
+		boot();
+		CHECK_EQ(is_readable(HW(CPU_CYCLES)), !threads);
+	}
 }
 
 static void k8_claims_late_nmis_for_a_while(void)
@@ -223,6 +285,9 @@ static void iap_knows_what_cpuid_does_not_say(void)
 	hw.features |= X86_FEATURE_TSX_FORCE_ABORT;
 	boot();
 	CHECK_EQ(GROUP_ERROR(RAW(0xc4), RAW(0xc4), RAW(0xc4), RAW(0xc4)), EINVAL);
+	hw.features |= X86_FEATURE_RTM_ALWAYS_ABORT;
+	boot();
+	CHECK_EQ(GROUP_ERROR(RAW(0xc4), RAW(0xc4), RAW(0xc4), RAW(0xc4)), 0);
 }
 
 static void iap_long_periods_fit_a_32_bit_write(void)
@@ -380,6 +445,7 @@ static void p4_routes_through_either_escr(void)
 {
 	pentium4(false, false);
 	boot();
+	NR_WRITES(0x30c) = 0;
 	rig_run(HW(INSTRUCTIONS, .exclude_kernel = 1, .sample_period = 0x100));
 	rig_run(HW(INSTRUCTIONS, .exclude_user = 1));
 	CHECK_EQ(MSR(0x3b8), 0x04000a04);
@@ -488,6 +554,25 @@ static void uncore_counts_beside_the_firmware(void)
 	CHECK_EQ(MSR(0x395) | MSR(0x3c1), 0);
 }
 
+static void uncore_counts_on_after_suspend(void)
+{
+	struct perf_event *clock;
+
+	nehalem();
+	hw.features &= ~X86_FEATURE_HYPERVISOR;
+	boot();
+	clock = rig_run(UNCORE(0xff));
+	MSR(0x394) += 100;
+
+	CHECK_EQ(rig_callbacks.syscore->suspend(), 0);
+	memset(hw.msr, 0, sizeof(hw.msr));
+	rig_callbacks.syscore->resume();
+	CHECK_EQ(MSR(0x391), 0x1000000ff);
+	CHECK_EQ(MSR(0x395), 1);
+	MSR(0x394) += 20;
+	CHECK_EQ(rig_count(clock), 120);
+}
+
 int main(void)
 {
 	static const struct tap_test tests[] = {
@@ -497,7 +582,10 @@ int main(void)
 		TEST(tsc_counts_for_many),
 		TEST(k8_has_four_counters_or_six),
 		TEST(k8_raw_codes_and_filters),
-		TEST(zen_refuses_merged_events_and_sets_global_enables),
+		TEST(zen_merges_two_counters_for_flops),
+		TEST(perfmon_v2_takes_its_counters_from_cpuid),
+		TEST(perfmon_v2_goes_by_the_global_registers),
+		TEST(rdpmc_follows_its_setting),
 		TEST(k8_claims_late_nmis_for_a_while),
 		TEST(k8_leaves_the_firmwares_counter),
 		TEST(iap_takes_number_and_width_from_cpuid),
@@ -519,6 +607,7 @@ int main(void)
 		TEST(p4_thread_keeps_to_its_side),
 		TEST(p4_finds_an_unflagged_overflow),
 		TEST(uncore_counts_beside_the_firmware),
+		TEST(uncore_counts_on_after_suspend),
 	};
 
 	return tap_run("x86", tests, ARRAY_SIZE(tests));

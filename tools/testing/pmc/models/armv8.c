@@ -16,6 +16,9 @@ int event_counter(int n)
 	return n;
 }
 
+bool armv8_claims(struct pmc_pmu *pmu) { return true; }
+unsigned int armv8_user_index(unsigned int counter) { return counter + 1; }
+void armv8_admit_user(void) {}
 void armv8_unmask_irq(struct pmc_cpu *cpu) {}
 void armv8_mask_irq(struct pmc_cpu *cpu) {}
 

@@ -14,6 +14,9 @@
 #define ARMV8_PMU_EXCLUDE_EL0		BIT(30)
 #define ARMV8_PMU_INCLUDE_EL2		BIT(27)
 #define ARMV8_PMU_SLOTS			GENMASK(7, 0)
+#define ARMPMU_EVT_64BIT		1
+#define CONFIG_ARM_PMU			1
+#define CONFIG_HW_PERF_EVENTS		1
 
 /* The cycle counter and its filter are number 31 of their arrays. */
 struct armv8_model {
@@ -22,12 +25,17 @@ struct armv8_model {
 	u64 ceid[2];
 	u64 control, user_enable, count_enable, interrupt_enable, overflow;
 	u64 count[32], type[32];
+	u64 switched;	/* the counters that KVM has been told of */
 };
 
 extern struct armv8_model hw;
 
 #define isb()				((void)0)
 #define is_kernel_in_hyp_mode()		hw.at_el2
+#define kvm_set_pmu_events(set, ...)	(hw.switched |= (set))
+#define kvm_clr_pmu_events(set)		(hw.switched &= ~(set))
+#define kvm_pmu_counter_deferred(attr)	(!hw.at_el2 && (attr)->exclude_host)
+#define kvm_vcpu_pmu_resync_el0()	((void)0)
 #define read_pmuver()			hw.version
 #define pmuv3_implemented(version)	((version) && (version) != 15)
 #define is_pmuv3p4(version)		((version) >= 5)

@@ -19,7 +19,45 @@ void write_msr(u32 number, u64 value)
 		value = (int32_t)value & GENMASK_ULL(width - 1, 0);
 	if (number == MSR_CORE_PERF_GLOBAL_OVF_CTRL)
 		MSR(MSR_CORE_PERF_GLOBAL_STATUS) &= ~value;
+	if (number == MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR)
+		MSR(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS) &= ~value;
+	/* These bits are reserved, and setting one faults. */
+	if (number == MSR_CORE_PERF_GLOBAL_CTRL || number == MSR_CORE_PERF_GLOBAL_OVF_CTRL)
+		CHECK_EQ(value & GENMASK_ULL(54, 49), 0);
 	MSR(number) = value;
+}
+
+void write_lvt(u32 value)
+{
+	hw.lvt = value;
+	hw.global_ctrl_at_unmask = MSR(MSR_CORE_PERF_GLOBAL_CTRL);
+	hw.pmc0_at_unmask = MSR(MSR_IA32_PERFCTR0);
+}
+
+void cpuid_count(u32 leaf, u32 subleaf, u32 *eax, u32 *ebx, u32 *ecx, u32 *edx)
+{
+	const u32 *result = leaf == 0xa ? hw.leaf_a : hw.leaf_23[subleaf];
+
+	*eax = result[0];
+	*ebx = result[1];
+	*ecx = result[2];
+	*edx = result[3];
+}
+
+static int probe_error;
+
+bool pmc_takes_hardware(void)
+{
+	probe_error = pmc_arch_probe();
+	return !probe_error;
+}
+
+int probe(void)
+{
+	static const struct attribute_group *no_groups[1];
+	static const struct pmu stock = { .attr_groups = no_groups };
+
+	return pmc_x86_takes_hardware(&stock, &hw.rdpmc) ? 0 : probe_error;
 }
 
 const struct x86_cpu_id *x86_match_cpu(const struct x86_cpu_id *ids)
@@ -39,9 +77,37 @@ void intel(u32 vfm, int version, int counters, int width)
 	};
 }
 
+void intel_v5(u32 vfm, int counters, u32 fixed)
+{
+	intel(vfm, 5, counters, 48);
+	hw.features |= X86_FEATURE_PDCM;
+	hw.leaf_a[2] = fixed;
+	hw.leaf_a[3] |= BIT(15);
+	MSR(MSR_IA32_PERF_CAPABILITIES) = fixed & BIT(3) ? BIT(15) : 0;
+}
+
+void hybrid(int type)
+{
+	hw.features |= X86_FEATURE_HYBRID_CPU;
+	hw.cpuid_level = 0x1a;
+	hw.leaf_1a = type << 24;
+}
+
+void leaf_23(u32 counters, u32 fixed, u32 features)
+{
+	hw.features |= X86_FEATURE_ARCH_PERFMON_EXT;
+	hw.leaf_23[0][0] = 0xb;
+	hw.leaf_23[0][1] = features;
+	hw.leaf_23[1][0] = counters;
+	hw.leaf_23[1][1] = fixed;
+	hw.leaf_23[3][0] = 0xfff;
+	MSR(MSR_IA32_PERF_CAPABILITIES) = fixed & BIT(3) ? BIT(15) : 0;
+}
+
 void amd(int family, u32 features)
 {
 	hw = (struct x86_hardware){ X86_VENDOR_AMD, family, 0, BASIC_FEATURES | features };
+	hw.amd_counters = 6;
 }
 
 void pentium4(bool threads, bool on_thread1)

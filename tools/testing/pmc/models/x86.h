@@ -21,19 +21,28 @@ enum {
 	X86_FEATURE_TSX_FORCE_ABORT = BIT(7),
 	X86_FEATURE_VMX = BIT(8),
 	X86_FEATURE_ZEN1 = BIT(9),
+	X86_FEATURE_ZEN4 = BIT(10),
+	X86_FEATURE_ARCH_PERFMON_EXT = BIT(11),
+	X86_FEATURE_HYBRID_CPU = BIT(12),
+	X86_FEATURE_PDCM = BIT(13),
+	X86_FEATURE_RTM_ALWAYS_ABORT = BIT(14),
 };
 
-#define NR_MSRS	0x1000
+#define NR_MSRS	0x4000
 
 struct x86_hardware {
 	int x86_vendor, x86, model;
 	u32 features;
 	u32 leaf_a[4];
+	int cpuid_level;
+	u32 leaf_1a, leaf_23[4][4], amd_counters;
+	int rdpmc;
 	bool no_counters;		/* every MSR reads as zero */
 	bool threads, on_thread1;
 	bool kvm, kdump, privileged;
 	u64 jiffies, tsc;
 	u32 lvt;
+	u64 global_ctrl_at_unmask, pmc0_at_unmask;
 	u64 msr[NR_MSRS];		/* see MSR() */
 	unsigned int writes[NR_MSRS];
 	int (*nmi)(unsigned int type, struct pt_regs *regs);
@@ -47,13 +56,38 @@ extern struct x86_hardware hw;
 #define NR_WRITES(number)	hw.writes[MSR_SLOT((u32)(number))]
 
 /*
- * Describe a CPU, which a test can then alter before it calls pmc_arch_probe(). It has
+ * Describe a CPU, which a test can then alter before it calls probe(). It has
  * no TSC and runs under a hypervisor, so that its core PMU is the last to be registered.
  */
 void intel(u32 vfm, int version, int counters, int width);
 void amd(int family, u32 features);
 void pentium4(bool threads, bool on_thread1);
 
+/* The same for version 5, with PERF_METRICS if @fixed, a bit for each counter, has the slots. */
+void intel_v5(u32 vfm, int counters, u32 fixed);
+
+/* Make it a hybrid's CPU, of the type 0x40 (big) or 0x20 (small). */
+void hybrid(int type);
+
+/* Give it leaf 0x23, with every architectural event. */
+void leaf_23(u32 counters, u32 fixed, u32 features);
+
+/* What the stock driver's start-up does. Returns pmc_arch_probe()'s result. */
+int probe(void);
+
+static inline void boot(void)
+{
+	if (probe())
+		abort();
+}
+
+static inline int nmi(void)
+{
+	return hw.nmi(0, &(struct pt_regs){});
+}
+
+void cpuid_count(u32 leaf, u32 subleaf, u32 *eax, u32 *ebx, u32 *ecx, u32 *edx);
+void write_lvt(u32 value);
 u64 read_msr(u32 number);
 void write_msr(u32 number, u64 value);
 
@@ -62,9 +96,9 @@ void write_msr(u32 number, u64 value);
 #define rdmsr_safe(number, low, high)	(*(low) = read_msr(number), *(high) = 0, 0)
 #define wrmsr_safe(number, low, high)	(write_msr(number, (u64)(high) << 32 | (low)), 0)
 #define rdtsc_ordered()			hw.tsc
-#define cpuid(leaf, a, b, c, d) \
-	((void)(leaf), *(a) = hw.leaf_a[0], *(b) = hw.leaf_a[1], \
-	 *(c) = hw.leaf_a[2], *(d) = hw.leaf_a[3])
+#define cpuid(leaf, ...)		cpuid_count(leaf, 0, __VA_ARGS__)
+#define cpuid_eax(leaf)			((leaf) == 0x1a ? hw.leaf_1a : 0)
+#define cpuid_ebx(leaf)			((leaf) == 0x80000022 ? hw.amd_counters : 0)
 
 #define boot_cpu_data			hw
 #define boot_cpu_has(feature)		(!!(hw.features & (feature)))
@@ -72,9 +106,12 @@ void write_msr(u32 number, u64 value);
 #define cpu_smt_possible()		hw.threads
 #define topology_is_primary_thread(...)	(!hw.on_thread1)
 #define is_kdump_kernel()		hw.kdump
-#define IS_ENABLED(CONFIG_OPTION)	(CONFIG_OPTION)
 #define CONFIG_KVM			hw.kvm
 #define perf_allow_cpu(...)		(hw.privileged ? 0 : -EACCES)
+
+bool pmc_takes_hardware(void);
+bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc);
+void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page);
 
 struct x86_cpu_id {
 	u32 vfm;
@@ -86,8 +123,8 @@ const struct x86_cpu_id *x86_match_cpu(const struct x86_cpu_id *ids);
 
 #define APIC_DM_NMI			0x400
 #define APIC_LVT_MASKED			BIT(16)
-#define APIC_LVTPC			hw.lvt
-#define apic_write(reg, value)		((reg) = (value))
+#define APIC_LVTPC			0x340
+#define apic_write(reg, value)		((reg) == APIC_LVTPC ? write_lvt(value) : abort())
 #define register_nmi_handler(type, handler, ...) (hw.nmi = (handler), 0)
 #define unregister_nmi_handler(...)	(hw.nmi = NULL)
 #define inc_irq_stat(...)		((void)0)
@@ -96,7 +133,10 @@ const struct x86_cpu_id *x86_match_cpu(const struct x86_cpu_id *ids);
 #define msecs_to_jiffies(ms)		(ms)
 #define time_before64(a, b)		((a) < (b))
 #define MSEC_PER_SEC			1000
-#define S32_MAX				INT32_MAX
+#define KILO				1000UL
+#define MEGA				1000000UL
+#define BITS_PER_BYTE			8
+#define mul_u64_u32_div(a, b, divisor)	((u64)((__uint128_t)(a) * (b) / (divisor)))
 #define hweight8(byte)			hweight64((u8)(byte))
 
 #define DEFINE_PER_CPU(type, name)	type name

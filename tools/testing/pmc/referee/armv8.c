@@ -81,7 +81,7 @@ static void named_events(void)
 static void filters(void)
 {
 	boot(NULL);
-	for (int i = 0; i < 32; i++) {
+	for (int i = 0; i < 64; i++) {
 		struct stock_hw_event stock;
 		struct perf_event *event;
 
@@ -89,7 +89,8 @@ static void filters(void)
 		hw.at_el2 = i & 16;
 		rig_clear();
 		event = rig_run(RAW(0, .exclude_user = !!(i & 1), .exclude_kernel = !!(i & 2),
-				    .exclude_hv = !!(i & 4), .exclude_guest = !!(i & 8)));
+				    .exclude_hv = !!(i & 4), .exclude_guest = !!(i & 8),
+				    .exclude_host = !!(i & 32)));
 		CHECK_EQ(armv8pmu_set_event_filter(&stock, &event->attr), 0);
 		CHECK_EQ(hw.type[0], stock.config_base);
 	}

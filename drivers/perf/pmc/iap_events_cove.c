@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The events and counter constraints of Intel's big cores from Ice Lake on, and of later ones. */
+#include "iap.h"
+
+/* A PMU shows as many as it has. */
+static const struct pmc_event metrics[] = {
+	PMC_NAMED("slots",			IAF_SLOTS),
+	PMC_NAMED("topdown-retiring",		IAF_METRIC(0)),
+	PMC_NAMED("topdown-bad-spec",		IAF_METRIC(1)),
+	PMC_NAMED("topdown-fe-bound",		IAF_METRIC(2)),
+	PMC_NAMED("topdown-be-bound",		IAF_METRIC(3)),
+	PMC_NAMED("topdown-heavy-ops",		IAF_METRIC(4)),
+	PMC_NAMED("topdown-br-mispredict",	IAF_METRIC(5)),
+	PMC_NAMED("topdown-fetch-lat",		IAF_METRIC(6)),
+	PMC_NAMED("topdown-mem-bound",		IAF_METRIC(7)),
+	{}
+};
+
+#define LOAD_LATENCY	IAP_UNIT(0xcd, 0x01, IAP_NEEDS_PEBS)
+
+static const struct iap_constraint sunny_cove_constraints[] = {
+	LOAD_LATENCY,
+	IAP_UNIT(0xa3, 0x04, IAP_ANY), IAP_UNIT(0xa3, 0x10, IAP_ANY), IAP_UNIT(0xa3, 0x14, IAP_ANY),
+	IAP_RANGE(0x03, 0x0a, IAP_FIRST_FOUR), IAP_RANGE(0x1f, 0x28, IAP_FIRST_FOUR),
+	IAP_EVENT(0x32, IAP_FIRST_FOUR), IAP_RANGE(0x48, 0x56, IAP_FIRST_FOUR),
+	IAP_RANGE(0x60, 0x8b, IAP_FIRST_FOUR), IAP_EVENT(0xa3, IAP_FIRST_FOUR),
+	IAP_RANGE(0xa8, 0xb0, IAP_FIRST_FOUR), IAP_RANGE(0xb7, 0xbd, IAP_FIRST_FOUR),
+	IAP_RANGE(0xd0, 0xe6, IAP_FIRST_FOUR), IAP_RANGE(0xef, 0xf4, IAP_FIRST_FOUR),
+	{}
+};
+
+static const struct iap_frontend sunny_cove_frontend[] = { { X86_CODE(0xc6, 0x01), 0x7fff17 }, {} };
+
+static const struct iap_model ice_lake = {
+	.name		= "icelake",
+	.events		= { metrics, iap_skylake_events, iap_architectural_events },
+	.constraints	= sunny_cove_constraints,
+	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) },
+	.response_bits	= GENMASK_ULL(37, 0) & ~BIT(14),
+	.frontend	= sunny_cove_frontend,
+	.nr_metrics	= 4,
+	.quirks		= IAP_UNMASK_LAST,
+};
+
+#define OFFCORE_0		X86_CODE(0x2a, 0x01)
+#define OFFCORE_1		X86_CODE(0x2b, 0x01)
+#define OFFCORE(response)	IAP_RESPONSE(OFFCORE_0, response)
+
+/* A response ends in 1 for loads and 2 for stores. The rest says who answered. */
+static const struct pmc_event golden_cove_events[] = {
+	PMC_CACHE(L1D, READ, ACCESS,	X86_CODE(0xd0, 0x81)),
+	PMC_CACHE(L1D, READ, MISS,	X86_CODE(0x24, 0xe1)),
+	PMC_CACHE(L1D, WRITE, ACCESS,	X86_CODE(0xd0, 0x82)),
+	PMC_CACHE(L1I, READ, MISS,	X86_CODE(0x24, 0xe4)),
+	PMC_CACHE(DTLB, READ, ACCESS,	X86_CODE(0xd0, 0x81)),
+	PMC_CACHE(DTLB, READ, MISS,	X86_CODE(0x12, 0x0e)),
+	PMC_CACHE(DTLB, WRITE, ACCESS,	X86_CODE(0xd0, 0x82)),
+	PMC_CACHE(DTLB, WRITE, MISS,	X86_CODE(0x13, 0x0e)),
+	PMC_CACHE(ITLB, READ, MISS,	X86_CODE(0x11, 0x0e)),
+	PMC_CACHE(BPU, READ, ACCESS,	X86_CODE(0xc4, 0x04)),
+	PMC_CACHE(BPU, READ, MISS,	X86_CODE(0xc5, 0x04)),
+	PMC_CACHE(LL, READ, ACCESS,	OFFCORE(0x0000010001)),
+	PMC_CACHE(LL, READ, MISS,	OFFCORE(0x3fbfc00001)),
+	PMC_CACHE(LL, WRITE, ACCESS,	OFFCORE(0x3f3ffc0002)),
+	PMC_CACHE(LL, WRITE, MISS,	OFFCORE(0x3f3fc00002)),
+	PMC_CACHE(NODE, READ, ACCESS,	OFFCORE(0x010c000001)),
+	PMC_CACHE(NODE, READ, MISS,	OFFCORE(0x3fb3000001)),
+	{}
+};
+
+static const struct iap_constraint golden_cove_constraints[] = {
+	LOAD_LATENCY,
+	IAP_EVENT(0x2e, IAP_ANY), IAP_EVENT(0x3c, IAP_ANY), IAP_RANGE(0x01, 0x8f, IAP_FIRST_FOUR),
+	IAP_UNIT(0xa3, 0x01, IAP_FIRST_FOUR), IAP_UNIT(0xa3, 0x02, IAP_FIRST_FOUR),
+	IAP_UNIT(0xa3, 0x08, IAP_FIRST_FOUR), IAP_RANGE(0xd0, 0xdf, IAP_FIRST_FOUR),
+	IAP_UNIT(0xa4, 0x04, BIT(0)), IAP_UNIT(0xa4, 0x08, BIT(0)), IAP_UNIT(0xcd, 0x02, BIT(0)),
+	IAP_EVENT(0xce, BIT(0)),
+	{}
+};
+
+static const struct iap_constraint lion_cove_constraints[] = {
+	LOAD_LATENCY,
+	IAP_UNIT(0xd0, 0x87, IAP_ANY), IAP_RANGE(0xd0, 0xdf, IAP_FIRST_FOUR),
+	IAP_EVENT(0x20, IAP_FIRST_FOUR), IAP_UNIT(0x2a, 0x01, IAP_FIRST_FOUR),
+	IAP_UNIT(0x2b, 0x01, IAP_FIRST_FOUR), IAP_UNIT(0xe0, 0x00, IAP_FIRST_FOUR),
+	IAP_UNIT(0xcd, 0x02, IAP_FIRST_TWO),
+	IAP_UNIT(0xa4, 0x04, BIT(0)), IAP_UNIT(0xa4, 0x08, BIT(0)),
+	IAP_UNIT(0x48, 0x01, BIT(2)), IAP_UNIT(0x75, 0x01, BIT(2)),
+	IAP_UNIT(0xa3, 0x08, BIT(2)), IAP_UNIT(0xa3, 0x0c, BIT(2)),
+	IAP_UNIT(0xa4, 0x10, BIT(3)), IAP_UNIT(0xb1, 0x01, BIT(3)),
+	{}
+};
+
+static const struct iap_frontend golden_cove_frontend[] = {
+	{ X86_CODE(0xc6, 0x01), 0x7fff1f },
+	{ X86_CODE(0xad, 0x40), 0x7 }, { X86_CODE(0xc2, 0x04), 0x8 },
+	{}
+};
+
+static const struct iap_frontend redwood_cove_frontend[] = {
+	{ X86_CODE(0xc6, 0x02), 0x9 }, { X86_CODE(0xc6, 0x03), 0x7fff1f },
+	{ X86_CODE(0xad, 0x40), 0x7 }, { X86_CODE(0xc2, 0x04), 0x8 },
+	{}
+};
+
+static const struct iap_frontend lion_cove_frontend[] = {
+	{ X86_CODE(0xc6, 0x02), 0x9 }, { X86_CODE(0xc6, 0x03), 0x7fff1f },
+	{ X86_CODE(0xad, 0x40), 0xf }, { X86_CODE(0xc2, 0x04), 0x8 },
+	{}
+};
+
+#define GOLDEN_COVE_ON(_name, _frontend, more_quirks)				\
+	.name		= _name,						\
+	.events		= { metrics, golden_cove_events, iap_tsc_reference_events, \
+			    iap_architectural_events },				\
+	.offcore	= { OFFCORE_0, OFFCORE_1 },				\
+	.frontend	= _frontend,						\
+	.nr_metrics	= 8,							\
+	.quirks		= IAP_UNMASK_LAST | IAP_TSC_REFERENCE | (more_quirks)
+
+#define GOLDEN_COVE(...)				\
+	GOLDEN_COVE_ON(__VA_ARGS__),			\
+	.constraints	= golden_cove_constraints,	\
+	.response_bits	= GENMASK_ULL(37, 0)
+
+static const struct iap_model sapphire_rapids = {
+	GOLDEN_COVE("sapphire_rapids", golden_cove_frontend, 0),
+};
+
+static const struct iap_model granite_rapids = {
+	GOLDEN_COVE("granite_rapids", redwood_cove_frontend, 0),
+};
+
+static const struct iap_model alder_lake = {
+	GOLDEN_COVE("alderlake_hybrid", golden_cove_frontend,
+		    IAP_HIDDEN_METRICS | IAP_HIDDEN_COUNTERS),
+	.small		= &iap_alder_lake_atom,
+};
+
+static const struct iap_model meteor_lake = {
+	GOLDEN_COVE("meteorlake_hybrid", redwood_cove_frontend, IAP_HIDDEN_METRICS),
+	.small		= &iap_meteor_lake_atom,
+};
+
+static const struct iap_model lunar_lake = {
+	GOLDEN_COVE_ON("lunarlake_hybrid", lion_cove_frontend, 0),
+	.small		= &iap_lunar_lake_atom,
+	.constraints	= lion_cove_constraints,
+	.response_bits	= GENMASK_ULL(43, 0),
+};
+
+/*
+ * The architecture has four metrics, and no constraints. Every big core since Haswell
+ * wants its interrupt unmasked last, so a later one is taken to as well.
+ */
+const struct iap_model iap_unknown_model = {
+	.events		= { metrics, iap_topdown_events, iap_architectural_events },
+	.nr_metrics	= 4,
+	.quirks		= IAP_UNKNOWN | IAP_UNMASK_LAST,
+};
+
+const struct iap_model iap_unknown_atom = {
+	.events		= { iap_topdown_events, iap_architectural_events },
+	.quirks		= IAP_UNKNOWN,
+};
+
+const struct x86_cpu_id iap_cove_cpus[] __initconst = {
+	X86_MATCH_VFM(INTEL_ICELAKE,		&ice_lake),
+	X86_MATCH_VFM(INTEL_ICELAKE_L,		&ice_lake),
+	X86_MATCH_VFM(INTEL_ICELAKE_D,		&ice_lake),
+	X86_MATCH_VFM(INTEL_ICELAKE_X,		&ice_lake),
+	X86_MATCH_VFM(INTEL_TIGERLAKE,		&ice_lake),
+	X86_MATCH_VFM(INTEL_TIGERLAKE_L,	&ice_lake),
+	X86_MATCH_VFM(INTEL_ROCKETLAKE,		&ice_lake),
+	X86_MATCH_VFM(INTEL_SAPPHIRERAPIDS_X,	&sapphire_rapids),
+	X86_MATCH_VFM(INTEL_EMERALDRAPIDS_X,	&sapphire_rapids),
+	X86_MATCH_VFM(INTEL_GRANITERAPIDS_D,	&granite_rapids),
+	X86_MATCH_VFM(INTEL_GRANITERAPIDS_X,	&granite_rapids),
+	X86_MATCH_VFM(INTEL_ALDERLAKE,		&alder_lake),
+	X86_MATCH_VFM(INTEL_ALDERLAKE_L,	&alder_lake),
+	X86_MATCH_VFM(INTEL_RAPTORLAKE,		&alder_lake),
+	X86_MATCH_VFM(INTEL_RAPTORLAKE_P,	&alder_lake),
+	X86_MATCH_VFM(INTEL_RAPTORLAKE_S,	&alder_lake),
+	X86_MATCH_VFM(INTEL_METEORLAKE,		&meteor_lake),
+	X86_MATCH_VFM(INTEL_METEORLAKE_L,	&meteor_lake),
+	X86_MATCH_VFM(INTEL_ARROWLAKE_U,	&meteor_lake),
+	X86_MATCH_VFM(INTEL_ARROWLAKE,		&lunar_lake),
+	X86_MATCH_VFM(INTEL_LUNARLAKE_M,	&lunar_lake),
+	{}
+};
