@@ -20,10 +20,15 @@ WITHOUT_STOCK_TABLE = ("5KEf",)
 
 # Events that only the stock driver opens, by class. docs/pmu.md names them.
 ONLY_STOCK = {
+    # These need precise sampling. The stock driver lists them on a hybrid even without it.
+    "IAP+IAF": {f"{pmu}/mem-{kind}/" for pmu in ("cpu_core", "cpu_atom")
+                for kind in ("loads", "loads-aux", "stores")},
     "K8": {"node-loads", "node-load-misses"},  # counted by the northbridge
     # Gaps in the stock table, which it takes for event 0 with an empty mask
     "P4": {"ref-cycles", "stalled-cycles-backend", "stalled-cycles-frontend"},
 }
+
+TERMINAL = HERE.parent / "guest/scripts/terminal.py"
 
 Facts = dict[str, str]
 
@@ -59,8 +64,41 @@ def _check_figures(writer: tap.Writer, stock: Facts, ours: Facts) -> None:
     _close(writer, "instructions", 0.1, true=MILLIONS * 10**6, **both("instructions"))
     _close(writer, "cycles", 0.1, **both("cycles"))
     _close(writer, "samples", 3, due=MILLIONS * 10**6 // PERIOD, **both("samples"))
-    for name in sorted(name for name in stock if name.startswith("uncore_")):
+    for name in sorted(name for name in stock if name.startswith(("uncore_", "merged"))):
         _close(writer, name, 0.1, **both(name))
+    # A metric is a byte, and the drivers round it at different times.
+    for name in sorted(name for name in stock if name.startswith("share_")):
+        _close(writer, name.removeprefix("share_"), 5, **both(name))
+
+
+def _meaning(text: str) -> object:
+    """Return what a file in sysfs says, however it spells an event's terms."""
+    if not text.startswith("event="):
+        return text
+    terms = (term.partition("=") for term in text.split(","))
+    return {(name, int(value or "1", 0)) for name, _, value in terms if int(value or "1", 0)}
+
+
+def _check_files(writer: tap.Writer, stock: str, ours: str) -> None:
+    theirs, mine = (dict(word.split(":", 1) for word in text.split()) for text in (stock, ours))
+    shared = sorted(theirs.keys() & mine.keys())
+    different = [f"{name}: {theirs[name]}, not {mine[name]}" for name in shared
+                 if _meaning(theirs[name]) != _meaning(mine[name])]
+    writer.check(bool(shared) and not different, "events and terms mean the same in sysfs",
+                 "\n".join(different) or f"{len(shared)} files")
+
+
+def _check_plain_commands(writer: tap.Writer, stock: Facts, ours: Facts) -> None:
+    for name, title in (("stat_lines", "plain perf stat prints the same lines"),
+                        ("user_access", "the same default for reading from user space"),
+                        ("core_types", "the same PMUs, with the same CPUs")):
+        if name in stock:
+            writer.check(bool(stock[name]) and stock[name] == ours[name], title,
+                         "\n".join(dict.fromkeys((stock[name], ours[name]))))
+    writer.check(2 * int(ours["chains_in_loop"]) > int(ours["chains"]),
+                 "most chains of plain perf record -g are in the loop",
+                 f"{ours['chains_in_loop']} of {ours['chains']}")
+    writer.check(int(ours["top"]) > 0, "plain perf top shows the loop")
 
 
 def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) -> None:
@@ -73,6 +111,10 @@ def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) 
             missing -= ONLY_STOCK.get(ours["class"].split()[0], set())
             writer.check(bool(stock[name]) and not missing, f"every event stock has {name}",
                          " ".join(sorted(missing)))
+    if "stat_lines" in stock:
+        _check_plain_commands(writer, stock, ours)
+    if "files" in stock:
+        _check_files(writer, stock["files"], ours["files"])
     if chosen.guest.arch == "powerpc":
         writer.check(int(ours["in_interrupts"]) > 0, "samples inside interrupt handlers",
                      f"stock {stock['in_interrupts']}, ours {ours['in_interrupts']}")
@@ -86,6 +128,7 @@ def main() -> int:
     with host.scratch() as share:
         shutil.copytree(selftest.build("pmc", chosen.guest, ""), share, dirs_exist_ok=True)
         shutil.copy(HERE / "measure.sh", share)
+        shutil.copy(TERMINAL, share)
         stock = _measure(replace(chosen, kernel="stock"), share)
         ours = _measure(replace(chosen, kernel="intree"), share)
 

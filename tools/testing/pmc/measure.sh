@@ -5,6 +5,7 @@
 set -eu
 millions=$1 period=$2
 data=/tmp/perf.data
+pmus=/sys/bus/event_source/devices
 
 portable_events() {
 	printf 'cycles,instructions,cache-references,cache-misses,branches,branch-misses,'
@@ -25,25 +26,77 @@ fact() {
 	echo "$1 $(tr '\n' ' ' | sed 's/ $//')"
 }
 
-cat /sys/bus/event_source/devices/*/caps/pmc_class 2>/dev/null | fact class
-perf stat -x, -e instructions:u,cycles:u ./spin "$millions" 2>&1 |
-	awk -F, '{ sub(/:u/, "", $3); print $3, $1 }'
+# Prints an event's count, summed over the core types.
+count() {
+	event=$1
+	shift
+	perf stat -x, --no-scale -e "$event" "$@" 2>&1 | awk -F, '{ sum += $1 } END { printf "%.0f", sum }'
+}
 
-record -e instructions:u -c "$period" ./spin "$millions" >/tmp/samples
+# On a hybrid, the loop goes back and forth between a big core and a small one.
+legs=
+if [ -d $pmus/cpu_atom ]; then
+	small=$(sed 's/[-,].*//' $pmus/cpu_atom/cpus)
+	legs="0 $small 0 $small 0 $small 0 $small"
+fi
+# shellcheck disable=SC2086 # a word for each leg
+set -- ./spin "$millions" $legs
+
+cat $pmus/*/caps/pmc_class 2>/dev/null | fact class
+count instructions:u "$@" | fact instructions
+count cycles:u "$@" | fact cycles
+
+record -e instructions:u -c "$period" "$@" >/tmp/samples
 wc -l </tmp/samples | fact samples
 grep -c ' spin' /tmp/samples | fact in_loop
-record ./spin 50 | wc -l | fact by_default
+record taskset 1 ./spin 50 | wc -l | fact by_default
 
 perf stat -x, -e "$(portable_events)" true 2>&1 | awk -F, '!/not supported/ { print $3 }' |
 	fact supported
 perf list --raw-dump hw pmu | fact listed
 
-if [ "$(uname -m | cut -c1-3)" = ppc ]; then
-	record -g -e cycles:k -c 20011 ./spin 50 | grep -c ' timer_interrupt' | fact in_interrupts
-fi
+# What a user types first, with no options
+plain_commands() {
+	taskset 1 perf stat ./spin 50 2>&1 | sed -n 's/^ *\([0-9.]\+\|<.*>\) \+\(msec \)\?//p' |
+		sed 's/ *[-0-9.]\+%\?\( \|$\)/ /g; s/ [KMG]\?\/sec//; s/(.*)//' | tr -s ' ' _ | fact stat_lines
+	# The kernel's default, which the guests turn off. An emulated call chain can take longer
+	# than the time between samples, and perf then shortens the period until nothing else runs.
+	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	(cd /tmp && perf record -g /share/spin 100 >/dev/null 2>&1 && perf script -F ip,sym) |
+		awk -v RS= '/ spin\n/ { n++ } END { print "chains", NR; print "chains_in_loop", n + 0 }'
+	# On a hybrid the full-screen view starts with a menu of the core types.
+	./spin 1000000 0 &
+	python3 terminal.py spin perf top ${legs:+--stdio} | grep -ac spin | fact top
+	kill $!
+}
+
+x86_events() {
+	cat $pmus/cpu*/rdpmc | fact user_access
+	(cd $pmus && grep . cpu*/events/* cpu*/format/* cpu*/caps/pmu_name) | fact files
+	if [ -e $pmus/cpu/events/slots ] || [ -e $pmus/cpu_core/events/slots ]; then
+		taskset 1 perf stat -x, ./spin 100 2>&1 |
+			awk -F, '$1 + 0 && $3 ~ /slots|topdown/ { print "share_" $3, $1 }'
+	fi
+	# Zen's retired FLOPs, which take two counters
+	if [ "$(awk '/^vendor_id/ { amd = /AMD/ } /^cpu family/ { print amd * $4; exit }' /proc/cpuinfo)" -ge 23 ]; then
+		count rff03:u ./spin 50 | fact merged
+	fi
+}
+
+case $(uname -m) in
+x86_64)
+	x86_events
+	plain_commands ;;
+aarch64)
+	plain_commands
+	fact user_access </proc/sys/kernel/perf_user_access
+	grep -H . $pmus/*/cpus | fact core_types ;;
+ppc*)
+	record -g -e cycles:k -c 20011 ./spin 50 | grep -c ' timer_interrupt' | fact in_interrupts ;;
+esac
 
 # Each is a count for a millisecond of running time.
-if [ -d /sys/bus/event_source/devices/uncore ]; then
+if [ -d $pmus/uncore ]; then
 	perf stat -a -x, -e uncore/clockticks/,uncore/event=1,umask=1/ ./spin 50 2>&1 |
 		awk -F, '{ printf "%s %d\n", NR == 1 ? "uncore_clock" : "uncore_event", $1 * 1e6 / $(NF - 3) }'
 fi

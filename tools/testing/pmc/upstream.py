@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Run "perf test" and Linux's own perf selftests under the stock PMU driver and ours.
 
-Whatever passes with the stock driver must pass with ours, unless the feature is given up.
+Whatever passes with the stock driver must pass with ours.
 """
 import argparse
 import re
@@ -18,6 +18,8 @@ from testing.vm.guests.table import Guest
 from .compare import boot
 
 SCRIPT = """
+switch=/proc/sys/kernel/perf_user_access
+[ ! -e $switch ] || echo 1 >$switch
 for test in ./*; do
     timeout 60 "$test" >&2 && verdict=Ok || verdict=FAILED
     echo "0: selftest ${test#./} : $verdict"
@@ -31,8 +33,6 @@ QUICK = ("mmap interface", "User space counter reading", "Test event parsing", "
          "PERF_RECORD_", "Number of exit events", "dummy software event",
          "Track with sched_switch", "Event times", "perf time to TSC", "perf record tests",
          "perf stat tests", "csv summary", "shadow stat", "branch stack sampling", "data symbol")
-# These need a feature that docs/pmu.md lists as given up.
-GIVEN_UP = ("User space counter reading",)
 VERDICT = re.compile(r"^ *[\d.]+: (.*?) *: (Ok|Skip|FAILED)", re.M)
 POWER_SUPPORT = ("harness.c", "utils.c", "pmu/event.c", "pmu/lib.c", "pmu/loop.S")
 POWER_TESTS = ("count_instructions.c", "l3_bank_test.c", "per_event_excludes.c",
@@ -72,19 +72,22 @@ def main() -> int:
     cli.add_machine_options(parser)
     parser.add_argument("--all", dest="perf_tests", action="store_const", const=(), default=QUICK,
                         help='run the whole of "perf test", not only its quick hardware tests')
+    parser.add_argument("--only", metavar="NAME", action="append",
+                        help='run only the parts of "perf test" that have this in their names')
     args = parser.parse_args()
     chosen = cli.chosen_machine(parser, args)
     if not chosen.guest.has_debian:
         parser.error("this guest has no perf tool")
 
+    perf_tests = args.only or args.perf_tests
     with host.scratch() as programs:
         _build(chosen.guest, programs)
-        stock = _verdicts(replace(chosen, kernel="stock"), programs, args.perf_tests)
-        ours = _verdicts(replace(chosen, kernel="intree"), programs, args.perf_tests)
+        stock = _verdicts(replace(chosen, kernel="stock"), programs, perf_tests)
+        ours = _verdicts(replace(chosen, kernel="intree"), programs, perf_tests)
 
     writer = tap.Writer()
     for name, verdict in stock.items():
-        if verdict == "Ok" and not name.startswith(GIVEN_UP):
+        if verdict == "Ok":
             writer.check(ours.get(name) == "Ok", name)
         else:
             print(f"# {name}: stock {verdict}, ours {ours.get(name)}")

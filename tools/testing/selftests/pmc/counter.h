@@ -4,13 +4,15 @@
 #define COUNTER_H
 
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/perf_event.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "../kselftest_harness.h"
 #include "loop.h"
+
+#define PMUS	"/sys/bus/event_source/devices/"
 
 /* Emulated time can pass much faster than the host's. */
 #define LONG_TIMEOUT	500
@@ -53,11 +55,18 @@ static inline struct perf_event_attr in_kernel(struct perf_event_attr attr)
 	return attr;
 }
 
+/* Where there are several core types, the PMU of CPU 0. Perf would choose any for a task. */
+static uint64_t home_pmu;
+
 /* These return a descriptor, or minus the errno. */
 static inline int open_event(struct perf_event_attr attr, pid_t pid, int cpu, int leader)
 {
-	int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, leader, 0);
+	int fd;
 
+	if (cpu < 0 && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE) &&
+	    !(attr.config >> PERF_PMU_TYPE_SHIFT))
+		attr.config |= home_pmu << PERF_PMU_TYPE_SHIFT;
+	fd = syscall(SYS_perf_event_open, &attr, pid, cpu, leader, 0);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -121,15 +130,6 @@ static inline void work_in_kernel(void)
 	close(fd);
 }
 
-static inline bool move_to(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	return !sched_setaffinity(0, sizeof(set), &set);
-}
-
 static inline pid_t spin_in_child(uint64_t insns)
 {
 	pid_t pid = fork();
@@ -177,6 +177,23 @@ static inline bool write_number(const char *path, long value)
 	return ok;
 }
 
+static inline void find_home_pmu(void)
+{
+	glob_t files;
+
+	if (glob(PMUS "*/cpus", 0, NULL, &files))
+		return;
+	for (size_t i = 0; files.gl_pathc > 1 && i < files.gl_pathc; i++) {
+		char *path = files.gl_pathv[i];
+
+		if (!read_number(path)) {
+			strcpy(strrchr(path, '/'), "/type");
+			home_pmu = read_number(path);
+		}
+	}
+	globfree(&files);
+}
+
 /* Skips the test if it cannot run. Stays on CPU 0, and so on one core type. */
 static inline bool need_counters(struct __test_metadata *_metadata)
 {
@@ -187,6 +204,7 @@ static inline bool need_counters(struct __test_metadata *_metadata)
 	if (!move_to(0))
 		SKIP(return false, "cannot run on CPU 0");
 
+	find_home_pmu();
 	fd = open_self(instructions());
 	if (fd == -ENOENT)
 		SKIP(return false, "no PMU counts instructions");

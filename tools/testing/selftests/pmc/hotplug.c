@@ -35,6 +35,8 @@ TEST_F_TIMEOUT(hotplug, task_follows, LONG_TIMEOUT)
 		ASSERT_TRUE(move_to(1));
 		spin(LENGTH);
 		ASSERT_TRUE(write_number(ONLINE, 0));
+		/* It may have landed on another type of core. */
+		ASSERT_TRUE(move_to(0));
 		spin(LENGTH);
 		ASSERT_TRUE(write_number(ONLINE, 1));
 	}

@@ -2,11 +2,8 @@
 /* What tools see of a PMU in drivers/perf/pmc: its errnos and its files in sysfs. */
 #include <glob.h>
 #include <libgen.h>
-#include <limits.h>
 
-#include "counter.h"
-
-#define DEVICES	"/sys/bus/event_source/devices"
+#include "pmus.h"
 
 FIXTURE(interface) {
 	char pmu[NAME_MAX];
@@ -16,7 +13,7 @@ static bool pmu_file(const char *pmu, const char *dir, const char *name, char *l
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), DEVICES "/%s/%s/%s", pmu, dir, name);
+	snprintf(path, sizeof(path), PMUS "%s/%s/%s", pmu, dir, name);
 	return read_line(path, line, size);
 }
 
@@ -27,7 +24,7 @@ static bool find_pmu(char *name, size_t size)
 	char line[64];
 	glob_t pmus;
 
-	if (glob(DEVICES "/*", 0, NULL, &pmus))
+	if (glob(PMUS "*", 0, NULL, &pmus))
 		return false;
 	for (size_t i = 0; i < pmus.gl_pathc && !found; i++) {
 		snprintf(name, size, "%s", basename(pmus.gl_pathv[i]));
@@ -94,20 +91,35 @@ static int try_open(struct perf_event_attr attr)
 	return fd < 0 ? fd : close(fd);
 }
 
+/* Where a PMU has slots, the top-down events are shares of them. */
+static int try_open_named(const char *pmu, const char *name, struct perf_event_attr attr)
+{
+	struct perf_event_attr slots;
+	int leader, fd;
+
+	if (strncmp(name, "topdown-", strlen("topdown-")) || !parse_event(pmu, "slots", &slots))
+		return try_open(attr);
+
+	leader = open_self(slots);
+	fd = open_member(attr, leader);
+	close(leader);
+	return fd < 0 ? fd : close(fd);
+}
+
 TEST_F(interface, every_named_event_opens)
 {
 	struct perf_event_attr attr;
 	char pattern[PATH_MAX];
 	glob_t events;
 
-	snprintf(pattern, sizeof(pattern), DEVICES "/%s/events/*", self->pmu);
+	snprintf(pattern, sizeof(pattern), PMUS "%s/events/*", self->pmu);
 	ASSERT_EQ(0, glob(pattern, 0, NULL, &events));
 	for (size_t i = 0; i < events.gl_pathc; i++) {
 		const char *name = basename(events.gl_pathv[i]);
 
 		ASSERT_TRUE(parse_event(self->pmu, name, &attr))
 			TH_LOG("%s", name);
-		EXPECT_EQ(0, try_open(attr))
+		EXPECT_EQ(0, try_open_named(self->pmu, name, attr))
 			TH_LOG("%s", name);
 	}
 }
@@ -195,7 +207,8 @@ TEST_F(interface, missing_features_are_not_supported)
 	EXPECT_EQ(-EOPNOTSUPP, try_open(branches));
 }
 
-TEST_F(interface, user_space_may_not_read_the_counter)
+#if !defined(__x86_64__)
+TEST_F(interface, user_space_may_not_read_the_counter_unasked)
 {
 	int fd = open_self(instructions());
 	struct perf_event_mmap_page *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
@@ -204,5 +217,6 @@ TEST_F(interface, user_space_may_not_read_the_counter)
 	enable(fd);
 	EXPECT_EQ(0, page->index);
 }
+#endif
 
 TEST_HARNESS_MAIN

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A loop of known length. */
+/* A loop of known length, and where it runs. */
 #ifndef LOOP_H
 #define LOOP_H
 
+#include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define LOOP_INSNS	125
@@ -37,6 +39,15 @@ static __attribute__((noinline, unused, section("loop_text"))) void spin(uint64_
 	unsigned long turns = insns / LOOP_INSNS;
 
 	asm volatile(LOOP : LOOP_REGISTER(turns) : : "cc");
+}
+
+static inline bool move_to(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	return !sched_setaffinity(0, sizeof(set), &set);
 }
 
 static inline int in_spin(uint64_t ip)

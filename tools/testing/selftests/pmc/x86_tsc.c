@@ -2,7 +2,7 @@
 /* The TSC class, against RDTSC and against the stock driver's msr/tsc/. */
 #include <x86intrin.h>
 
-#include "x86.h"
+#include "pmus.h"
 
 #define LENGTH		(50 * MILLION)
 #define NAP_US		200000

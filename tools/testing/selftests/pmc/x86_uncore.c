@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The uncore of Nehalem and Westmere. Our driver and the stock one must both pass. */
-#include "x86.h"
+#include "pmus.h"
 
 #define CLOCKTICKS	0xff
 #define READ_QUEUE_BUSY	0x0101

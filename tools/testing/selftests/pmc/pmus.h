@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Events of the x86 PMUs that have a type of their own. */
-#ifndef X86_H
-#define X86_H
+/* Events of PMUs that have a type of their own. */
+#ifndef PMUS_H
+#define PMUS_H
 
 #include <limits.h>
 
 #include "counter.h"
 
-#define PMUS	"/sys/bus/event_source/devices/"
-
-/* These PMUs have no filters. The type is -1 if there is no such PMU. */
+/* The event has no filters, which some PMUs lack. The type is -1 if there is no such PMU. */
 static inline struct perf_event_attr event_of(const char *pmu, uint64_t config)
 {
 	struct perf_event_attr attr = generic(config);
