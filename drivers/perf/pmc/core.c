@@ -172,12 +172,13 @@ bool __init pmc_takes_hardware(void)
 }
 
 /*
- * This is for kernels without a stock driver, and for arm64. There the device
- * tree or ACPI's tables have been read by now, and the stock driver comes later.
+ * The probe here is for kernels without a stock driver, and for arm64. There the
+ * firmware's tables have been read by now, and the stock driver comes later.
  */
 static int __init pmc_init(void)
 {
-	pmc_takes_hardware();
+	if (pmc_takes_hardware())
+		pmc_suspend_init();
 	return 0;
 }
 subsys_initcall(pmc_init);

@@ -158,6 +158,11 @@ int __init pmc_hotplug_init(void)
 	if (state < 0)
 		return state;
 	hotplug_state = state;
-	pmc_register_syscore(system_sleeps, system_wakes);
 	return 0;
+}
+
+/* The first to register is the first to resume, and a class's reset needs x86's APIC. */
+void __init pmc_suspend_init(void)
+{
+	pmc_register_syscore(system_sleeps, system_wakes);
 }

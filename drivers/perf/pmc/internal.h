@@ -32,6 +32,7 @@ void pmc_wake(struct pmc_cpu *cpu);
 
 /* hotplug.c */
 int pmc_hotplug_init(void);
+void pmc_suspend_init(void);
 int pmc_hotplug_add(struct pmc_pmu *pmu);
 void pmc_hotplug_remove(struct pmc_pmu *pmu);
 void pmc_hotplug_greet(struct pmc_pmu *pmu, unsigned int nr);

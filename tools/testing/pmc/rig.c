@@ -59,6 +59,7 @@ int pmc_register(struct pmc_pmu *pmu)
 	pmu->group_counters = 0;
 	pmu->cpus.set = false;
 	pmu->pmu.type = pmu->kind == PMC_CPU || pmu->takes_raw ? PERF_TYPE_RAW : PERF_TYPE_MAX;
+	pmc_suspend_init();
 	return pmc_hotplug_init() ?: pmc_hotplug_add(pmu);
 }
 
