@@ -53,5 +53,5 @@ char **system_find(const char *pattern)
 	static char *none;
 	glob_t found;
 
-	return glob(pattern, GLOB_BRACE, NULL, &found) ? &none : found.gl_pathv;
+	return glob(pattern, 0, NULL, &found) ? &none : found.gl_pathv;
 }
