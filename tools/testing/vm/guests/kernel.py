@@ -18,6 +18,8 @@ from . import debian, host
 from .table import VARIANTS, Guest
 
 SERIES = "6.12"
+# These are compiled but not booted. Each is the default kernel of its suites.
+OTHER_SOURCES = {"6.1": (debian.STABLE, debian.SECURITY), "newest": (debian.UNSTABLE,)}
 SOURCE_PACKAGE = f"linux-source-{SERIES}"
 BUILD_PACKAGES = ("bc", "bison", "ccache", "flex", "gcc", "libc6-dev", "libelf-dev", "make",
                   "perl", "xz-utils")
@@ -47,16 +49,16 @@ def source() -> Path:
     return host.cached(host.CACHE / "source" / f"linux-{SERIES}", unpack)
 
 
-def newest_source() -> Path:
-    """Return the stock source of the kernel in Debian unstable."""
+def other_source(series: str) -> Path:
+    """Return the stock source of one of OTHER_SOURCES."""
     def unpack(directory: Path) -> None:
-        host.progress("fetching the newest Linux source")
-        archive = debian.Archive(debian.host_arch(), (debian.UNSTABLE,))
+        host.progress(f"fetching the {series} Linux source")
+        archive = debian.Archive(debian.host_arch(), OTHER_SOURCES[series])
         with host.scratch() as files:
             archive.unpack(files, *archive.dependencies("linux-source", among=r"linux-source-\d"))
             _untar(next(files.glob("usr/src/linux-source-*.tar.xz")), directory)
 
-    return host.cached(host.CACHE / "source/linux-newest", unpack)
+    return host.cached(host.CACHE / "source" / f"linux-{series}", unpack)
 
 
 def build_module(guest: Guest, headers: Path, directory: Path,
@@ -81,11 +83,13 @@ class Kernel:
     guest: Guest
     variant: str | None = None
     options: tuple[str, ...] = ()  # "CONFIG_NAME=value"
-    newest: bool = False  # Debian unstable's source, which is compiled but not booted
+    other: str | None = None  # one of OTHER_SOURCES
+    clang: bool = False
 
     @property
     def name(self) -> str:
-        return "-".join(filter(None, (self.guest.name, self.variant, "newest" * self.newest)))
+        parts = (self.guest.name, self.variant, self.other, "clang" * self.clang)
+        return "-".join(filter(None, parts))
 
     @property
     def directory(self) -> Path:
@@ -93,7 +97,7 @@ class Kernel:
 
     @cached_property
     def payload(self) -> payload.Payload:
-        guest_hooks = [] if self.newest else [host.VM / "hooks"]
+        guest_hooks = [] if self.other else [host.VM / "hooks"]
         return payload.load(*guest_hooks).kernel_only(self.guest.arch)
 
     @cached_property
@@ -118,9 +122,10 @@ class Kernel:
         return self._digest("")
 
     def make(self, *arguments: str) -> str:
+        compiler = "clang" if self.clang else self.guest.cc
         return host.run("make", "-s", f"-j{host.JOBS}", "-C", self.directory / "src",
                         f"O={self.directory / 'obj'}", f"ARCH={self.guest.arch}",
-                        f"CROSS_COMPILE={self.guest.triple}-", f"CC=ccache {self.guest.cc}",
+                        f"CROSS_COMPILE={self.guest.triple}-", f"CC=ccache {compiler}",
                         "HOSTCC=ccache gcc", *arguments, env=BUILD_ENVIRONMENT)
 
     def _configure(self) -> None:
@@ -135,7 +140,7 @@ class Kernel:
         self.make("olddefconfig")
 
         actual = _settings(config.read_text())
-        dropped = self._wanted.keys() - _options_in(self.directory / "src") if self.newest else ()
+        dropped = self._wanted.keys() - _options_in(self.directory / "src") if self.other else ()
         lost = [f"{name}={value}" for name, value in self._wanted.items()
                 if actual.get(name, "n") != value and not re.match(OUR_OPTION, name)
                 and name not in dropped]
@@ -147,10 +152,10 @@ class Kernel:
         if re.search(r"[\s:]", str(host.CACHE)):
             raise host.Failure(f"Kbuild cannot work under '{host.CACHE}': set TRUESTACK_CACHE "
                                "to a path without spaces or colons")
-        host.install(*BUILD_PACKAGES, *self.guest.toolchain)
+        host.install(*BUILD_PACKAGES, *self.guest.toolchain, *["clang"] * self.clang)
         src, stamp = self.directory / "src", self.directory / "configured"
         if not src.exists():
-            stock = newest_source() if self.newest else source()
+            stock = other_source(self.other) if self.other else source()
             host.run("cp", "-alTf", stock, src.with_suffix(".partial"))
             src.with_suffix(".partial").rename(src)
         tree.graft(src, self.payload)

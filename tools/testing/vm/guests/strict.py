@@ -8,7 +8,7 @@ from testing.runner import tap
 
 from . import host
 from .cli import add_kernel_options
-from .kernel import Kernel
+from .kernel import OTHER_SOURCES, Kernel
 from .table import GUESTS
 
 PASSES_KEPT = 50
@@ -60,8 +60,8 @@ def compile_strictly(kernel: Kernel, stamp: Path) -> None:
     host.install("sparse")
     with host.locked(kernel.directory):
         # Debian 12's sparse cannot parse the newest kernel's headers.
-        compile_ours(kernel, "W=1", *([] if kernel.newest else ["C=2", SPARSE]))
-        if kernel.newest:
+        compile_ours(kernel, "W=1", *([] if kernel.other or kernel.clang else ["C=2", SPARSE]))
+        if kernel.other:
             kernel.make(*(path.removesuffix("c") + "o" for path in _hooked_sources(kernel)))
     stamp.touch()
 
@@ -69,11 +69,14 @@ def compile_strictly(kernel: Kernel, stamp: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/testing/vm/compile", description=__doc__)
     add_kernel_options(parser)
-    parser.add_argument("--newest", action="store_true",
-                        help="graft onto the kernel in Debian unstable, and compile the hooked "
-                        "files as well; W=1 only")
+    parser.add_argument("--series", choices=OTHER_SOURCES,
+                        help="graft onto that source of Debian's, and compile the hooked files as "
+                        "well; W=1 only")
+    parser.add_argument("--newest", dest="series", action="store_const", const="newest",
+                        help="the same as --series newest")
+    parser.add_argument("--clang", action="store_true", help="compile with clang; W=1 only")
     args = parser.parse_args()
-    kernel = Kernel(GUESTS[args.arch], args.variant, tuple(args.config), args.newest)
+    kernel = Kernel(GUESTS[args.arch], args.variant, tuple(args.config), args.series, args.clang)
     writer = tap.Writer()
     try:
         host.cached(host.CACHE / "strict" / kernel.name / host.digest(kernel.key, Path(__file__)),
