@@ -6,13 +6,14 @@ VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 # Users' text reaches recipes through the environment, and make expands nothing in it.
 override KSRC := $(value KSRC)
+override PATCHES := $(or $(value PATCHES),dist/patches)
 override ONLY := $(value ONLY)
 DEMO_ARCH = $(or $(value ARCH),amd64)
 FUZZ_SECONDS = $(or $(value SECONDS),60)
 SOAK_SECONDS = $(or $(value SECONDS),600)
-export FUZZ_SECONDS SOAK_SECONDS KSRC ONLY KDIR DEMO_ARCH DESTDIR prefix
+export FUZZ_SECONDS SOAK_SECONDS KSRC PATCHES ONLY KDIR DEMO_ARCH DESTDIR prefix
 
-.PHONY: help demo module command install install-dkms deb rpm graft ungraft
+.PHONY: help demo module command install install-dkms deb rpm graft ungraft patches
 .PHONY: lint check test test-all accuracy bench fuzz soak clean
 
 help:
@@ -23,6 +24,7 @@ help:
 	@echo 'make deb, make rpm      build the package of the module and the command, into dist/'
 	@echo 'make graft KSRC=dir     add truestack to a Linux source tree'
 	@echo 'make ungraft KSRC=dir   take it out again'
+	@echo 'make patches KSRC=dir   write it as a series for git am, into dist/patches/ or PATCHES=dir'
 	@echo 'make lint               run the linters'
 	@echo 'make check              run the host tests'
 	@echo 'make test [ONLY=regex]  run the linters, the host tests and the main guests'
@@ -56,9 +58,11 @@ install-dkms:
 deb rpm:
 	@tools/build-package $@ dist
 
-graft ungraft:
+ungraft: GRAFT_OPTION = --undo
+patches: GRAFT_OPTION = --patches="$$PATCHES"
+graft ungraft patches:
 	@test -n "$$KSRC" || { echo "usage: make $@ KSRC=linux-source-tree" >&2; exit 2; }
-	@tools/python graft $(if $(filter ungraft,$@),--undo) -- "$$KSRC"
+	@tools/python graft $(GRAFT_OPTION) -- "$$KSRC"
 
 lint: TIERS = lint
 check: TIERS = check

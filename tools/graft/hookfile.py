@@ -6,10 +6,21 @@ from pathlib import Path
 from typing import Iterable, Sequence
 
 MARKED = re.compile(r"^(/\*|#) truestack: begin.*\n(.*\n)*?(/\*|#) truestack: end.*\n", re.M)
+C_SUFFIXES = (".c", ".h")
 
 
 class GraftError(Exception):
     """The graft cannot be done. The message is for the user."""
+
+
+def _definition(lines: Sequence[str], rest: range) -> range | None:
+    """Return the lines of the C definition that starts there, or None for a mere declaration."""
+    opening = next((n for n in rest if re.search("[{;]", lines[n])), None)
+    if opening is None or "{" not in lines[opening]:
+        return None
+    if lines[opening].count("{") == lines[opening].count("}"):
+        return range(rest.start, opening + 1)
+    return next((range(rest.start, n + 1) for n in rest if lines[n].startswith("}")), None)
 
 
 @dataclass
@@ -24,17 +35,20 @@ class Insertion:
 
     def locate(self, lines: Sequence[str]) -> int | None:
         """Return the index to insert at, or None if the file has no such place."""
-        def matches(pattern: re.Pattern[str], start: int) -> list[int]:
-            return [n for n in range(start, len(lines)) if pattern.search(lines[n])]
+        def matches(pattern: re.Pattern[str]) -> list[int]:
+            return [n for n in scope if pattern.search(lines[n])]
 
-        start = 0
-        for pattern in self.within:
-            if not (found := matches(pattern, start)):
+        scope = range(len(lines))
+        for depth, pattern in enumerate(self.within):
+            scopes = [range(start, scope.stop) for start in matches(pattern)]
+            if depth == 0 and self.path.endswith(C_SUFFIXES):
+                scopes = [body for rest in scopes if (body := _definition(lines, rest))]
+            if not scopes:
                 return None
-            start = found[0]
+            scope = scopes[0]
         if self.anchor is None:
             return len(lines)
-        found = matches(self.anchor, start)
+        found = matches(self.anchor)
         if not found or (len(found) > 1 and not self.within):
             return None
         return found[0] + (self.side == "after")
@@ -88,17 +102,19 @@ def parse(path: Path) -> list[Hook]:
 
 
 def _marked(insertion: Insertion, continued: bool) -> list[str]:
-    comment = "/* {} */" if insertion.path.endswith((".c", ".h", ".S")) else "# {}"
+    comment = "/* {} */" if insertion.path.endswith((*C_SUFFIXES, ".S")) else "# {}"
     if continued:
         comment += " \\"
     return [comment.format("truestack: begin"), *insertion.text, comment.format("truestack: end")]
 
 
-def insert(lines: Sequence[str], placed: Iterable[tuple[int, Insertion]]) -> list[str]:
-    """Return the lines with each insertion, marked, at its index."""
+def insert(lines: Sequence[str], placed: Iterable[tuple[int, Insertion]],
+           marked: bool = True) -> list[str]:
+    """Return the lines with each insertion at its index."""
     result = list(lines)
     for index, insertion in reversed(sorted(placed, key=lambda pair: pair[0])):
-        result[index:index] = _marked(insertion, index > 0 and lines[index - 1].endswith("\\"))
+        continued = index > 0 and lines[index - 1].endswith("\\")
+        result[index:index] = _marked(insertion, continued) if marked else insertion.text
     return result
 
 

@@ -8,7 +8,7 @@ from . import hookfile
 PROJECT = Path(__file__).resolve().parents[2]
 HOOKS = PROJECT / "tools/graft/hooks"
 DIRECTORIES = ("arch", "drivers", "include", "tools/testing/selftests")
-SOURCE_SUFFIXES = ("", ".c", ".h", ".S", ".mk", ".py", ".sh", ".cc", ".inc", ".def")
+SOURCE_SUFFIXES = ("", ".c", ".h", ".S", ".mk", ".py", ".sh", ".cc", ".inc", ".def", ".rst")
 
 
 @dataclass
@@ -29,11 +29,14 @@ def _is_source(file: Path) -> bool:
     return file.is_file() and file.suffix in SOURCE_SUFFIXES and not file.name.endswith(".mod.c")
 
 
+def files_in(*directories: str) -> dict[str, Path]:
+    return {str(file.relative_to(PROJECT)): file for directory in directories
+            for file in sorted((PROJECT / directory).rglob("*")) if _is_source(file)}
+
+
 def load(*more_hooks: Path) -> Payload:
     """Return the project's files and hooks, with the hooks of some more directories."""
-    files = {str(file.relative_to(PROJECT)): file
-             for directory in DIRECTORIES
-             for file in sorted((PROJECT / directory).rglob("*")) if _is_source(file)}
+    files = files_in(*DIRECTORIES)
     files["drivers/perf/Kconfig.truestack"] = PROJECT / "Kconfig"
     return Payload(files, [hook for directory in (HOOKS, *more_hooks)
                            for file in sorted(directory.glob("*.hook"))

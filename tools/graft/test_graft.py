@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 """The graft, on a small tree and, through make, on the hooked files of Linux."""
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
-from testing.vm.guests import kernel
+from testing.vm.guests import host, kernel
 
-from . import hookfile, payload, tree
+from . import hookfile, patches, payload, tree
 from .hookfile import GraftError
 
 CORE = "int a(void)\n{\n}\n\nint b(void)\n{\n}\n#define M \\\n\tx\n"
 IN_B = "file kernel/events/core.c\nwithin ^int b\\(\nafter ^\\{\n+\tours();\n"
+IDENTITY = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
+            for part, value in (("NAME", "test"), ("EMAIL", "test@invalid"))}
+NOTHING = payload.Payload({}, [])
 
 
 def snapshot(root):
@@ -51,6 +56,17 @@ class SmallTree(InTemporaryTree):
         start, ours = "b(void)\n{\n", "/* truestack: begin */\n\tours();\n/* truestack: end */\n"
         self.assertEqual(self.core.read_text(), CORE.replace(start, start + ours))
 
+    def test_stays_out_of_a_later_function(self):
+        self.core.write_text("int a(void)\n{\n}\nint c(void) { }\nint b(void)\n{\n\tx();\n}\n")
+        for name in "ac":
+            self.assert_refused("no place", f"file kernel/events/core.c\nwithin ^int {name}\n"
+                                "before x\n+y\n")
+
+    def test_passes_over_a_declaration(self):
+        self.core.write_text("int b(int x,\n      int y);\n" + CORE)
+        self.graft(IN_B)
+        self.assertIn("b(void)\n{\n/* truestack", self.core.read_text())
+
     def test_keeps_a_macro_whole(self):
         self.graft("file kernel/events/core.c\nafter ^#define M\n+\ty \\\n")
         self.assertTrue(self.core.read_text().endswith(
@@ -82,13 +98,13 @@ class SmallTree(InTemporaryTree):
     def test_undo_is_exact(self):
         before = snapshot(self.linux)
         self.graft(IN_B + "file Kbuild\nend\n+obj-y += ours/\n")
-        tree.ungraft(self.linux)
+        tree.ungraft(self.linux, NOTHING)
         self.assertEqual(snapshot(self.linux), before)
 
     def test_undo_keeps_the_users_edits(self):
         self.graft(IN_B)
         self.core.write_text("mine\n" + self.core.read_text())
-        tree.ungraft(self.linux)
+        tree.ungraft(self.linux, NOTHING)
         self.assertEqual(self.core.read_text(), "mine\n" + CORE)
 
     def test_spares_hard_links(self):
@@ -115,18 +131,90 @@ class SmallTree(InTemporaryTree):
     def test_failed_write_changes_nothing(self):
         self.assert_refused("Kbuild", IN_B, {"drivers/new/a.c": "a", "Kbuild/b.c": "b"})
 
+    def test_owns_up_to_a_partial_change_and_can_finish_it(self):
+        stock, replace = snapshot(self.linux), Path.replace
+
+        def fail_on_core(source, target):
+            if target == self.core:
+                raise PermissionError(target)
+            return replace(source, target)
+
+        with mock.patch.object(Path, "replace", fail_on_core):
+            self.assertRaises(tree.PartlyChanged, self.graft, IN_B)
+        self.assertFalse(list(self.linux.rglob("*.truestack-new")))
+        self.graft(IN_B)
+        with mock.patch.object(Path, "replace", fail_on_core):
+            self.assertRaises(tree.PartlyChanged, tree.ungraft, self.linux, NOTHING)
+        tree.ungraft(self.linux, NOTHING)
+        self.assertEqual(snapshot(self.linux), stock)
+
 
 class Make(InTemporaryTree):
-    def make(self, target):
-        return subprocess.run(["make", "-C", payload.PROJECT, target, f"KSRC={self.linux}"],
-                              capture_output=True, text=True)
+    def make(self, target, *variables, identity=IDENTITY):
+        return subprocess.run(["make", "-sC", payload.PROJECT, target, f"KSRC={self.linux}",
+                               *variables], capture_output=True, text=True,
+                              env=host.environment(**identity))
 
-    def test_grafts_twice_and_undoes(self):
-        for hook in payload.load().hooks:
+    def git(self, *arguments):
+        return host.run("git", *arguments, cwd=self.linux, env=IDENTITY)
+
+    def commit(self):
+        self.git("init")
+        self.git("add", "--all")
+        self.git("commit", "--message=A state")
+
+    def copy_hooked_files(self):
+        for hook in payload.load(patches.HERE).hooks:
             for path in (insertion.path for insertion in hook.alternatives):
                 if (kernel.source() / path).exists():
                     (self.linux / path).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(kernel.source() / path, self.linux / path)
+        # As in Linux. Debian's ignores everything.
+        (self.linux / ".gitignore").write_text(".*\n!.gitignore\n")
+
+    def test_undoes_in_a_clone(self):
+        self.copy_hooked_files()
+        stock = snapshot(self.linux)
+        self.make("graft")
+        self.commit()
+        for lost in (False, True):
+            self.git("clone", ".", clone := self.work / f"clone {lost}")
+            shutil.rmtree(clone / ".git")
+            self.assertTrue((clone / tree.MANIFEST).exists())
+            if lost:
+                (clone / tree.MANIFEST).unlink()
+            self.assertEqual(self.make("ungraft", f"KSRC={clone}").stderr, "")
+            self.assertEqual(snapshot(clone), stock)
+
+    def test_series_applies_and_holds_the_graft(self):
+        self.copy_hooked_files()
+        stock = snapshot(self.linux)
+        self.assertEqual(self.make("patches", f"PATCHES={self.work}/a series").stderr, "")
+        self.assertEqual(snapshot(self.linux), stock)
+        shutil.copytree(self.linux, grafted := self.work / "grafted")
+        tree.graft(grafted, payload.load())
+        self.commit()
+        self.git("am", *sorted(self.work.glob("a series/*.patch")))
+        self.assertNotIn("Signed-off-by", self.git("log"))
+        self.assertRegex((self.linux / "MAINTAINERS").read_text("latin-1"), r"\n\nTRUESTACK")
+        for path, (_, data) in snapshot(grafted).items():
+            if data and not re.match(r"[^/]*$|Documentation/|arch/mips/kernel/", str(path)):
+                unmarked = re.sub(rb"(?m)^(/\*|#) truestack: (begin|end).*\n", b"", data)
+                self.assertEqual((self.linux / path).read_bytes(), unmarked, path)
+        probes = (self.linux / "arch/mips/kernel/kprobes.c").read_text()
+        self.assertNotIn("TRUESTACK", probes)
+        self.assertEqual(re.findall(r"__kretprobe_trampoline_handler\(regs, (.*)\);", probes),
+                         ["(void *)regs->regs[29]"])
+
+    def test_series_needs_an_author(self):
+        self.copy_hooked_files()
+        done = self.make("patches", f"PATCHES={self.work}/series", identity={
+            "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull})
+        self.assertIn("user.email", done.stderr)
+        self.assertFalse((self.work / "series").exists())
+
+    def test_grafts_twice_and_undoes(self):
+        self.copy_hooked_files()
         stock = snapshot(self.linux)
         self.assertEqual(self.make("graft").stderr, "")
         grafted = snapshot(self.linux)

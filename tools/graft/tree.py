@@ -38,22 +38,32 @@ class Content:
 Changes = dict[str, Content | None]  # None removes the file
 
 
+class PartlyChanged(Exception):
+    """The tree is between two states. The same command can take it the rest of the way."""
+
+
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _read_manifest(tree: Path) -> Manifest:
+def check_is_linux(tree: Path) -> None:
     if not all((tree / name).is_file() for name in ("Kbuild", "kernel/events/core.c")):
         raise GraftError(f"{tree} is not a Linux source tree")
+
+
+def _read_manifest(tree: Path, likely: Payload) -> Manifest:
+    """A tree that has lost its manifest is taken to hold whatever it has of the likely payload."""
+    check_is_linux(tree)
     try:
         return Manifest(**json.loads((tree / MANIFEST).read_text()))
     except FileNotFoundError:
-        return Manifest()
+        return Manifest({path: _digest(file.read_bytes()) for path, file in likely.files.items()},
+                        [place.path for hook in likely.hooks for place in hook.alternatives])
     except (ValueError, TypeError) as error:
         raise GraftError(f"{tree / MANIFEST} is damaged: {error}") from error
 
 
-def _stock_lines(file: Path) -> list[str]:
+def stock_lines(file: Path) -> list[str]:
     """Return a file's lines, without ours."""
     text = file.read_bytes().decode(ENCODING).removesuffix("\n")
     return hookfile.strip(text + "\n").split("\n")[:-1]
@@ -62,12 +72,12 @@ def _stock_lines(file: Path) -> list[str]:
 def _place(tree: Path, hook: Hook) -> tuple[int, Insertion] | None:
     for insertion in hook.alternatives:
         file = tree / insertion.path
-        if file.is_file() and (index := insertion.locate(_stock_lines(file))) is not None:
+        if file.is_file() and (index := insertion.locate(stock_lines(file))) is not None:
             return index, insertion
     return None
 
 
-def _hooked_files(tree: Path, hooks: Iterable[Hook]) -> dict[str, list[tuple[int, Insertion]]]:
+def places_of(tree: Path, hooks: Iterable[Hook]) -> dict[str, list[tuple[int, Insertion]]]:
     places = defaultdict(list)
     misfits = []
     for hook in hooks:
@@ -82,7 +92,7 @@ def _hooked_files(tree: Path, hooks: Iterable[Hook]) -> dict[str, list[tuple[int
 
 def _edited(file: Path, placed: Iterable[tuple[int, Insertion]]) -> Content:
     ending = "\n" if file.read_bytes().endswith(b"\n") else ""
-    text = "\n".join(hookfile.insert(_stock_lines(file), placed)) + ending
+    text = "\n".join(hookfile.insert(stock_lines(file), placed)) + ending
     return Content(text.encode(ENCODING), file.stat().st_mode)
 
 
@@ -101,7 +111,8 @@ def _prune(tree: Path, file: Path) -> None:
 
 
 def _commit(tree: Path, changes: Changes) -> None:
-    staged = {}
+    """Make the changes in their order, once all the new content is on the disk."""
+    staged, changed = {}, False
     try:
         for path, new in changes.items():
             file = tree / path
@@ -110,38 +121,47 @@ def _commit(tree: Path, changes: Changes) -> None:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 staged[file].write_bytes(new.data)
                 staged[file].chmod(new.mode)
-    except (OSError, KeyboardInterrupt):
+        for path, new in changes.items():
+            file = tree / path
+            if file in staged:
+                staged[file].replace(file)
+                changed = True
+            elif not new and file.exists():
+                file.unlink()
+                changed = True
+                _prune(tree, file)
+    except (OSError, KeyboardInterrupt) as error:
         for temporary in staged.values():
             with suppress(OSError):
                 temporary.unlink()
             _prune(tree, temporary)
+        if changed:
+            raise PartlyChanged(str(error) or "interrupted") from error
         raise
-    for file, temporary in staged.items():
-        temporary.replace(file)
-    for path, new in changes.items():
-        if not new:
-            (tree / path).unlink(missing_ok=True)
-            _prune(tree, tree / path)
 
 
-def graft(tree: Path, payload: Payload) -> None:
-    """Make the tree hold exactly this payload, whatever an earlier graft put there."""
-    old = _read_manifest(tree)
+def _bring(tree: Path, old: Manifest, payload: Payload) -> None:
     copies = {path: Content(file.read_bytes(), file.stat().st_mode)
               for path, file in payload.files.items()}
     changes: Changes = {path: copies.get(path) for path in (*old.copied, *copies)}
     _check_unedited(tree, changes, old)
 
-    places = _hooked_files(tree, payload.hooks)
+    places = places_of(tree, payload.hooks)
     for path in (*old.hooked, *places):
         if (tree / path).exists():
             changes[path] = _edited(tree / path, places.get(path, []))
 
     new = Manifest({path: _digest(copy.data) for path, copy in copies.items()}, sorted(places))
     record = Content(json.dumps(asdict(new), indent=1).encode())
+    # It comes last, so that it still names all that a failure has left.
     changes[MANIFEST] = record if new != Manifest() else None
     _commit(tree, changes)
 
 
-def ungraft(tree: Path) -> None:
-    graft(tree, Payload({}, []))
+def graft(tree: Path, payload: Payload) -> None:
+    """Make the tree hold exactly this payload, whatever an earlier graft put there."""
+    _bring(tree, _read_manifest(tree, payload), payload)
+
+
+def ungraft(tree: Path, likely: Payload) -> None:
+    _bring(tree, _read_manifest(tree, likely), Payload({}, []))
