@@ -51,24 +51,45 @@ static inline int ts_attach(void) { return 0; }
 static inline void ts_detach(void) { }
 #endif
 
+/* A mapping as it was read. */
+struct ts_snapshot {
+	unsigned long flags;
+	unsigned long start;
+	unsigned long end;
+	unsigned long pgoff;
+	struct anon_vma *anon_vma;
+	struct file *file;
+	struct address_space *mapping;
+};
+
 /**
  * struct ts_context - a walk, and what this layer keeps for it
  * @folio: the latest folio that it has read code from, or NULL
+ * @page: and the page of it
+ * @page_of: whose page that was
+ * @page_index: and which
  * @idle_page: the latest page that it has read with ts_read_idle_page(), or 1
  * @scanning_since: the time of its first scan
  * @percent: the cap on scanning then
  * @kprobe_status: that of a kprobe which it has interrupted
  * @marked: its chain may hold context markers
+ * @seen: the mapping that is being looked at
+ * @later: a second look at it
  * @file_line: room for a line of a file, to compare a private copy with
  * @walk: the walk
  */
 struct ts_context {
 	struct folio *folio;
+	struct page *page;
+	const struct address_space *page_of;
+	pgoff_t page_index;
 	unsigned long idle_page;
 	u64 scanning_since;
 	unsigned int percent;
 	unsigned int kprobe_status;
 	bool marked;
+	struct ts_snapshot seen;
+	struct ts_snapshot later;
 	unsigned long file_line[TS_CODE_LINE / sizeof(long)];
 	struct ts_walk walk;
 };

@@ -20,22 +20,9 @@
 /* Reading this much code takes about as long as checking the rules of one chain. */
 #define SMALL_PROGRAM		SZ_64K
 
-/* A mapping as it was read. With @counted, the kernel's count of changes stood at @count. */
-struct snapshot {
-	unsigned int count;
-	bool counted;
-	unsigned long flags;
-	unsigned long start;
-	unsigned long end;
-	unsigned long pgoff;
-	struct anon_vma *anon_vma;
-	struct file *file;
-	struct address_space *mapping;
-};
-
 #define peek(to, from)	__get_kernel_nofault(&(to), (void *)&(from), unsigned long, fault)
 
-static bool take_snapshot(struct vm_area_struct *vma, struct snapshot *seen)
+static bool take_snapshot(struct vm_area_struct *vma, struct ts_snapshot *seen)
 {
 	peek(seen->flags, vma->vm_flags);
 	peek(seen->start, vma->vm_start);
@@ -51,40 +38,34 @@ fault:
 	return false;
 }
 
-static struct vm_area_struct *look_up(unsigned long addr, struct ts_region *region)
+static noinline_for_stack struct vm_area_struct *look_up(unsigned long addr, unsigned long *start,
+							 unsigned long *size)
 {
-	return ts_find_vma(addr, &region->start, &region->size);
+	return ts_find_vma(addr, start, size);
 }
 
-/* Whether @vma was in the tree, and had that file, all the while that @seen was read. */
-static bool has_held(struct vm_area_struct *vma, const struct snapshot *seen)
+/* Whether @vma was in the tree, and had that file, all the while that it was read. */
+static __always_inline bool has_held(struct ts_context *context, struct vm_area_struct *vma)
 {
-	struct ts_region again;
-	struct snapshot later;
+	struct ts_snapshot *seen = &context->seen, *later = &context->later;
 
-	if (seen->counted && !ts_mappings_changed(seen->count))
-		return true;
 	/* The snapshots must lie on the two sides of the second look. */
 	smp_rmb();
-	if (look_up(seen->start, &again) != vma)
+	if (look_up(seen->start, &later->start, &later->end) != vma)
 		return false;
 	/* As above. */
 	smp_rmb();
-	return take_snapshot(vma, &later) && later.file == seen->file &&
-	       later.mapping == seen->mapping && later.pgoff == seen->pgoff;
+	return take_snapshot(vma, later) && later->file == seen->file &&
+	       later->mapping == seen->mapping && later->pgoff == seen->pgoff;
 }
 
-/* Return: the inode behind @vma, if @seen is whole and its pages are in the page cache. */
-static struct inode *file_of(struct vm_area_struct *vma, const struct snapshot *seen,
-			     const struct ts_region *region)
+/* Return: the inode behind a mapping that has held, if its pages are in the page cache. */
+static struct inode *file_of(const struct ts_snapshot *seen, const struct ts_region *region)
 {
-	struct inode *inode;
+	struct inode *inode = seen->mapping->host;
 
-	if (!seen->mapping || seen->flags & VM_HUGETLB || seen->start != region->start ||
-	    seen->end - seen->start != region->size || !has_held(vma, seen))
-		return NULL;
-	inode = seen->mapping->host;
-	return S_ISREG(inode->i_mode) && !IS_DAX(inode) ? inode : NULL;
+	return seen->start == region->start && seen->end - seen->start == region->size &&
+	       !(seen->flags & VM_HUGETLB) && S_ISREG(inode->i_mode) && !IS_DAX(inode) ? inode : NULL;
 }
 
 /*
@@ -101,14 +82,14 @@ static bool is_settled(struct inode *inode, time64_t changed)
 	       changed + SETTLING_SECONDS < ts_real_seconds();
 }
 
-static bool is_own_program(const struct snapshot *seen, struct inode *inode)
+static bool is_own_program(const struct ts_snapshot *seen, struct inode *inode)
 {
 	return seen->file == rcu_access_pointer(current->mm->exe_file) &&
 	       atomic_read(&inode->i_writecount) < 0;
 }
 
 /* Images with fixed times take turns on one loop device, so the medium counts too. */
-static u64 name_of(const struct ts_walk *walk, struct inode *inode, const struct snapshot *seen)
+static u64 name_of(const struct ts_walk *walk, struct inode *inode, const struct ts_snapshot *seen)
 {
 	const struct super_block *sb = inode->i_sb;
 	u64 medium = sb->s_bdev ? ts_medium(sb) : 0;
@@ -137,7 +118,7 @@ static void seal_own_program(struct ts_walk *walk, u64 name, u64 version, struct
 		region->flags |= TS_REGION_COMMON;
 }
 
-static void name_file(struct ts_walk *walk, struct inode *inode, const struct snapshot *seen,
+static void name_file(struct ts_walk *walk, struct inode *inode, const struct ts_snapshot *seen,
 		      struct ts_region *region)
 {
 	struct timespec64 changed = ts_inode_ctime(inode);
@@ -156,10 +137,10 @@ static void name_file(struct ts_walk *walk, struct inode *inode, const struct sn
 	}
 }
 
-static void describe_code(struct ts_walk *walk, struct vm_area_struct *vma,
-			  const struct snapshot *seen, struct ts_region *region)
+static void describe_code(struct ts_walk *walk, bool held, struct ts_region *region)
 {
-	struct inode *inode = file_of(vma, seen, region);
+	const struct ts_snapshot *seen = &ts_context_of(walk)->seen;
+	struct inode *inode = held ? file_of(seen, region) : NULL;
 
 	region->flags |= TS_REGION_CODE;
 	if (!seen->file || seen->flags & (VM_WRITE | VM_SHARED))
@@ -179,10 +160,13 @@ static void describe_code(struct ts_walk *walk, struct vm_area_struct *vma,
 /* The find() of user walks. */
 void ts_find_mapping(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
 {
+	struct ts_context *context = ts_context_of(walk);
+	struct ts_snapshot *seen = &context->seen;
 	/* A stack on a tagged heap has tagged addresses. */
 	unsigned long plain = untagged_addr(addr);
 	struct vm_area_struct *vma;
-	struct snapshot seen;
+	unsigned int count = 0;
+	bool counted;
 
 	if (!walk->peek_mask || plain >= TASK_SIZE_MAX) {
 		*region = (struct ts_region){ addr, 1 };
@@ -191,13 +175,14 @@ void ts_find_mapping(struct ts_walk *walk, unsigned long addr, struct ts_region 
 	if (!ts_mappings_hold_still()) {
 		ts_find_page(walk, plain, region);
 	} else {
-		seen.counted = ts_mappings_begin(&seen.count);
-		vma = look_up(plain, region);
-		if (vma && take_snapshot(vma, &seen) && seen.flags & (VM_READ | VM_WRITE | VM_EXEC) &&
-		    !(seen.flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP))) {
+		counted = ts_mappings_begin(&count);
+		vma = look_up(plain, &region->start, &region->size);
+		if (vma && take_snapshot(vma, seen) && seen->flags & (VM_READ | VM_WRITE | VM_EXEC) &&
+		    !(seen->flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP))) {
 			region->flags = TS_REGION_MEMORY;
-			if (seen.flags & VM_EXEC && plain == addr)
-				describe_code(walk, vma, &seen, region);
+			if (seen->flags & VM_EXEC && plain == addr)
+				describe_code(walk, seen->mapping && ((counted && !ts_mappings_changed(count)) ||
+								      has_held(context, vma)), region);
 		}
 	}
 	region->start += addr - plain;

@@ -32,25 +32,32 @@ fault:
 	return false;
 }
 
-static bool holds(struct folio *folio, const struct address_space *mapping, pgoff_t index)
+static __always_inline bool holds(struct folio *folio, const struct address_space *mapping, pgoff_t index)
 {
 	return READ_ONCE(folio->mapping) == mapping && folio_test_uptodate(folio) &&
 	       index - READ_ONCE(folio->index) < folio_nr_pages(folio);
 }
 
-static struct folio *find_folio(struct ts_context *context, struct address_space *mapping,
-				pgoff_t index)
+/* Make @context->page the page at @index of @mapping. Return: false if there is none to read. */
+static noinline_for_stack bool find_page(struct ts_context *context, struct address_space *mapping,
+					 pgoff_t index)
 {
 	struct folio *folio = context->folio;
 	XA_STATE(xas, &mapping->i_pages, index);
 
-	if (folio && holds(folio, mapping, index))
-		return folio;
-	folio = xas_load(&xas);
-	if (!folio || xa_is_value(folio) || xa_is_internal(folio) || !holds(folio, mapping, index))
-		return NULL;
+	context->folio = NULL;
+	if (!folio || !holds(folio, mapping, index)) {
+		folio = xas_load(&xas);
+		if (!folio || xa_is_value(folio) || xa_is_internal(folio) || !holds(folio, mapping, index))
+			return false;
+	}
+	context->page = folio_page(folio, index & (folio_nr_pages(folio) - 1));
+	if (PageHWPoison(context->page))
+		return false;
 	context->folio = folio;
-	return folio;
+	context->page_of = mapping;
+	context->page_index = index;
+	return true;
 }
 
 static bool copy_line(const void *from, void *line)
@@ -94,22 +101,19 @@ static __always_inline bool read_cached(struct ts_walk *walk, const struct ts_re
 					void *to)
 {
 	pgoff_t index = region->offset + (addr - region->start) / PAGE_SIZE;
-	struct folio *folio = find_folio(ts_context_of(walk), region->source, index);
-	struct page *page;
+	struct ts_context *context = ts_context_of(walk);
 	void *bytes;
 	bool done;
 
-	if (!folio)
+	if ((!context->folio || context->page_index != index || context->page_of != region->source) &&
+	    !find_page(context, region->source, index))
 		return false;
-	page = folio_page(folio, index & (folio_nr_pages(folio) - 1));
-	if (PageHWPoison(page))
-		return false;
-	bytes = kmap_local_page(page);
+	bytes = kmap_local_page(context->page);
 	done = read(bytes + offset_in_page(addr), to);
 	kunmap_local(bytes);
 	/* The read comes before the check. */
 	smp_rmb();
-	return done && holds(folio, region->source, index);
+	return done && holds(context->folio, region->source, index);
 }
 
 static bool copy_cached_line(struct ts_walk *walk, const struct ts_region *region,
