@@ -44,6 +44,7 @@
 #define CMP_SP_REG		0xffe0ffff, 0xeb2063ff
 #define ADD_SP_WORDS		0xffe0ffff, 0x8b206fff
 #define COND_COMPARE		0x1fe00000, 0x1a400000
+#define SELECT_RESULT		0x7fe0081f, 0x1a800000
 #define PAC_ON_REG		0xffff8000, 0xdac10000
 #define PAC_ON_LR		0xffff801f, 0xdac1801e
 #define RETURN_WITH_PC		0xffc0001f, 0x5500001f

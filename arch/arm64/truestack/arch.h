@@ -5,7 +5,7 @@
 #ifndef _TRUESTACK_ARCH_H
 #define _TRUESTACK_ARCH_H
 
-/* x0 to x30, then sp: the order of struct pt_regs and of struct sigcontext. */
+/* x0 to x30, then sp: the order of struct pt_regs and of struct sigcontext. See also a32.h. */
 #define TS_NR_REGS		32
 #define TS_REG_RESULT		0
 #define TS_REG_FP		29

@@ -212,6 +212,9 @@ static void branch_register(struct ts_code *code, unsigned long pc, u32 w,
 		insn->flags |= TS_INSN_VIA_REG;
 	} else if (opc == RET || (opc == BR && insn->reg == TS_REG_LR)) {
 		insn->flow = TS_FLOW_RETURN;
+		/* "csel x0, x1, x0, ne; br x30" */
+		if (opc == BR && IS(a64_fetch(code, pc - 4), SELECT_RESULT))
+			insn->flags |= TS_INSN_LONG_JUMP;
 	} else if (opc == BR) {
 		insn->flow = TS_FLOW_INDIRECT;
 		if (insn->reg == IP1)

@@ -1,18 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The start of a user chain on arm64.
+ * The start of a user chain on arm64, for 64-bit and AArch32 tasks.
  */
 #include <linux/mm.h>
 #include <asm/vdso.h>
 
+#include "a32.h"
 #include "kernel/kernel.h"
 
 /* TTBR0_EL1 without its ASID and its CnP bit. */
 #define TTBR_TABLE	GENMASK_ULL(47, 1)
 
+static unsigned long compat_pc(const struct pt_regs *regs)
+{
+	return (u32)regs->pc | (regs->pstate & PSR_AA32_T_BIT ? A32_THUMB : 0);
+}
+
 const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 {
-	return compat_user_mode(regs) ? NULL : &ts_arm64_abi;
+	if (!IS_ENABLED(CONFIG_COMPAT) || likely(!compat_user_mode(regs)))
+		return &ts_arm64_abi;
+	/* Big-endian data is left to the stock walk. */
+	if (regs->pstate & PSR_AA32_E_BIT)
+		return NULL;
+	return a32_abi(compat_pc(regs), regs->regs[A32_SP], regs->regs[A32_ARM_FP]);
+}
+
+static void start_compat(struct ts_walk *walk, const struct pt_regs *regs)
+{
+	unsigned int reg;
+
+	for (reg = 0; reg < A32_PC; reg++)
+		walk->regs[a32_reg(walk->abi, reg)] = (u32)regs->regs[reg];
+	ts_frame_interrupt(walk, compat_pc(regs), a32_regs(walk->abi, U16_MAX));
 }
 
 bool ts_arch_mm_is_loaded(struct mm_struct *mm)
@@ -27,6 +47,10 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 {
 	struct mm_struct *mm = current->mm;
 
+	if (IS_ENABLED(CONFIG_COMPAT) && walk->abi != &ts_arm64_abi) {
+		start_compat(walk, regs);
+		return;
+	}
 	/* A signature takes the bits above the address, but for the kernel's mark. */
 	walk->pc_mask = GENMASK(vabits_actual - 1, 0) | BIT(55);
 	if (mm && mm->context.vdso)

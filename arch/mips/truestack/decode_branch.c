@@ -20,6 +20,8 @@
 			 BIT(0x0b) | BIT(0x0f) | GENMASK(0x1f, 0x18)) /* MSA */
 #define COP_LIKELY	BIT(17)
 
+#define LONGJMP_REACH	40
+
 #define ADDIU_SP(imm)	I_TYPE(OP_ADDIU, R_SP, R_SP, imm)
 
 /* The kind of a transfer of control, as a set of these. */
@@ -74,6 +76,20 @@ static bool is_tail_call(struct ts_code *code, unsigned long pc, unsigned int re
 	return !mips_is_sum(before) || RD(before) != R_T9 || !RT(before);
 }
 
+/* "lw sp, 4(a0)" comes shortly before each of its two jumps. */
+static bool ends_longjmp(struct ts_code *code, unsigned long pc)
+{
+	unsigned long at;
+	u32 w;
+
+	for (at = pc - 4; pc - at <= LONGJMP_REACH; at -= 4) {
+		w = mips_fetch(code, at);
+		if ((OPCODE(w) == OP_LW || OPCODE(w) == OP_LD) && RT(w) == R_SP && RS(w) == R_A0)
+			return true;
+	}
+	return false;
+}
+
 /*
  * MIPS16e code calls a function with a floating-point result through a stub,
  * which keeps ra in s2 and moves the result to v0 and v1.
@@ -107,7 +123,7 @@ static void to_register(struct ts_code *code, unsigned long pc, unsigned int reg
 	} else {
 		insn->flow = TS_FLOW_INDIRECT;
 		if (is_tail_call(code, pc, reg))
-			insn->flags |= TS_INSN_TAIL;
+			insn->flags |= ends_longjmp(code, pc) ? TS_INSN_LONG_JUMP : TS_INSN_TAIL;
 	}
 }
 

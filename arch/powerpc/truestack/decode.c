@@ -363,6 +363,9 @@ static void branch_register(struct ts_code *code, unsigned long pc, u32 w,
 	insn->flow = XO(w) == XL_BCLR ? TS_FLOW_RETURN : TS_FLOW_INDIRECT;
 	if (is_conditional(w))
 		insn->flags |= TS_INSN_OPTIONAL;
+	if (w == I_BLR && isa_fetch(code, pc - 4) == I_MR(3, 4) &&
+	    (isa_fetch(code, pc - 8) & ~U16_MAX) == I_LFD_31_FROM_R3)
+		insn->flags |= TS_INSN_LONG_JUMP;
 	if (XO(w) == XL_BCCTR && ppc_is_stub_jump(code, pc))
 		insn->flags |= TS_INSN_TAIL;
 }

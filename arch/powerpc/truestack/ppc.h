@@ -70,6 +70,7 @@ enum {
 #define I_MTCTR(rs)		X_FORM(rs, SPR_CTR, 0, XO_MTSPR)
 #define I_NOP			D_FORM(OPCD_ORI, 0, 0, 0)
 #define I_SC			D_FORM(OPCD_SC, 0, 0, 2)
+#define I_LFD_31_FROM_R3	0xcbe30000
 #define I_BLR			0x4e800020
 #define I_BLRL			0x4e800021
 #define I_BCTR			0x4e800420

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * x86-64's register file.
+ * x86-64's register file. i386 has the first eight.
  */
 #ifndef _TRUESTACK_ARCH_H
 #define _TRUESTACK_ARCH_H
@@ -20,6 +20,7 @@ enum {
 
 #define X86_ALL_REGS		GENMASK_ULL(X86_R15, X86_RAX)
 
-extern const struct ts_abi ts_x86_abi;
+/* The first also serves x32, which saves whole registers. */
+extern const struct ts_abi ts_x86_abi, ts_i386_abi;
 
 #endif /* _TRUESTACK_ARCH_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The effects of an x86-64 instruction.
+ * The effects of an x86-64 instruction, or of the same one on i386.
  */
 #include "x86.h"
 
@@ -13,9 +13,12 @@ enum { GROUP_CALL = 2, GROUP_CALL_FAR, GROUP_JMP, GROUP_JMP_FAR, GROUP_PUSH };
 #define PREFIX_REX_B	0x41
 #define PREFIX_REX_W	0x48
 #define OPCODE_ADD	0x01
+#define OPCODE_CMP	0x39
 #define OPCODE_PUSH	0x50
 #define OPCODE_POP	0x58
 #define OPCODE_JNE	0x75
+#define MODRM_ADD_SP	0xc4
+#define MODRM_SUB_SP	0xec
 
 #define LONGEST_COMMON	6
 /* Bytes from the call in a thunk to its target. */
@@ -26,25 +29,25 @@ static void move_sp(struct ts_insn *insn, s32 bytes)
 	ts_emit(insn, TS_OP_ADD, X86_RSP, X86_RSP, bytes);
 }
 
-static void push_unknown(struct ts_insn *insn)
+static void push_unknown(struct ts_insn *insn, int word)
 {
-	move_sp(insn, -8);
+	move_sp(insn, -word);
 	insn->flags |= TS_INSN_PUSH;
 }
 
-static void push(struct ts_insn *insn, unsigned int reg)
+static void push(struct ts_insn *insn, int word, unsigned int reg)
 {
 	if (reg != X86_EXTENDED)
-		ts_emit(insn, TS_OP_STORE, reg, X86_RSP, -8);
-	push_unknown(insn);
+		ts_emit(insn, TS_OP_STORE, reg, X86_RSP, -word);
+	push_unknown(insn, word);
 }
 
-static void pop(struct ts_insn *insn, unsigned int reg)
+static void pop(struct ts_insn *insn, int word, unsigned int reg)
 {
 	if (reg != X86_EXTENDED)
 		ts_emit(insn, TS_OP_LOAD, reg, X86_RSP, 0);
 	if (reg != X86_RSP)
-		move_sp(insn, 8);
+		move_sp(insn, word);
 }
 
 static bool has_plain_base(const struct x86_insn *x)
@@ -56,10 +59,17 @@ static void push_memory(const struct x86_insn *x, struct ts_insn *insn)
 {
 	if (x->rm == X86_RSP) {
 		ts_emit(insn, TS_OP_LOAD, TS_REG_LR, X86_RSP, x->disp);
-		push(insn, TS_REG_LR);
+		push(insn, x->word, TS_REG_LR);
 	} else {
-		push_unknown(insn);
+		push_unknown(insn, x->word);
 	}
+}
+
+/* x32 has 32-bit addresses, and works on its stack pointer with 32-bit instructions. */
+static bool is_on_esp(const struct x86_insn *x)
+{
+	return IS_ENABLED(CONFIG_X86_X32_ABI) && !x->narrow && (!x->memory || x->opcode == 0x8d) &&
+	       (x->rm == X86_RSP || (x->reg == X86_RSP && (x->opcode | 2) != 0x83));
 }
 
 /* Return: false if the instruction only clobbers what it writes. */
@@ -68,7 +78,7 @@ static bool move(const struct x86_insn *x, struct ts_insn *insn)
 	bool to_rm = !(x->opcode & BIT(1));
 	unsigned int to = to_rm ? x->rm : x->reg, from = to_rm ? x->reg : x->rm;
 
-	if (!x->wide || !has_plain_base(x) || x->extended_reg)
+	if (!(x->wide || is_on_esp(x)) || !has_plain_base(x) || x->extended_reg)
 		return false;
 
 	switch (x->opcode) {
@@ -112,18 +122,25 @@ static bool is_outermost(struct ts_code *code, unsigned long next)
 	       x86_matches(code, next, "\x48\x83\xe4\xf0");	/* and $-16, %rsp */
 }
 
-/* A stack probe's loop ends with the stack pointer equal to a register. */
-static void end_probe_loop(struct ts_code *code, unsigned long pc,
-			   struct ts_insn *insn)
+/* Whether the instruction that ends at @pc is @opcode, on two whole registers. */
+static bool follows(struct ts_code *code, unsigned long pc, u8 opcode, struct x86_insn *x)
 {
-	const u8 *bytes = ts_code_at(code, pc - 3, 3);
+	unsigned int len = x86_is_i386(code->abi->word) ? 2 : 3;
+	const u8 *bytes = ts_code_at(code, pc - len, len);
+
+	if (!bytes || bytes[len - 2] != opcode)
+		return false;
+	x86_parse(bytes, code->abi->word, x);
+	return x->len == len && x->opcode == opcode && x->wide && !x->memory && !x->extended_reg;
+}
+
+/* A stack probe's loop ends with the stack pointer equal to a register. */
+static noinline_for_stack void end_probe_loop(struct ts_code *code, unsigned long pc,
+					      struct ts_insn *insn)
+{
 	struct x86_insn cmp;
 
-	if (!bytes || bytes[1] != 0x39)
-		return;
-	x86_parse(bytes, &cmp);
-	if (cmp.len == 3 && cmp.opcode == 0x39 && cmp.wide && !cmp.memory &&
-	    cmp.rm == X86_RSP && !cmp.extended_reg)
+	if (follows(code, pc, OPCODE_CMP, &cmp) && cmp.rm == X86_RSP)
 		ts_emit(insn, TS_OP_ADD, X86_RSP, cmp.reg, 0);
 }
 
@@ -157,14 +174,9 @@ static bool is_pop(struct ts_code *code, unsigned long pc)
  */
 static bool adds_table_base(struct ts_code *code, unsigned long pc, unsigned int reg)
 {
-	const u8 *bytes = ts_code_at(code, pc - 3, 3);
 	struct x86_insn add;
 
-	if (!bytes || bytes[1] != OPCODE_ADD)
-		return false;
-	x86_parse(bytes, &add);
-	return add.len == 3 && add.opcode == OPCODE_ADD && add.wide && !add.memory &&
-	       add.rm == reg;
+	return follows(code, pc, OPCODE_ADD, &add) && add.rm == reg;
 }
 
 static void indirect(struct ts_code *code, unsigned long pc,
@@ -178,7 +190,7 @@ static void indirect(struct ts_code *code, unsigned long pc,
 			insn->flags |= TS_INSN_TABLE;
 	} else if (x->rm == X86_BASE_RIP) {
 		insn->flags |= TS_INSN_VIA_SLOT | TS_INSN_TAIL;
-		insn->target = pc + x->len + x->disp;
+		insn->target = x86_is_i386(x->word) ? (u32)x->disp : pc + x->len + x->disp;
 		if (insn->flow == TS_FLOW_INDIRECT &&
 		    jumps_to_resolver(code, pc, insn->target))
 			move_sp(insn, 16);
@@ -197,7 +209,7 @@ static void group_ff(struct ts_code *code, unsigned long pc,
 		if (x->memory)
 			push_memory(x, insn);
 		else
-			push(insn, x->rm);
+			push(insn, x->word, x->rm);
 		break;
 	case GROUP_CALL_FAR:
 	case GROUP_JMP_FAR:
@@ -212,7 +224,8 @@ static void system_call(struct ts_code *code, unsigned long pc, struct ts_insn *
 
 	insn->flags |= TS_INSN_SYSCALL;
 	insn->clobbers |= REG(RAX) | REG(RCX) | REG(R11);
-	if (nr == X86_NR_EXIT || nr == X86_NR_EXIT_GROUP || nr == X86_NR_RT_SIGRETURN)
+	if ((nr & ~X32_SYSCALL) == X86_NR_EXIT || (nr & ~X32_SYSCALL) == X86_NR_EXIT_GROUP ||
+	    nr == X86_NR_RT_SIGRETURN || nr == X32_NR_RT_SIGRETURN)
 		insn->flow = TS_FLOW_STOP;
 }
 
@@ -223,10 +236,10 @@ static void direct(unsigned long pc, s32 distance, struct ts_insn *insn, enum ts
 	insn->target = pc + insn->len + distance;
 }
 
-static void ret(struct ts_insn *insn, s32 arguments)
+static void ret(struct ts_insn *insn, s32 popped)
 {
 	ts_emit(insn, TS_OP_LOAD, TS_REG_LR, X86_RSP, 0);
-	move_sp(insn, 8 + arguments);
+	move_sp(insn, popped);
 	insn->flow = TS_FLOW_RETURN;
 	insn->reg = TS_REG_LR;
 }
@@ -252,7 +265,7 @@ static bool fold_thunk(struct ts_code *code, unsigned long next, unsigned long t
 	if (!bytes || (*bytes != 0xcc && *bytes != 0xf3 && *bytes != 0x0f))
 		return false;
 	if (x86_matches(code, target, "\x48\x8d\x64\x24\x08\xc3")) {
-		ret(insn, 0);
+		ret(insn, 8);
 		return true;
 	}
 	bytes = ts_code_at(code, target, 5);
@@ -277,7 +290,7 @@ static void call(struct ts_code *code, unsigned long pc, s32 distance, struct ts
 	unsigned long next = pc + insn->len;
 
 	if (!distance && is_pop(code, next))
-		move_sp(insn, -8);
+		move_sp(insn, -code->abi->word);
 	else if (!fold_thunk(code, next, next + distance, insn))
 		direct(pc, distance, insn, TS_FLOW_CALL);
 }
@@ -300,7 +313,7 @@ static bool control(struct ts_code *code, unsigned long pc,
 		call(code, pc, x->imm, insn);
 		return true;
 	case 0xc2 ... 0xc3:
-		ret(insn, x->imm);
+		ret(insn, x->word + x->imm);
 		return true;
 	case X86_JMPABS:
 		insn->flow = TS_FLOW_INDIRECT;
@@ -332,44 +345,60 @@ static bool stack(const struct x86_insn *x, struct ts_insn *insn)
 {
 	switch (x->opcode) {
 	case 0x50 ... 0x57:
-		push(insn, x->rm);
+		push(insn, x->word, x->rm);
 		return true;
 	case 0x58 ... 0x5f:
-		pop(insn, x->rm);
+		pop(insn, x->word, x->rm);
 		return true;
+	case 0x60:						/* pusha */
+		ts_emit(insn, TS_OP_STORE, X86_RBP, X86_RSP, -24);
+		move_sp(insn, -32);
+		return true;
+	case 0x61:						/* popa */
+		ts_emit(insn, TS_OP_LOAD, X86_RBP, X86_RSP, 8);
+		move_sp(insn, 32);
+		insn->clobbers = GENMASK(X86_RDI, X86_RAX) & ~(REG(RSP) | REG(RBP));
+		return true;
+	case 0x06:						/* push %es */
+	case 0x0e:
+	case 0x16:
+	case 0x1e:
 	case 0x68:						/* push $n */
 	case 0x6a:
 	case 0x9c:						/* pushf */
 	case X86_0F(0xa0):					/* push %fs */
 	case X86_0F(0xa8):
-		push_unknown(insn);
+		push_unknown(insn, x->word);
 		return true;
+	case 0x07:						/* pop %es */
+	case 0x17:
+	case 0x1f:
 	case 0x8f:						/* pop */
 	case 0x9d:
 	case X86_0F(0xa1):
 	case X86_0F(0xa9):
-		move_sp(insn, 8);
+		move_sp(insn, x->word);
 		return true;
 	case X86_MAP4(0xff):					/* push2 */
 		if (x->reg % 8 != GROUP_PUSH)
 			return false;
-		push(insn, x->vvvv);
-		push(insn, x->rm);
+		push(insn, x->word, x->vvvv);
+		push(insn, x->word, x->rm);
 		insn->clobbers = 0;
 		return true;
 	case X86_MAP4(0x8f):					/* pop2 */
-		pop(insn, x->vvvv);
-		pop(insn, x->rm);
+		pop(insn, x->word, x->vvvv);
+		pop(insn, x->word, x->rm);
 		insn->clobbers = 0;
 		return true;
 	case 0xc8:						/* enter */
-		push(insn, X86_RBP);
+		push(insn, x->word, X86_RBP);
 		ts_emit(insn, TS_OP_ADD, X86_RBP, X86_RSP, 0);
 		move_sp(insn, -x->imm);
 		return true;
 	case 0xc9:						/* leave */
 		ts_emit(insn, TS_OP_ADD, X86_RSP, X86_RBP, 0);
-		pop(insn, X86_RBP);
+		pop(insn, x->word, X86_RBP);
 		return true;
 	}
 	return false;
@@ -378,6 +407,8 @@ static bool stack(const struct x86_insn *x, struct ts_insn *insn)
 /* The registers that an instruction writes without naming them. */
 static u16 implicit_results(const struct x86_insn *x)
 {
+	u16 count = x->len > 1 + (x->wide && !x86_is_i386(x->word)) ? REG(RCX) : 0;
+
 	switch (x->opcode) {
 	case 0x00 ... 0x37:					/* add $n, %eax */
 		return x->opcode & BIT(2) ? REG(RAX) : 0;
@@ -395,10 +426,10 @@ static u16 implicit_results(const struct x86_insn *x)
 		return REG(RDX);
 	case 0xa4 ... 0xa5:					/* movs */
 	case 0xa6 ... 0xa7:					/* cmps */
-		return REG(RSI) | REG(RDI) | (x->len > 1 + x->wide ? REG(RCX) : 0);
+		return REG(RSI) | REG(RDI) | count;
 	case 0xaa ... 0xab:					/* stos */
 	case 0xae ... 0xaf:					/* scas */
-		return REG(RDI) | (x->len > 1 + x->wide ? REG(RCX) : 0);
+		return REG(RDI) | count;
 	case 0xac ... 0xad:					/* lods */
 		return REG(RAX) | REG(RSI);
 	case 0xf6 ... 0xf7:					/* mul, div */
@@ -434,7 +465,7 @@ static void data(struct ts_code *code, unsigned long pc, const struct x86_insn *
 			insn->clobbers = 0;
 		break;
 	case 0xb8 ... 0xbf:					/* mov $n, %reg */
-		if (!x->wide && !x->narrow && x->imm >= 0 && has_plain_base(x)) {
+		if (x->wide == x86_is_i386(x->word) && !x->narrow && x->imm >= 0 && has_plain_base(x)) {
 			ts_emit(insn, TS_OP_ADD, x->rm, TS_REG_ZERO, x->imm);
 			insn->clobbers = 0;
 		}
@@ -463,13 +494,13 @@ static bool parse(struct ts_code *code, unsigned long pc, struct x86_insn *x)
 
 	if (!bytes)
 		return false;
-	x86_parse(bytes, x);
+	x86_parse(bytes, code->abi->word, x);
 	/* What makes an instruction invalid may be stale bytes beyond the line. */
 	if (likely(pc % TS_CODE_LINE + (x->invalid ? X86_MAX_LEN : x->len) <= TS_CODE_LINE))
 		return true;
 	bytes = ts_code_at(code, pc, X86_MAX_LEN);
 	if (bytes)
-		x86_parse(bytes, x);
+		x86_parse(bytes, code->abi->word, x);
 	return bytes;
 }
 
@@ -495,14 +526,16 @@ static noinline bool decode_any(struct ts_code *code, unsigned long pc, struct t
 }
 
 /* Most of the instructions that are not skipped have one of a few forms, which need no parser. */
-bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
+static __always_inline bool decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn,
+				   const int word)
 {
 	const u8 *bytes = ts_code_at(code, pc, 1);
+	const unsigned int rex_w = word == 8;
 	unsigned int rex, op;
 
 	if (!bytes || pc % TS_CODE_LINE > TS_CODE_LINE - LONGEST_COMMON)
 		return decode_any(code, pc, insn);
-	rex = bytes[0] == PREFIX_REX_B;
+	rex = rex_w && bytes[0] == PREFIX_REX_B;
 	op = bytes[0];
 	if ((op & 0xf0) == 0x70) {
 		insn->len = 2;
@@ -519,17 +552,34 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	} else if ((bytes[rex] & 0xf0) == OPCODE_PUSH) {
 		insn->len = 1 + rex;
 		if (bytes[rex] < OPCODE_POP)
-			push(insn, rex * 8 + bytes[rex] % 8);
+			push(insn, word, rex * 8 + bytes[rex] % 8);
 		else
-			pop(insn, rex * 8 + bytes[rex] % 8);
+			pop(insn, word, rex * 8 + bytes[rex] % 8);
+	} else if ((op | 2) == 0x6a) {
+		insn->len = op == 0x6a ? 2 : 5;
+		push_unknown(insn, word);
 	} else if (op == 0xc3) {
 		insn->len = 1;
-		ret(insn, 0);
-	} else if (op == PREFIX_REX_W && bytes[1] == 0x83 && (bytes[2] == 0xc4 || bytes[2] == 0xec)) {
-		insn->len = 4;					/* add or sub $n, %rsp */
-		move_sp(insn, bytes[2] == 0xc4 ? (s8)bytes[3] : -(s8)bytes[3]);
+		ret(insn, word);
+	} else if ((!rex_w || op == PREFIX_REX_W) && bytes[rex_w] == 0x83 &&
+		   (bytes[rex_w + 1] == MODRM_ADD_SP || bytes[rex_w + 1] == MODRM_SUB_SP)) {
+		bytes += rex_w;
+		insn->len = rex_w + 3;
+		move_sp(insn, bytes[1] == MODRM_ADD_SP ? (s8)bytes[2] : -(s8)bytes[2]);
 	} else {
 		return decode_any(code, pc, insn);
 	}
 	return true;
 }
+
+bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
+{
+	return decode(code, pc, insn, 8);
+}
+
+#ifdef CONFIG_IA32_EMULATION
+bool x86_decode_narrow(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
+{
+	return decode(code, pc, insn, 4);
+}
+#endif

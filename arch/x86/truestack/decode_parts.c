@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Splitting an x86-64 instruction into its parts, which gives its length.
+ * Splitting an x86-64 or i386 instruction into its parts, which gives its length.
  *
  * The kernel's own insn decoder is not exported, and does not tell which
  * registers an instruction writes.
@@ -141,6 +141,8 @@ static void parse_prefixes(struct parser *p, struct x86_insn *x)
 	const u8 *end = p->at + X86_MAX_LEN;
 
 	for (; one_byte[*p->at] & PREFIX && p->at < end; p->at++) {
+		if (x86_is_i386(x->word) && (*p->at & 0xf0) == 0x40)
+			break;
 		/* REX counts only as the last prefix. */
 		p->has_rex = (*p->at & 0xf0) == 0x40;
 		p->rex = p->has_rex ? *p->at & 0x0f : 0;
@@ -180,8 +182,12 @@ static unsigned int parse_vex(struct parser *p, struct x86_insn *x, u8 prefix)
 		p->at += prefix == 0x62;
 	}
 	x->vvvv = FIELD_GET(VEX_VVVV, (u8)~byte);
-	if (prefix == 0x62 && map == APX_MAP)
+	if (x86_is_i386(x->word)) {
+		p->rex = 0;
+		x->vvvv %= 8;
+	} else if (prefix == 0x62 && map == APX_MAP) {
 		parse_apx(p, x, p->at - 3);
+	}
 	pp = byte & VEX_PP;
 	x->narrow = pp == 1;
 	x->rep = pp == 2;
@@ -197,11 +203,14 @@ static unsigned int parse_opcode(struct parser *p, struct x86_insn *x)
 	if (op == 0x0f) {
 		map = *p->at == 0x38 ? 2 : *p->at == 0x3a ? 3 : 1;
 		p->at += map > 1;
+	} else if (x86_is_i386(x->word) &&
+		   (op == PREFIX_REX2 || (op != 0x8f && FIELD_GET(MODRM_MOD, *p->at) != MOD_REGISTER))) {
+		return op;
 	} else if (op == PREFIX_REX2) {
 		p->has_rex = true;
 		p->rex = *p->at++;
 		map = !!(p->rex & REX2_MAP);
-		if (!map && *p->at == (u8)X86_JMPABS)
+		if (!map && *p->at == (X86_JMPABS & 0xff))
 			map = X86_JMPABS >> 8;
 	} else if (op == 0xc4 || op == 0xc5 || op == 0x62 ||
 		   (op == 0x8f && (*p->at & VEX_MAP) >= XOP_FIRST_MAP)) {
@@ -210,6 +219,26 @@ static unsigned int parse_opcode(struct parser *p, struct x86_insn *x)
 		return op;
 	}
 	return map << 8 | *p->at++;
+}
+
+/* The shape of an opcode in the first map, on i386. */
+static unsigned int narrow_shape(u8 op)
+{
+	switch (op) {
+	case 0x40 ... 0x4f:					/* inc, dec */
+		return W_RM;
+	case 0x06 ... 0x07:					/* push, pop %es */
+	case 0x0e:
+	case 0x16 ... 0x17:
+	case 0x1e ... 0x1f:
+	case 0x60 ... 0x61:					/* pusha, popa */
+		return 0;
+	case 0x62:						/* bound, les, lds, aad */
+	case 0xc4 ... 0xc5:
+	case PREFIX_REX2:
+		return BAD;
+	}
+	return one_byte[op];
 }
 
 /* Most keep the number and the shape that they have in the first map. */
@@ -348,11 +377,11 @@ static void parse_modrm(struct parser *p, struct x86_insn *x)
 static void parse_immediate(struct parser *p, struct x86_insn *x, unsigned int size)
 {
 	if (size == IV && x->wide)
-		size = 8;
+		size = x->word;
 	else if (size == IZ || size == IV)
 		size = x->narrow && !x->wide ? 2 : 4;
 	else if (size == IA)
-		size = p->short_address ? 4 : 8;
+		size = x->word >> p->short_address;
 
 	if (size == 1)
 		x->imm = (s8)*p->at;
@@ -370,21 +399,27 @@ static u16 result(const struct parser *p, unsigned int shape, unsigned int reg)
 }
 
 /* @bytes has room for two instructions of the greatest length. */
-void x86_parse(const u8 *bytes, struct x86_insn *x)
+void x86_parse(const u8 *bytes, unsigned int word, struct x86_insn *x)
 {
 	struct parser p = { .at = bytes };
 	unsigned int shape;
 
-	*x = (struct x86_insn){};
+	*x = (struct x86_insn){ .word = word };
 	parse_prefixes(&p, x);
 	x->opcode = parse_opcode(&p, x);
-	x->wide = p.rex & REX_W;
-	shape = x->opcode > 0xff || p.vex ? escaped_shape(&p, x) : one_byte[x->opcode];
+	x->wide = x86_is_i386(word) ? !x->narrow : p.rex & REX_W;
+	if (x->opcode > 0xff || p.vex)
+		shape = escaped_shape(&p, x);
+	else
+		shape = x86_is_i386(word) ? narrow_shape(x->opcode) : one_byte[x->opcode];
 
 	if (shape & M)
 		parse_modrm(&p, x);
 	else
 		x->rm = extend_rm(&p, x->opcode % 8);
+	/* No compiler makes 16-bit addresses. */
+	if (x86_is_i386(word) && p.short_address && x->memory)
+		shape = BAD;
 	if (shape & GROUP)
 		shape = group_shape(&p, x, shape);
 	if (shape & IMM_MASK)

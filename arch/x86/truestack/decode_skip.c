@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Passing over the common x86-64 instructions that do not concern the frame.
+ * Passing over the common x86 instructions that do not concern the frame.
  * This is the scanner's innermost loop: one table gives the length of such an
  * instruction and the register that it writes.
  */
@@ -39,6 +39,7 @@ static const u8 one_byte[256] = {
 	[0xb8 ... 0xbf] = PLAIN | SPECIAL | 4,				/* mov */
 	[0xc6] = MW | SPECIAL | 1, [0xc7] = MW | 4,
 	[0xc1] = MW | 1, [0xd1] = MW, [0xd3] = MW,			/* shifts */
+	[0xd8 ... 0xde] = M,						/* x87 */
 	[0xf6] = M | SPECIAL | 1, [0xf7] = M | SPECIAL | 4,		/* test */
 };
 
@@ -87,14 +88,7 @@ static __always_inline u32 special(const u8 *op, unsigned int shape, unsigned in
 	return rex ? named : (named | named >> 4) & 0x0f;
 }
 
-/* Whether a "mov" to memory stores a watched register, or may go through rsp or rbp. */
-static __always_inline bool is_save(unsigned int modrm, unsigned int rex, u32 watched)
-{
-	return rex & REX_W && (BIT(reg_field(modrm, rex)) & watched ||
-			       (rm_field(modrm, rex) / 2 == X86_RSP / 2 && (modrm & 0xc7) != 5));
-}
-
-void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
+static __always_inline void skip(struct ts_stretch *stretch, const bool has_rex)
 {
 	const u8 *at = stretch->at, *const end = stretch->end;
 	const u32 watched = stretch->watched;
@@ -106,11 +100,11 @@ void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 		const u8 *op = at;
 		u32 writes = 0;
 
-		if ((*op & 0xf0) == 0x40)
+		if (has_rex && (*op & 0xf0) == 0x40)
 			rex = *op++;
 		shape = one_byte[*op];
 		if (unlikely(!shape)) {
-			if (!rex && (*op == 0x66 || (*op | 1) == 0xf3) && (*++op & 0xf0) == 0x40)
+			if (!rex && (*op == 0x66 || (*op | 1) == 0xf3) && (*++op & 0xf0) == 0x40 && has_rex)
 				rex = *op++;
 			if (*op != 0x0f)
 				break;
@@ -128,12 +122,14 @@ void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 				writes = BIT(reg_field(modrm, rex));
 			else if (modrm >= 0xc0)
 				writes = shape & TO_RM ? BIT(rm_field(modrm, rex)) : 0;
-			else if (*op == 0x89 && is_save(modrm, rex, watched))
+			else if (*op == 0x89 && (!has_rex || rex & REX_W) &&
+				 BIT(reg_field(modrm, rex)) & watched)
 				break;
 		}
 		if (unlikely(shape & SPECIAL))
 			writes = special(op, shape, rex, writes);
-		if (writes & watched)
+		/* On i386, a "lea" that changes nothing is padding. */
+		if (writes & watched || (!has_rex && *op == 0x8d && (op[1] & 0x38) == X86_RSI << 3))
 			break;
 		clobbers |= writes;
 		at = op + len + (shape & IMM);
@@ -143,3 +139,15 @@ void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 	stretch->clobbers |= clobbers;
 	stretch->count += count;
 }
+
+void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
+{
+	skip(stretch, true);
+}
+
+#ifdef CONFIG_IA32_EMULATION
+void i386_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
+{
+	skip(stretch, false);
+}
+#endif

@@ -4,13 +4,16 @@
  */
 #include "x86.h"
 
-/* From the stack pointer at the trampoline to uc_mcontext. */
-#define UC_MCONTEXT	40
+enum { RT_FRAME, X32_FRAME };
 
-static bool is_sigreturn_call(struct ts_code *code, unsigned long pc)
+/* Return: the kind of frame that a system call at @pc returns from, or %TS_NO_MATCH. */
+static int sigreturn_at(struct ts_code *code, unsigned long pc)
 {
-	return x86_matches(code, pc, "\x0f\x05") &&
-	       x86_syscall_number(code, pc) == X86_NR_RT_SIGRETURN;
+	int nr = x86_matches(code, pc, "\x0f\x05") ? x86_syscall_number(code, pc) : -1;
+
+	if (IS_ENABLED(CONFIG_X86_X32_ABI) && nr == X32_NR_RT_SIGRETURN)
+		return X32_FRAME;
+	return nr == X86_NR_RT_SIGRETURN ? RT_FRAME : TS_NO_MATCH;
 }
 
 /*
@@ -22,12 +25,15 @@ static bool is_sigreturn_call(struct ts_code *code, unsigned long pc)
 static int match_trampoline(struct ts_code *code, unsigned long pc, bool interrupted)
 {
 	const u8 *first = ts_code_at(code, pc, 1);
+	int kind = TS_NO_MATCH;
 
-	if (first && (*first == 0x48 ? x86_matches(code, pc, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05") :
-		      *first == 0xb8 ? x86_matches(code, pc, "\xb8\x0f\0\0\0\x0f\x05") :
-		      *first == 0x0f && is_sigreturn_call(code, pc)))
-		return 0;
-	return interrupted && is_sigreturn_call(code, pc - 2) ? 0 : TS_NO_MATCH;
+	if (first && *first == 0xb8)
+		kind = sigreturn_at(code, pc + 5);
+	else if (first && *first == 0x0f)
+		kind = sigreturn_at(code, pc);
+	else if (first && *first == 0x48 && x86_matches(code, pc, "\x48\xc7\xc0"))
+		kind = sigreturn_at(code, pc + 7);
+	return kind == TS_NO_MATCH && interrupted ? sigreturn_at(code, pc - 2) : kind;
 }
 
 static const struct ts_idiom idioms[] = {
@@ -65,18 +71,20 @@ static const u8 slots[] = {
 	[X86_RDX] = 12, [X86_RAX] = 13, [X86_RCX] = 14, [X86_RSP] = 15,
 };
 
-static const struct ts_sigframe sigframe = {
-	.slots		= slots,
-	.regs		= UC_MCONTEXT,
-	.pc		= UC_MCONTEXT + 8 * ARRAY_SIZE(slots),
-	.slot_size	= 8,
-	.nr_regs	= ARRAY_SIZE(slots),
+/* @mcontext: from the stack pointer at the trampoline to uc_mcontext */
+#define SIGFRAME(mcontext) {						\
+	.slots = slots, .regs = mcontext, .pc = (mcontext) + 8 * ARRAY_SIZE(slots), \
+	.slot_size = 8, .nr_regs = ARRAY_SIZE(slots),			\
+}
+
+static const struct ts_sigframe sigframes[] = {
+	[RT_FRAME] = SIGFRAME(40), [X32_FRAME] = SIGFRAME(24),
 };
 
 const struct ts_abi ts_x86_abi = {
 	.isa		= &x86_64,
-	.sigframes	= &sigframe,
-	.nr_sigframes	= 1,
+	.sigframes	= sigframes,
+	.nr_sigframes	= ARRAY_SIZE(sigframes),
 	.preserved	= BIT(X86_RBX) | BIT(X86_RSP) | BIT(X86_RBP) | GENMASK(X86_R15, X86_R12),
 	.word		= 8,
 	.align		= 16,

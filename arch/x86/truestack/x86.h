@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The parts of an x86-64 instruction.
+ * The parts of an x86-64 or i386 instruction.
  */
 #ifndef _TRUESTACK_X86_H
 #define _TRUESTACK_X86_H
@@ -19,7 +19,7 @@
 #define X86_JMPABS		0xffa1
 
 /* Bases of a memory operand that are not a register. */
-#define X86_BASE_RIP		0x10
+#define X86_BASE_RIP		0x10	/* on i386, absolute */
 #define X86_BASE_OTHER		0x11	/* absolute, indexed or in a segment */
 /* Any of APX's r16 to r31. No callee preserves them, and they are not followed. */
 #define X86_EXTENDED		0x12
@@ -27,6 +27,12 @@
 #define X86_NR_RT_SIGRETURN	15
 #define X86_NR_EXIT		60
 #define X86_NR_EXIT_GROUP	231
+#define X32_SYSCALL		0x40000000
+#define X32_NR_RT_SIGRETURN	(X32_SYSCALL + 513)
+#define I386_NR_EXIT		1
+#define I386_NR_SIGRETURN	119
+#define I386_NR_RT_SIGRETURN	173
+#define I386_NR_EXIT_GROUP	252
 
 /**
  * struct x86_insn - an instruction in parts
@@ -40,7 +46,8 @@
  * @rm: the register in ModRM.rm or in the opcode, or the memory operand's base
  * @memory: ModRM.rm names memory
  * @extended_reg: @reg is only the low bits of an %X86_EXTENDED
- * @wide: REX.W
+ * @word: the bytes in a register
+ * @wide: its operands are that long
  * @narrow: there is an operand-size prefix
  * @rep: there is a REP prefix
  * @invalid: no instruction that we know
@@ -54,6 +61,7 @@ struct x86_insn {
 	u8 reg;
 	u8 rm;
 	u8 vvvv;
+	u8 word;
 	bool memory;
 	bool extended_reg;
 	bool wide;
@@ -62,7 +70,16 @@ struct x86_insn {
 	bool invalid;
 };
 
-void x86_parse(const u8 *bytes, struct x86_insn *x);
+void x86_parse(const u8 *bytes, unsigned int word, struct x86_insn *x);
+bool x86_decode_narrow(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
+bool i386_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
+void i386_skip(const struct ts_abi *abi, struct ts_stretch *stretch);
+int i386_pc_thunk(struct ts_code *code, unsigned long pc);
+
+static __always_inline bool x86_is_i386(unsigned int word)
+{
+	return IS_ENABLED(CONFIG_IA32_EMULATION) && word == 4;
+}
 
 static inline bool x86_has_bytes(struct ts_code *code, unsigned long addr,
 				 const char *expected, unsigned int len)

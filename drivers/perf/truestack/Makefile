@@ -8,9 +8,11 @@ ts-here := $(dir $(lastword $(MAKEFILE_LIST)))
 include $(ts-here)compat.mk
 
 ts-objs := isa/code.o $(ts-arch)/frames.o
-ts-objs += $(patsubst %.c,$(ts-arch)/%.o,$(notdir $(wildcard $(ts-here)$(ts-arch)/decode*.c)))
+ts-port = $(patsubst %.c,$(ts-arch)/%.o,$(notdir $(wildcard $(ts-here)$(ts-arch)/$(1).c)))
+ts-objs += $(filter-out $(call ts-port,*32*),$(call ts-port,decode*))
+ts-objs += $(if $(CONFIG_IA32_EMULATION)$(and $(CONFIG_ARM64),$(CONFIG_COMPAT)),$(call ts-port,*32*))
 ts-objs += $(addprefix scan/,path.o explore.o site.o sweep.o exit.o chain.o forward.o)
-ts-objs += $(addprefix scan/,prove.o backward.o scan.o)
+ts-objs += $(addprefix scan/,arguments.o prove.o backward.o scan.o)
 ts-objs += $(addprefix store/,plain.o footprint.o store.o)
 ts-objs += $(addprefix walk/,space.o ask.o frame.o record.o search.o weigh.o signal.o fast.o walk.o)
 ts-objs += $(addprefix kernel/,main.o stats.o share.o mapping.o page.o text.o user.o stacks.o)

@@ -37,10 +37,12 @@ WRONG_NOISE = "0.005"
 
 LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "libcrypto.so.3",
              "python3", "perl")
-# On MIPS only C++ has tables.
-MIPS_LIBRARIES = ("libstdc++.so.6",)
+# On MIPS only C++ has tables. ARM's are of another kind, and hold only at calls.
+WITH_TABLES = {"armhf": [], "mips64el": ["libstdc++.so.6"], "mipsel": ["libstdc++.so.6"]}
 # The others keep data among their code, or show nothing new.
 DECODED = ("libc.so.6", "libm.so.6", "libsqlite3.so.0")
+# In a stripped file objdump cannot tell ARM from Thumb, or either from data.
+DECODED_STATIC = ("libc.a", "libm.a")
 WITH_STOCK_CHAINS = ("amd64", "arm64", "ppc64el")
 QUICK_ADDRESSES = 10000
 QUICK = r"^decode \S+ libm|^cfi \S+ lib(c|stdc\+\+)\.|^step \S+ (sqlite|throw)$|^build \S+ gcc -O2$"
@@ -58,12 +60,13 @@ Measure = tuple[str, Callable[[], Outcome]]
 
 
 def _file(arch: str, name: str) -> Path:
-    directory = f"lib/{GUESTS[arch].triple}" if name.startswith("lib") else "bin"
-    return sysroot(arch) / "usr" / directory / name
+    directory = f"lib/{GUESTS[arch].triple.replace('i686', 'i386')}"
+    return sysroot(arch) / "usr" / (directory if name.startswith("lib") else "bin") / name
 
 
 def _decoder(arch: str, name: str) -> Outcome:
-    count, differences = disassembly.compare(_file(arch, name))
+    file = _file(arch, name) if name in DECODED else workloads.whole_library(arch, name)
+    count, differences = disassembly.compare(file)
     return Outcome(count > 0 and not differences, f"{len(differences)} of {count} differ",
                    "\n".join(differences[:20]))
 
@@ -87,13 +90,17 @@ def _judge(score: Score, least_exact: float) -> Outcome:
            and ours.percent(ours.wrong) < CHAINS_WRONG and ours.exact >= stock.exact
            and (least_exact > 0 or ours.rooted >= stock.rooted))
     return Outcome(met, f"{ours.percent(ours.exact):.3f}% exact, {ours.percent(ours.wrong):.3f}% "
-                   f"wrong; stock {stock.percent(stock.exact):.1f}% exact", score.summary(5),
+                   f"wrong; stock {stock.percent(stock.exact):.1f}% exact, and {score.lost} "
+                   "samples lose a frame of it", score.summary(5),
                    (Figure("exact", ours.percent(ours.exact), Better.HIGHER, NOISE),
                     Figure("wrong", ours.percent(ours.wrong), Better.LOWER, WRONG_NOISE)))
 
 
 def _stepped(arch: str, command: Sequence[str], every: int) -> Outcome:
-    return _judge(step.step(arch, command, Sampling(every)), CHAINS_EXACT)
+    """The differential oracle does not run 32-bit programs, so this holds them to its promise."""
+    score = step.step(arch, command, Sampling(every))
+    outcome = _judge(score, CHAINS_EXACT)
+    return replace(outcome, met=False) if score.lost and GUESTS[arch].runs_on else outcome
 
 
 def _compiler() -> Outcome:
@@ -134,10 +141,10 @@ def _differential(suite: Suite, name: str) -> Outcome:
 
 def _measures(quick: bool) -> Iterator[Measure]:
     for arch in disassembly.SYNTAXES:
-        for name in DECODED:
+        for name in DECODED_STATIC if arch == "armhf" else DECODED:
             yield f"decode {arch} {name}", partial(_decoder, arch, name)
     for arch in step.DEBIAN:
-        for name in MIPS_LIBRARIES if GUESTS[arch].arch == "mips" else LIBRARIES:
+        for name in WITH_TABLES.get(arch, LIBRARIES):
             yield f"cfi {arch} {name}", partial(_rules, arch, name, quick)
     for arch in step.DEBIAN:
         for name, command in workloads.DEBIAN.items():

@@ -47,14 +47,14 @@ def _prepare(name: str, scratch: Path) -> Fuzzer:
     def seed(corpus: Path) -> None:
         corpus.mkdir()
         if name != PMC:
-            host.run(paths.tool(name, "seeded"), check.real_code(name, scratch), str(SEEDS), corpus)
+            host.run(*check.seeded(name, SEEDS, scratch), corpus)
 
     if name == PMC:
         program = paths.BUILD / FLAVOUR / PMC / "fuzz"
         with host.locked(program.parent):
             host.run("make", "-sC", PROJECT / "tools/testing/pmc", f"O={program.parent}", program)
     else:
-        program = paths.tool(name, "fuzzer", FLAVOUR)
+        program = paths.tool(paths.FUZZED[name][0], "fuzzer", FLAVOUR)
     return Fuzzer(name, program, host.cached(host.CACHE / "fuzzing" / name / "corpus", seed))
 
 
@@ -145,7 +145,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX",
                         help="only fuzzers that match, and no coverage")
     args = parser.parse_args()
-    names = only.choose(args.only, [*paths.TARGETS, PMC])
+    names = only.choose(args.only, [*paths.FUZZED, PMC])
     if args.seconds < 1:
         raise host.Failure("give at least one second")
 

@@ -21,6 +21,7 @@ flags-mips := -DCONFIG_MIPS=1 -DCONFIG_CPU_BIG_ENDIAN=1
 flags-ppc64 := -DCONFIG_CPU_BIG_ENDIAN=1
 flags-amd64 := -DCONFIG_X86=1
 flags-amd64-small := -DCONFIG_X86=1 -DCONFIG_TRUESTACK_SMALL=1
+without-amd64-small := %32
 TARGETS := amd64 amd64-small arm64 mipsel mips ppc64el ppc64
 
 CORE := drivers/perf/truestack
@@ -29,8 +30,8 @@ here = $(addprefix tools/testing/unwind/,$1)
 
 # The isa and scan layers, and what every tool has. They see no header of a higher layer.
 scanner = $(call sources,$(CORE)/isa/*.c $(CORE)/scan/*.c) \
-	$(call sources,arch/$1/truestack/decode*.c arch/$1/truestack/frames.c) \
-	$(call here,lib/space lib/describe arch/$1)
+	$(filter-out $(without-$1),$(call sources,$(addprefix arch/$(arch-$1)/truestack/,decode*.c frames*.c))) \
+	$(call here,lib/space lib/describe arch/$(arch-$1))
 SCAN_TOOLS := rule cfi cases decode
 WALKER := $(call sources,$(CORE)/store/*.c $(CORE)/walk/*.c) $(call here,lib/walking)
 
@@ -60,13 +61,13 @@ all: $(TARGETS)
 
 # $1: the target, $2: the program
 define program
-$(O)/$1/$2: $(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$(arch-$1)) $(call here,$($2-parts)) \
+$(O)/$1/$2: $(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$1) $(call here,$($2-parts)) \
 		$(if $(filter $2,$(SCAN_TOOLS)),,$(WALKER)))
 	$$(CC) $$(CFLAGS) $($2-flags) -o $$@ $$^ $$(LDLIBS)
 endef
 
 define target
-$(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$(arch-$1)) \
+$(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$1) \
 		$(call here,$(foreach p,$(SCAN_TOOLS),$($p-parts)))): LAYERS := $(O)/scan-only
 $(O)/$1/obj/%.o: $(TOP)/%.c Makefile | $(O)/packages
 	@mkdir -p $$(@D)

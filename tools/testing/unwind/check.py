@@ -23,12 +23,13 @@ def libc(guest: str) -> Path:
     return Path(host.run(GUESTS[guest].cc, "-print-file-name=libc.so.6").strip()).resolve()
 
 
-def real_code(target: str, directory: Path) -> Path:
-    """Write a file of raw machine code for one of the Makefile's targets."""
-    guest = paths.TARGETS[target]
+def seeded(name: str, count: int, directory: Path, flavour: str = "") -> Command:
+    """Return the command that makes inputs for one of paths.FUZZED, from its C library."""
+    target, guest, abi = paths.FUZZED[name]
     code = directory / f"{guest}.text"
-    host.run(f"{GUESTS[guest].triple}-objcopy", "-O", "binary", "-j", ".text", libc(guest), code)
-    return code
+    library = libc(guest)
+    host.run(f"{GUESTS[guest].triple}-objcopy", "-O", "binary", "-j", ".text", library, code)
+    return [paths.tool(target, "seeded", flavour), code, str(abi), str(count)]
 
 
 def _assemble(source: Path, directory: Path) -> Path:
@@ -48,9 +49,8 @@ def commands(directory: Path, flavour: str = "") -> Iterator[tuple[str, Command]
         yield source.stem, [paths.tool(elf.target_of(library), "cases", flavour), library]
     for target in ("amd64", "amd64-small"):
         yield f"{target} walker", [paths.tool(target, "walker", flavour)]
-    for target in paths.TARGETS:
-        yield target, [paths.tool(target, "seeded", flavour), real_code(target, directory),
-                       str(SEEDED_INPUTS)]
+    for name in paths.FUZZED:
+        yield name, seeded(name, SEEDED_INPUTS, directory, flavour)
 
 
 def main() -> int:

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
 		if (!space_decode(&image.space, pc, &insn))
 			errx(2, "%s has nothing at %#lx", image.path, pc);
 		printf("%u %s %lx %llx\n", insn.len, flows[insn.flow], insn.target,
-		       insn_writes(&insn));
+		       ts_insn_writes(&insn));
 	}
 	return 0;
 }

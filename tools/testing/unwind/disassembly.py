@@ -5,7 +5,7 @@ A decoder may say that more registers are written than are, but never fewer.
 """
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable
 
@@ -27,6 +27,8 @@ class Syntax:
     numbers: dict[str, int]
     # What a branch adds to its length
     delay: int = 0
+    # The bit of a target that objdump leaves out
+    mode: int = 0
 
 
 def _first_operand(mnemonic: str, operands: str) -> list[str]:
@@ -48,6 +50,20 @@ def _arm64_results(mnemonic: str, operands: str) -> list[str]:
     return names[:2 if re.match(r"ld(n|a?x)?p", mnemonic) else 1] + written_back
 
 
+def _arm_results(mnemonic: str, operands: str) -> list[str]:
+    names = operands.split(",")
+    changed = re.findall(r"\[(\w+)(?:\],|[^]]*\]!)", operands) + re.findall(r"^(\w+)!", operands)
+    changed += ["sp"] * bool(re.match(r"v?(push|pop)", mnemonic))
+    if re.match(r"pop|ldm", mnemonic):
+        return changed + re.findall(r"\w+", operands.partition("{")[2])
+    if re.match(r"v?(st(?!l?r?ex)|push|pop)|vld|f(ld|st)m|cm[pn]|tst|teq|pl[di]", mnemonic):
+        return changed
+    if mnemonic.startswith("mrc"):
+        return names[2:3]
+    two = re.match(r"ldrd|ldrexd|[su]m(ull|lal|aal)", mnemonic) or mnemonic.startswith("vmov")
+    return changed + names[:2 if two and not names[0].startswith(("d", "s", "q")) else 1]
+
+
 def _powerpc_results(mnemonic: str, operands: str) -> list[str]:
     updated = re.findall(r"\((r\d+)\)", operands) if mnemonic.endswith("u") else []
     return updated + ([] if mnemonic.startswith("st") else operands.split(",")[:1])
@@ -62,6 +78,9 @@ _X87_WAITS = re.compile(r"f(stcw|stsw|stenv|save|clex|init)\b")
 _MIPS_NAMES = ("at v0 v1 a0 a1 a2 a3 t0 t1 t2 t3 t4 t5 t6 t7 "
                "s0 s1 s2 s3 s4 s5 s6 s7 t8 t9 k0 k1 gp sp s8 ra")
 
+_ARM_NAMES = "r0 r1 r2 r3 r4 r5 r6 - r8 r9 sl fp ip"
+_ARM_IF = r"(eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)"
+
 SYNTAXES = {
     "amd64": Syntax(
         r".*\(bad\)|\.byte",
@@ -72,6 +91,18 @@ SYNTAXES = {
         r"xchg +%ax,%ax|(lods|scas) ",
         _x86_results,
         {f"%{name}": number for number, names in enumerate(_X86_NAMES) for name in names.split()}),
+    "armhf": Syntax(
+        r"\.word|\.short|\.byte|.*UNDEFINED",
+        {rf"bx{_ARM_IF}? +lr|mov\S* +pc, lr": "return",
+         r"(pop\S* |ldm\S* +(sp|fp)).*pc}|ldr\S* +pc, \[sp": "return",
+         rf"blx?{_ARM_IF}? ": "call", r"bx +pc": "jump", r"udf|bkpt": "stop", r"svc": "next stop",
+         r"bx|tb[bh]|ldm.*pc}|\S+ +pc,": "indirect", r"b(\.[nw])? ": "jump",
+         r"it": "next branch",
+         rf"b{_ARM_IF}(\.[nw])? ": "branch jump", r"cbn?z": "branch"},
+        r"mcr|msr|vmsr|[ls][dt][cf]",
+        _arm_results,
+        {"r7": 29, "lr": 30, "sp": 31} | {name: n for n, name in enumerate(_ARM_NAMES.split())},
+        mode=1),
     "arm64": Syntax(
         r"\.inst|\.word|udf",
         {r"ret": "return", r"bl": "call", r"brk|hlt": "stop", r"br(a[ab]z?)? ": "indirect return",
@@ -96,22 +127,26 @@ SYNTAXES = {
         _powerpc_results,
         {f"r{n}": n for n in range(32)}),
 }
+# A call for the pc, and the lazy resolver's return, are decoded as what they amount to.
+SYNTAXES["i386"] = replace(SYNTAXES["amd64"], flows=SYNTAXES["amd64"].flows | {
+    r"call": "call next", r"ret": "return indirect", r"int ": "next stop"})
 
 
 def _complaint(syntax: Syntax, text: str, length: int, decoded: str) -> str | None:
     size, flow, target, written = decoded.split()
-    text = _X86_PREFIXES.sub("", re.split(r" +(?:#|//) ", text)[0])
+    text = _X86_PREFIXES.sub("", re.split(r" +(?:#|//|@) ", text)[0])
     mnemonic, _, operands = text.partition(" ")
     flows = next((flows for pattern, flows in syntax.flows.items() if re.match(pattern, text)), "")
     if flow not in (flows or "next").split():
         return f"flow {flow}"
-    if _X87_WAITS.match(text):
+    if _X87_WAITS.match(text) or (length == 3 and re.match(r"f\w+ +%st", text)):
         return None if size == "1" else f"length {size}"
     if int(size) != length and not (flows and int(size) == length + syntax.delay):
         return f"length {size}"
     if flows:
         direct = TARGET.search(text) if flow in ("branch", "jump", "call") else None
-        return f"target {target}" if direct and direct[1] != target else None
+        right = not direct or int(direct[1], 16) == int(target, 16) & ~syntax.mode
+        return None if right else f"target {target}"
     if not re.match(syntax.no_result, text):
         for name in syntax.results(mnemonic, operands.replace(" ", "")):
             if name in syntax.numbers and not int(written, 16) >> syntax.numbers[name] & 1:
@@ -121,13 +156,12 @@ def _complaint(syntax: Syntax, text: str, length: int, decoded: str) -> str | No
 
 def compare(file: Path) -> tuple[int, list[str]]:
     """Return how many of a file's instructions were compared, and the differences."""
-    target = elf.target_of(file)
-    syntax = SYNTAXES[target]
+    syntax = SYNTAXES[elf.guest_of(file)]
     listing = elf.disassemble(file, "-j", ".text")
     addresses = list(listing)
-    decoded = subprocess.run([paths.tool(target, "decode"), file], check=True, text=True,
-                             input="".join(f"{address:x}\n" for address in addresses),
-                             stdout=subprocess.PIPE).stdout.splitlines()
+    decoded = subprocess.run([paths.tool(elf.target_of(file), "decode"), file], check=True,
+                             input="".join(f"{pc:x}\n" for pc in elf.with_modes(file, addresses)),
+                             text=True, stdout=subprocess.PIPE).stdout.splitlines()
     code = [(address, end - address, ours)
             for address, end, ours in zip(addresses, addresses[1:], decoded)
             if not re.match(syntax.data, listing[address])]

@@ -35,6 +35,12 @@ typedef long long s64;
 #define BITS_PER_LONG	64
 #define CONFIG_ARCH_SUPPORTS_INT128	1
 
+/* The small build is also the one with no 32-bit tasks. */
+#ifndef CONFIG_TRUESTACK_SMALL
+#define CONFIG_IA32_EMULATION		1
+#define CONFIG_X86_X32_ABI		1
+#endif
+
 /* An option is either undefined or 1, and only "1" has this size as a string. */
 #define HOST_STRING(x)		#x
 #define IS_ENABLED(CONFIG_X)	(sizeof(HOST_STRING(CONFIG_X)) == sizeof("1"))
@@ -85,6 +91,11 @@ static inline s32 sign_extend32(u32 value, int sign)
 static inline s64 sign_extend64(u64 value, int sign)
 {
 	return (s64)(value << (63 - sign)) >> (63 - sign);
+}
+
+static inline u32 ror32(u32 word, unsigned int shift)
+{
+	return word >> (shift & 31) | word << (-shift & 31);
 }
 
 /* The kernel's multiplier, so that the store has the same collisions. */

@@ -15,6 +15,10 @@ BUILD = Path(os.environ.get("TRUESTACK_UNWIND_BUILD")
 TARGETS = {"amd64": "amd64", "amd64-small": "amd64", "arm64": "arm64", "mipsel": "mipsel",
            "mips": "mipsel", "ppc64el": "ppc64el", "ppc64": "ppc64el"}
 
+# What is fuzzed: a target, the guest whose code seeds it, and the byte that chooses that ABI
+FUZZED = {**{target: (target, guest, 0) for target, guest in TARGETS.items()},
+          "i386": ("amd64", "i386", 2), "armhf": ("arm64", "armhf", 2)}
+
 # Other ways to build: a directory, and variables for make
 FLAVOURS = {"": (), "fuzzing": (
     "CC=clang", "EXTRA_CFLAGS=-O1 -fsanitize=fuzzer-no-link,address,undefined "

@@ -37,7 +37,8 @@ int main(int argc, char **argv)
 	cost = space_scan(&image.space, pc, interrupted, &rule);
 	printf("cost:      %d\n", cost);
 	printf("truestack: %s\n", describe_rule(&rule).s);
-	if (row_at(dwarf_getcfi_elf(image.elf), pc - !interrupted, &row) &&
+	if (row_at(image.space.abi, dwarf_getcfi_elf(image.elf), (pc & ~target_mode_bits) - !interrupted,
+		   &row) &&
 	    row_rule(&row, image.space.abi, &expected))
 		printf(".eh_frame: %s\n", describe_rule(&expected).s);
 	return 0;

@@ -62,6 +62,7 @@ class Score:
                 for name, *words in map(str.split, totals.splitlines())}
         self.ours = Verdicts(*rows.pop("ours"))
         self.stock = Verdicts(*rows.pop("stock"))
+        self.lost, = rows.pop("lost")  # samples whose stock chain is true, and has more than ours
         self.frames, self.records = rows.pop("frames")
         self.decoded, self.decoded_p99 = rows.pop("decoded")
         self.unverified, = rows.pop("unverified", [0])
@@ -76,7 +77,7 @@ class Score:
             f"{self.records} frames came from records"
             + f"; {self.unverified} more had no known chain" * bool(self.unverified),
             f"truestack: {self.ours}",
-            f"stock:     {self.stock}",
+            f"stock:     {self.stock}; {self.lost} samples lose a true frame of it",
             f"decoded:   {self.decoded / samples:.1f} a sample; 99th percentile {self.decoded_p99}",
             "ends:      " + ", ".join(f"{name} {count}" for name, count in self.ends.items()),
             *map(str, self.faults[:listed]),

@@ -15,11 +15,14 @@ from .sysroot import sysroot
 # QEMU's own algorithm for pointer authentication is much faster than Arm's.
 EMULATORS = {"amd64": ("qemu-x86_64", "-cpu", "Nehalem"),
              "arm64": ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"),
+             # The host's cache of libraries may name its own 32-bit ones.
+             "i386": ("qemu-i386", "-cpu", "Nehalem", "-E", "LD_LIBRARY_PATH=/lib/i386-linux-gnu"),
+             "armhf": ("qemu-arm",),
              "mips64el": ("qemu-mips64el",), "mipsel": ("qemu-mipsel",),
              "ppc64el": ("qemu-ppc64le",),
              "mips": ("qemu-mips",), "mips64": ("qemu-mips64",), "powerpc": ("qemu-ppc",),
              "ppc64": ("qemu-ppc64",)}
-DEBIAN = ("amd64", "arm64", "mips64el", "mipsel", "ppc64el")
+DEBIAN = ("amd64", "i386", "arm64", "armhf", "mips64el", "mipsel", "ppc64el")
 TIMEOUT = 900
 # Fixed, so that a run is the same each time.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "PERL_HASH_SEED": "0",

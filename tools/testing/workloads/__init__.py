@@ -45,6 +45,10 @@ BUILDS = (*(f"{compiler} {level}" for compiler in ("gcc", "clang")
           "gcc -O2 -fstack-protector-all -fstack-clash-protection",
           "gcc -O2 -s -fno-asynchronous-unwind-tables -fno-unwind-tables")
 MORE_BUILDS = {"amd64": ("gcc -O2 -fcf-protection -fno-plt",),
+               "i386": ("gcc -O2 -fcf-protection -fno-plt", "gcc -O2 -mtune=atom"),
+               "armhf": (*(f"{compiler} {level} -marm" for compiler in ("gcc", "clang")
+                           for level in ("-O0", "-O2")), "gcc -O2 -marm -mapcs-frame",
+                         "clang -O2 -mthumb"),
                "arm64": ("gcc -O2 -mbranch-protection=standard",)}
 
 
@@ -79,6 +83,13 @@ def build(arch: str, source: Path, how: str) -> Path:
     key = host.digest(command, *_with_headers(source))
     return host.cached(host.CACHE / "programs" / arch / key,
                        lambda program: host.run(*command, source, "-o", program))
+
+
+def whole_library(arch: str, archive: str) -> Path:
+    """Link all of one of the compiler's static libraries into a program, which need not run."""
+    return build(arch, PROGRAMS / "nest.c",
+                 f"gcc -static -Wl,--whole-archive,-l:{archive},--no-whole-archive,-z,muldefs,"
+                 "--unresolved-symbols=ignore-all")
 
 
 def build_go(arch: str, source: Path) -> Path:

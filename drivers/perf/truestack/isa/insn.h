@@ -60,7 +60,7 @@ enum ts_flow {
 	TS_FLOW_STOP,
 };
 
-/* The call is to the address in target. */
+/* The call is to the address in target. Or that is a case of the switch, beyond its table. */
 #define TS_INSN_DIRECT		BIT(0)
 /* The call or indirect jump is through the pointer at the address in target. */
 #define TS_INSN_VIA_SLOT	BIT(1)
@@ -68,7 +68,7 @@ enum ts_flow {
 #define TS_INSN_VIA_REG		BIT(2)
 /* The indirect jump is of a form that only tail calls have. */
 #define TS_INSN_TAIL		BIT(3)
-/* The branch or return may be skipped, and then it has no effects at all. */
+/* It may be skipped, and then has no effects. With %TS_FLOW_NEXT, so may all up to target. */
 #define TS_INSN_OPTIONAL	BIT(4)
 /* It does nothing, and compilers fill gaps with it. */
 #define TS_INSN_PADDING		BIT(5)
@@ -86,8 +86,13 @@ enum ts_flow {
 #define TS_INSN_TABLE		BIT(11)
 /* It is a system call. */
 #define TS_INSN_SYSCALL		BIT(12)
+/* What follows the call, jump or return looks like a literal pool. */
+#define TS_INSN_BEFORE_DATA	BIT(13)
+/* It ends longjmp(), whose registers are by now partly those of another frame. */
+#define TS_INSN_LONG_JUMP	BIT(14)
 
-#define TS_MAX_OPS	6
+/* Enough to push sixteen registers. */
+#define TS_MAX_OPS	17
 
 /**
  * struct ts_insn - a decoded instruction
@@ -120,6 +125,18 @@ static inline void ts_emit(struct ts_insn *insn, enum ts_op_kind kind,
 static inline void ts_clobber(struct ts_insn *insn, unsigned int reg)
 {
 	insn->clobbers |= BIT_ULL(reg);
+}
+
+/* Return: the registers that @insn changes in any way. */
+static inline u64 ts_insn_writes(const struct ts_insn *insn)
+{
+	const struct ts_op *op;
+	u64 regs = insn->clobbers;
+
+	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++)
+		if (op->kind != TS_OP_STORE)
+			regs |= BIT_ULL(op->reg);
+	return regs;
 }
 
 #endif /* _TRUESTACK_INSN_H */

@@ -45,7 +45,7 @@ struct ts_idiom {
 
 /**
  * struct ts_stretch - instructions to pass over
- * @at: the next one, which the decoder moves on
+ * @at: the next one, which the decoder moves on. It has the mode bits of its pc.
  * @end: it stops at the first that starts here or later. %TS_CODE_SPAN bytes
  *	of each earlier one are valid.
  * @watched: it stops at one that writes any of these registers
@@ -53,8 +53,8 @@ struct ts_idiom {
  * @count: and counts them
  *
  * It also stops at any transfer of control, any instruction with TS_INSN_*
- * flags, any store of a word that is in a watched register or goes through the
- * stack or frame pointer, any copy of the link register, and wherever it likes.
+ * flags, any store of a word that is in a watched register, any copy of the link
+ * register, and wherever it likes.
  */
 struct ts_stretch {
 	const u8 *at;
@@ -70,12 +70,15 @@ struct ts_stretch {
  * @TS_RECORD_AT_TOP: the frame pointer points at its saved value, with the
  *	return address above that and the CFA above both
  * @TS_RECORD_ANYWHERE: the same pair, at any place in the frame
+ * @TS_RECORD_BELOW: the caller's frame pointer, its stack pointer and the return
+ *	address lie just below where the frame pointer points
  * @TS_RECORD_BACK_CHAIN: each frame starts with its caller's stack pointer
  */
 enum ts_record {
 	TS_RECORD_NONE,
 	TS_RECORD_AT_TOP,
 	TS_RECORD_ANYWHERE,
+	TS_RECORD_BELOW,
 	TS_RECORD_BACK_CHAIN,
 };
 
@@ -91,13 +94,16 @@ enum ts_record {
  * @watched: registers that prologues and epilogues usually work with
  * @call_lengths: the lengths that a call can have, commonest first, then 0
  * @align_shift: log2 of the alignment of instructions
- * @mode_bits: the bits of a pc that choose another encoding, which is not skipped
+ * @mode_bits: the bits of a pc that choose another encoding
+ * @mode_in_status: if not 0, an interrupted pc lacks those, and this bit of the
+ *	status register stands for them. A signal frame has that after the pc.
  * @syscall_len: the length of a system call
  * @clone_reach: instructions from clone() to its return, or to its child's code
  * @record: an &enum ts_record
  * @call_pushes: a call pushes its return address. %TS_REG_LR is then no real
  *	register, but where a return puts the address that it pops.
  * @cold_sections: compilers move the unlikely parts of functions far away
+ * @literal_pools: they put data between functions, and within them
  */
 struct ts_isa {
 	bool (*decode)(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
@@ -108,11 +114,13 @@ struct ts_isa {
 	u8 call_lengths[11];
 	u8 align_shift;
 	u8 mode_bits;
+	u8 mode_in_status;
 	u8 syscall_len;
 	u8 clone_reach;
 	u8 record;
 	bool call_pushes;
 	bool cold_sections;
+	bool literal_pools;
 };
 
 /**
@@ -151,6 +159,7 @@ struct ts_sigframe {
  * @entry_reg: if not 0, a register in which an indirect call leaves its target
  * @variant: for the architecture's own use. No two of its ABIs with one word
  *	size have the same.
+ * @args_on_stack: nearly every call pushes arguments, and a callee may pop some
  */
 struct ts_abi {
 	const struct ts_isa *isa;
@@ -163,6 +172,7 @@ struct ts_abi {
 	u8 link_carrier;
 	u8 entry_reg;
 	u8 variant;
+	bool args_on_stack;
 };
 
 /* Those of the kernel's own instruction set, which are called directly. */
@@ -189,7 +199,7 @@ static __always_inline void ts_skip(const struct ts_code *code, struct ts_stretc
 /* Whether the frame pointer, where code keeps one, points at a frame record. */
 static inline bool ts_has_records(const struct ts_isa *isa)
 {
-	return isa->record == TS_RECORD_AT_TOP || isa->record == TS_RECORD_ANYWHERE;
+	return isa->record != TS_RECORD_NONE && isa->record != TS_RECORD_BACK_CHAIN;
 }
 
 static inline bool ts_has_back_chain(const struct ts_isa *isa)

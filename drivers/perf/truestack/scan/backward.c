@@ -15,6 +15,8 @@
 #define CHUNK		128
 /* How far into a run a prologue can begin. */
 #define PROLOGUE_REACH	128
+/* How far apart the steps of one can be. */
+#define PROLOGUE_LENGTH	48
 #define MAX_PROLOGUES	4
 #define MAX_BARE	6
 #define FUNCTION_ALIGN	16
@@ -74,6 +76,33 @@ static bool pushes_no_register(const struct ts_insn *insn)
 	return insn->flags & TS_INSN_PUSH && insn->ops[0].kind != TS_OP_STORE;
 }
 
+static struct ts_run *add_run(struct ts_scan *scan, unsigned long start, bool after_call)
+{
+	struct ts_run *run = &scan->runs[scan->nr_runs++ % TS_MAX_RUNS];
+
+	*run = (struct ts_run){ start, after_call, false };
+	return run;
+}
+
+/*
+ * Where a function may follow a literal pool, its run can begin with data. So a
+ * prologue begins one of its own. Return: the run after @insn, at @pc if that is not 0.
+ */
+static struct ts_run *start_at_prologue(struct ts_scan *scan, struct ts_run *run,
+					unsigned long pc, const struct ts_insn *insn)
+{
+	const struct ts_run alone = { pc };
+
+	if (!pc || (run && run->prologue && pc - run->start < PROLOGUE_LENGTH) ||
+	    !builds_frame(scan, &alone, pc, insn))
+		return run;
+	if (run && !run->prologue)
+		scan->nr_runs--;
+	run = add_run(scan, pc, false);
+	run->prologue = true;
+	return run;
+}
+
 /* List the runs that start in the chunk that ends at @end. */
 static noinline_for_stack void list_runs(struct ts_scan *scan, unsigned long end)
 {
@@ -101,10 +130,8 @@ static noinline_for_stack void list_runs(struct ts_scan *scan, unsigned long end
 			after_call = false;
 		} else if (between) {
 			between = false;
-			if (at >= first) {
-				run = &scan->runs[scan->nr_runs++ % TS_MAX_RUNS];
-				*run = (struct ts_run){ at, after_call, false };
-			}
+			if (at >= first)
+				run = add_run(scan, at, after_call);
 		}
 		if (run && !run->prologue && pushes_no_register(insn)) {
 			/* That is an argument, so the frame was built before this run. */
@@ -114,7 +141,9 @@ static noinline_for_stack void list_runs(struct ts_scan *scan, unsigned long end
 		next = at + insn->len;
 		flow = insn->flow;
 		ends_run = flow > TS_FLOW_BRANCH && !(insn->flags & TS_INSN_OPTIONAL);
-		if (run && !run->prologue)
+		if (scan->ex.code.isa->literal_pools)
+			run = start_at_prologue(scan, run, at >= first && at < end ? at : 0, insn);
+		else if (run && !run->prologue)
 			run->prologue = builds_frame(scan, run, at, insn);
 		if (ends_run) {
 			/* Most runs after a call are of no interest. */
@@ -180,12 +209,17 @@ static void try_run(struct ts_scan *scan, struct search *search,
 	struct ts_rule leaf;
 
 	if (run->prologue) {
-		search->nr_prologues++;
-		if (!search->nearest && !may_push_arguments(scan->ex.code.isa, run))
-			search->nearest = run->start;
+		if (scan->ex.code.abi->args_on_stack && ts_prepares_call(&scan->ex, run->start))
+			return;
 		found = try_entry(scan, run->start, ts_proof_limit(scan, run->start), false,
 				  search->rule);
 		search->found = found ?: search->found;
+		/* That has made calls with the stack misaligned, so it began among them. */
+		if (found == TS_DOUBTFUL && scan->ex.code.abi->args_on_stack)
+			return;
+		search->nr_prologues++;
+		if (!search->nearest && !may_push_arguments(scan->ex.code.isa, run))
+			search->nearest = run->start;
 	} else if (!(scan->ahead.flags & TS_SAW_BODY) && !run->after_call && !search->found &&
 		   !search->nr_prologues && search->nr_bare++ < MAX_BARE) {
 		if (try_entry(scan, run->start, BARE_LIMIT, false,

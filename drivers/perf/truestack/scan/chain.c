@@ -18,6 +18,23 @@ static bool may_save_link(const struct ts_abi *abi, const struct ts_store *store
 	       store->value.base == abi->link_carrier;
 }
 
+/*
+ * Whether a register takes the return address into the call. Go's way to grow its
+ * stack does that before there is any frame:
+ *
+ *	mflr	r5
+ *	bl	runtime.morestack
+ */
+static bool carries_link(const struct ts_path *path)
+{
+	unsigned int reg;
+
+	for (reg = 0; reg < TS_NR_REGS; reg++)
+		if (reg != TS_REG_LR && ts_same(ts_path_reg(path, reg), ts_sum(TS_REG_LR, 0)))
+			return true;
+	return false;
+}
+
 /* Give @scan->chain a rule, if @path has followed the ABI from the pc to its first call. */
 void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path)
 {
@@ -39,6 +56,8 @@ void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path)
 		else if (rule.sp.loaded && may_save_link(machine->abi, store))
 			return;
 	}
+	if (rule.ra.loaded && carries_link(path))
+		return;
 	scan->chain = rule;
 	ts_explore_shorten(&scan->ex, CHAIN_LIMIT);
 }

@@ -110,6 +110,26 @@ static bool pops_arguments_without_record(struct ts_scan *scan, struct exit *exi
 }
 
 /*
+ * V8's baseline functions call a subroutine that builds their frame, and returns below it:
+ *
+ *	pop	%r15
+ *	push	%rbp
+ *	mov	%rsp, %rbp
+ * pc:	push	%rsi
+ *	push	%r15
+ *	ret
+ */
+static bool builds_callers_frame(struct ts_scan *scan, struct exit *exit)
+{
+	if (!scan->ex.code.isa->call_pushes || exit->cfa.base != TS_REG_SP || exit->cfa.offset >= 0 ||
+	    exit->ra.loaded || !ts_same(exit->fp, ts_sum(TS_REG_FP, 0)))
+		return false;
+	exit->cfa.offset = 0;
+	exit->inexact = true;
+	return true;
+}
+
+/*
  * OpenSSL's SHA-2 lowers the stack pointer each time round a loop, so the way
  * out is right only the last time. It takes the old one along by a push:
  *
@@ -165,6 +185,7 @@ static const struct {
 	{ "kept register used as scratch", uses_kept_as_scratch },
 	{ "arguments popped after a record", pops_arguments_after_record },
 	{ "arguments popped without a record", pops_arguments_without_record },
+	{ "frame built for the caller", builds_callers_frame },
 	{ "stack that grows in a loop", carries_old_sp },
 	{ "end of an exception", unwinds_exception },
 };
@@ -181,9 +202,10 @@ static bool is_ordinary(const struct ts_scan *scan, const struct exit *exit)
 }
 
 /* Whether a function could end with this stack pointer and return address. */
-static bool is_possible(const struct exit *exit)
+static bool is_possible(const struct exit *exit, int word)
 {
 	struct ts_value cfa = exit->cfa, ra = exit->ra;
+	int above = exit->loaded.offset + word;
 
 	if (!is_usable(cfa) || !is_usable(ra) || (cfa.base == TS_REG_SP && cfa.offset < 0))
 		return false;
@@ -191,6 +213,9 @@ static bool is_possible(const struct exit *exit)
 		return !ra.offset && !ts_is_stack(ra) && ra.base != TS_BASE_LOADED;
 	if ((ra.base == TS_REG_SP && ra.offset < 0) || (exit->inexact && ra.offset >= cfa.offset))
 		return false;
+	/* One instruction may load both from the frame: "ldm sp, {fp, sp, pc}" */
+	if (cfa.base == TS_BASE_LOADED && ts_same(ra, ts_word_at(exit->loaded.base, above)))
+		return true;
 	return ra.base == cfa.base || (ts_is_stack(ra) && ts_is_stack(cfa));
 }
 
@@ -268,7 +293,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct exit *exit, str
 		for (i = 0; i < ARRAY_SIZE(idioms); i++)
 			if (idioms[i].apply(scan, exit))
 				ts_trace(idioms[i].name, scan->ex.at);
-	if (!is_possible(exit) || pops_what_nobody_saved(scan, exit))
+	if (!is_possible(exit, word) || pops_what_nobody_saved(scan, exit))
 		return TS_NOTHING;
 
 	*rule = (struct ts_rule){

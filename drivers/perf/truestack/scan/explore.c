@@ -153,6 +153,16 @@ void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc)
 	ex->path = NULL;
 }
 
+/* Let it go on after its call or indirect jump, which may have been the end of the code. */
+void ts_explore_fall_through(struct ts_explorer *ex)
+{
+	bool data = ex->insn.flags & TS_INSN_BEFORE_DATA;
+
+	if (data)
+		ex->path->flags |= TS_PATH_DOUBTFUL;
+	ts_explore_resume(ex, ex->path->pc, data ? TS_RANK_UNLIKELY : TS_RANK_ORDINARY);
+}
+
 /* Queue a copy of @from at @pc, if there is room and @pc is new. */
 void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
 		     unsigned long pc, enum ts_rank rank)
@@ -208,7 +218,7 @@ unsigned long ts_explore_pass(struct ts_explorer *ex, unsigned long pc, unsigned
 {
 	struct ts_stretch stretch = { .watched = ex->code.isa->watched };
 
-	if (pc & ex->code.isa->mode_bits || pc == end)
+	if (pc == end)
 		return pc;
 	pc = skip_to(&ex->code, pc, end, &stretch);
 	ex->code.budget -= stretch.count;
@@ -234,8 +244,7 @@ static __always_inline void skip(struct ts_explorer *ex, struct ts_path *path)
 /* Return: false if the path ends, or must wait, within the block. */
 static bool run(struct ts_explorer *ex, struct ts_path *path)
 {
-	const bool skips = ex->watched && !(path->pc & ex->code.isa->mode_bits) &&
-			   (ex->count >= ex->careful || path->flags & TS_PATH_CALLED);
+	const bool skips = ex->watched && (ex->count >= ex->careful || path->flags & TS_PATH_CALLED);
 	const unsigned long start = path->pc;
 	struct ts_insn *insn = &ex->insn;
 	bool first = true;
@@ -260,7 +269,7 @@ static bool run(struct ts_explorer *ex, struct ts_path *path)
 		first = false;
 		ex->count++;
 		if (insn->flags & TS_INSN_OPTIONAL)
-			ts_explore_fork(ex, path, path->pc + insn->len,
+			ts_explore_fork(ex, path, insn->flow ? path->pc + insn->len : insn->target,
 					path->rank);
 		ts_path_execute(&ex->machine, path, insn);
 		ex->code.budget -= ex->machine.searched / STORES_PER_UNIT;

@@ -90,6 +90,7 @@ bool ts_explore_seen(const struct ts_explorer *ex, unsigned long pc);
 void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
 		       enum ts_rank rank);
 void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc);
+void ts_explore_fall_through(struct ts_explorer *ex);
 void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
 		     unsigned long pc, enum ts_rank rank);
 

@@ -42,7 +42,7 @@ static enum ts_confidence indirect_jump(struct ts_scan *scan, struct ts_rule *ru
 	path->flags |= TS_PATH_SWITCH;
 	if (!scan->sweep.body.pc)
 		ts_sweep_set_body(&scan->sweep, ex);
-	ts_explore_resume(ex, path->pc, TS_RANK_ORDINARY);
+	ts_explore_fall_through(ex);
 	return TS_NOTHING;
 }
 
@@ -110,10 +110,13 @@ static bool has_built_frame(const struct ts_explorer *ex, const struct ts_path *
 }
 
 /* What a path's first call tells of the state at the pc. */
-static void first_call(struct ts_scan *scan, const struct ts_path *path)
+static void first_call(struct ts_scan *scan, struct ts_path *path, unsigned long at)
 {
 	struct ts_explorer *ex = &scan->ex;
 
+	if (ex->code.abi->args_on_stack && !(path->flags & TS_PATH_MOVED) &&
+	    ts_leaves_arguments(ex, at, path->pc))
+		path->flags |= TS_PATH_PUSHED;
 	if (ts_has_back_chain(ex->code.isa) && !scan->chain.kind)
 		ts_chain_at_call(scan, path);
 	if (!scan->interrupted || ex->code.isa->call_pushes)
@@ -124,12 +127,13 @@ static void first_call(struct ts_scan *scan, const struct ts_path *path)
 		scan->ahead.flags |= TS_SAW_PROLOGUE;
 }
 
-static void call(struct ts_scan *scan, struct ts_path *path)
+/* @at: where the call stands */
+static void call(struct ts_scan *scan, struct ts_path *path, unsigned long at)
 {
 	struct ts_value sp = ts_path_sp(path);
 
 	if (!(path->flags & TS_PATH_CALLED))
-		first_call(scan, path);
+		first_call(scan, path, at);
 	if (!(path->flags & TS_PATH_MOVED))
 		scan->ahead.flags |= TS_SAW_BODY;
 	if (sp.base == TS_REG_SP && sp.offset > scan->top_call_sp)
@@ -156,22 +160,25 @@ static bool meets_known_rule(struct ts_scan *scan, unsigned long pc, bool interr
 	/* What follows a tail call may be the middle of a function with a frame. */
 	if ((scan->ex.path->flags & (TS_PATH_SWITCH | TS_PATH_CALLED)) == TS_PATH_SWITCH)
 		return false;
-	return scan->recall && is_in_reach(scan, pc) &&
-	       scan->recall(scan, pc, interrupted, &known) &&
-	       known.confidence == TS_SURE && !known.flags &&
+	if (!scan->recall || !is_in_reach(scan, pc) || !scan->recall(scan, pc, interrupted, &known))
+		return false;
+	/* A whole scan from there has found no end, so this one need not last much longer. */
+	if (known.flags & TS_SAW_NO_END && scan->ex.count >= LONG_WAY)
+		ts_explore_shorten(&scan->ex, DOUBT_LIMIT);
+	return known.confidence == TS_SURE && !known.flags &&
 	       ts_exit_by_rule(scan, &known, rule) == TS_SURE;
 }
 
 /* Leave a place at which later scans of a long function can stop. */
-static void note_waypoint(struct ts_scan *scan, struct ts_path *path)
+static void note_waypoint(struct ts_scan *scan, struct ts_path *path, unsigned long pc)
 {
-	long offset = scan->ex.at - scan->pc;
-
-	if (scan->nr_waypoints == TS_MAX_WAYPOINTS - 1 || !is_in_reach(scan, scan->ex.at) ||
+	if (scan->nr_waypoints == TS_MAX_WAYPOINTS - 1 || !is_in_reach(scan, pc) ||
 	    !ts_same(ts_path_sp(path), ts_sum(TS_REG_SP, 0)) ||
 	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
 		return;
-	scan->waypoints[++scan->nr_waypoints] = (struct ts_waypoint){ offset, path->waypoint };
+	scan->waypoints[++scan->nr_waypoints] = (struct ts_waypoint){
+		pc - scan->pc, path->waypoint, pc != path->pc
+	};
 	path->waypoint = scan->nr_waypoints;
 	scan->next_waypoint = scan->ex.count + WAYPOINT_GAP + 4 * scan->nr_waypoints;
 }
@@ -181,7 +188,12 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 	struct ts_explorer *ex = &scan->ex;
 	struct ts_path *path = ex->path;
 
-	switch (ex->insn.flow) {
+	if (ex->insn.flags & TS_INSN_LONG_JUMP) {
+		if (!(path->flags & TS_PATH_CALLED))
+			scan->ahead.flags |= TS_SAW_EH_RETURN | TS_SAW_EH_NEAR;
+		return TS_NOTHING;
+	}
+	switch (ex->insn.flags & TS_INSN_OUTERMOST ? TS_FLOW_NEXT : ex->insn.flow) {
 	case TS_FLOW_NEXT:
 		if (path->flags & TS_PATH_CALLED)
 			break;
@@ -191,18 +203,22 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 		if (!ex->insn.nr_ops && meets_known_rule(scan, ex->at, true, rule))
 			return TS_SURE;
 		if (!ex->insn.nr_ops && ex->count >= scan->next_waypoint)
-			note_waypoint(scan, path);
+			note_waypoint(scan, path, ex->at);
 		branch(ex);
 		break;
 	case TS_FLOW_JUMP:
 		jump(scan);
 		break;
 	case TS_FLOW_CALL:
-		call(scan, path);
+		call(scan, path, ex->at);
+		if (ex->code.abi->args_on_stack)
+			ts_pop_for_callee(ex, path);
 		if (meets_known_rule(scan, path->pc, false, rule))
 			return TS_SURE;
+		if (ex->count >= max_t(unsigned int, scan->next_waypoint, LONG_WAY))
+			note_waypoint(scan, path, path->pc);
 		path->flags |= TS_PATH_RETURNED;
-		ts_explore_resume(ex, path->pc, TS_RANK_ORDINARY);
+		ts_explore_fall_through(ex);
 		break;
 	case TS_FLOW_INDIRECT:
 		return indirect_jump(scan, rule);
@@ -252,8 +268,10 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 	scan->nr_waypoints = 0;
 	scan->next_waypoint = scan->recall ? WAYPOINT_GAP : UINT_MAX;
 	ts_sweep_init(&scan->sweep);
-	if (!scan->interrupted)
-		call(scan, path);
+	if (!scan->interrupted) {
+		call(scan, path, scan->pc - scan->call_len);
+		path->flags |= scan->before_data ? TS_PATH_DOUBTFUL : 0;
+	}
 	while (best != TS_SURE && next_block(scan)) {
 		found = end_block(scan, &next);
 		if (found && next.kind == TS_RULE_ROOT)

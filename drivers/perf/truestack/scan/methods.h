@@ -32,6 +32,11 @@ enum ts_confidence ts_exit_by_rule(struct ts_scan *scan, const struct ts_rule *k
 				   struct ts_rule *rule);
 bool ts_is_tail_call(struct ts_scan *scan);
 
+/* arguments.c */
+bool ts_leaves_arguments(struct ts_explorer *ex, unsigned long call, unsigned long ra);
+bool ts_prepares_call(struct ts_explorer *ex, unsigned long at);
+void ts_pop_for_callee(struct ts_explorer *ex, struct ts_path *path);
+
 /* chain.c */
 void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path);
 void ts_chain_weigh(struct ts_scan *scan, enum ts_confidence returns, struct ts_rule *rule);
@@ -57,11 +62,12 @@ enum ts_site {
 	TS_SITE_CALL,
 };
 
-/* What the instructions shortly before an address do. A call ends the last two. */
+/* What the instructions shortly before an address do. A call ends the last three. */
 #define TS_RUN_OUTERMOST	BIT(0)
 #define TS_RUN_SWITCHES_STACK	BIT(1)
 #define TS_RUN_RAISES_SP	BIT(2)
 #define TS_RUN_LEAVES_RECORD	BIT(3)
+#define TS_RUN_ENDS_IN_PUSH	BIT(4)	/* of those that move the stack pointer */
 
 enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra);
 unsigned int ts_run_before(struct ts_explorer *ex, unsigned long pc);

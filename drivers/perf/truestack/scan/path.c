@@ -55,6 +55,18 @@ static struct ts_value rebase(const struct ts_machine *machine,
 	return ts_sum(TS_BASE_LOADED, 0);
 }
 
+/* Popping the arguments of later calls does not pay for the first. */
+static void count_later_words(const struct ts_machine *machine, struct ts_path *path,
+			      struct ts_value sp)
+{
+	struct ts_value old = ts_path_sp(path);
+	int words = path->later_words + (old.offset - sp.offset) / machine->abi->word;
+
+	path->later_words = min_t(int, words, U8_MAX);
+	if (words < 0 || sp.base != old.base)
+		path->flags &= ~TS_PATH_OWES_POP;
+}
+
 static void set_sp(const struct ts_machine *machine, struct ts_path *path,
 		   struct ts_value sp)
 {
@@ -66,13 +78,15 @@ static void set_sp(const struct ts_machine *machine, struct ts_path *path,
 	if (sp.base >= TS_BASE_STALE && old.base == TS_BASE_OPAQUE &&
 	    ts_path_reg(path, TS_REG_FP).base == TS_BASE_OPAQUE)
 		sp = plus(old, -FAR_BELOW);
+	if (unlikely(path->flags & TS_PATH_OWES_POP))
+		count_later_words(machine, path, sp);
 	if (sp.base >= TS_BASE_STALE || is_constant(sp)) {
 		retire_base(path, TS_BASE_OPAQUE);
 		sp = ts_sum(TS_BASE_OPAQUE, 0);
 		path->flags &= ~TS_PATH_POPPED;
 	} else if (sp.base != old.base || sp.offset > old.offset) {
 		path->flags |= TS_PATH_POPPED | TS_PATH_UNWOUND;
-		path->flags &= ~(TS_PATH_PUSHED | TS_PATH_OWES_POP);
+		path->flags &= ~TS_PATH_PUSHED;
 		if (sp.base != old.base)
 			path->flags &= ~TS_PATH_UNPOPPED;
 	} else if (sp.offset < old.offset) {
@@ -283,6 +297,8 @@ void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 		set_sp(machine, path, TS_UNKNOWN);
 	path->known &= ~insn->clobbers | BIT_ULL(TS_REG_SP);
 	path->pc += insn->len;
+	if (insn->flow == TS_FLOW_INDIRECT && insn->flags & TS_INSN_DIRECT)
+		path->pc = insn->target;
 }
 
 /* Apply what a function may do between its call and its return. */
@@ -292,8 +308,10 @@ void ts_path_call(const struct ts_machine *machine, struct ts_path *path)
 
 	if (sp.base != path->call_sp.base || sp.offset > path->call_sp.offset)
 		path->call_sp = sp;
-	if (path->flags & TS_PATH_PUSHED)
+	if ((path->flags & (TS_PATH_PUSHED | TS_PATH_OWES_POP)) == TS_PATH_PUSHED) {
 		path->flags |= TS_PATH_OWES_POP;
+		path->later_words = 0;
+	}
 	path->nr_calls += path->nr_calls < U8_MAX;
 	path->known &= machine->abi->preserved;
 	if (!machine->abi->isa->call_pushes)

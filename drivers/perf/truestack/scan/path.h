@@ -69,6 +69,7 @@ struct ts_machine {
  * @last_store: head of this path's list of stores, or 0
  * @nr_stores: length of the list
  * @nr_calls: calls stepped over
+ * @later_words: with %TS_PATH_OWES_POP, those pushed since that call and not popped
  * @rank: the queue that it waits in
  * @next: the path behind it there
  * @waypoint: the last that it has passed, or 0
@@ -83,6 +84,7 @@ struct ts_path {
 	u16 last_store;
 	u8 nr_stores;
 	u8 nr_calls;
+	u8 later_words;
 	u8 rank;
 	u8 next;
 	u8 waypoint;

@@ -10,6 +10,7 @@
 #define DISPATCH_LIMIT	(256 * TS_COST_DECODE)
 /* In instructions */
 #define LONGEST_PROLOGUE	64
+#define LONGEST_STUB		2
 /* In bytes */
 #define LONGEST_FUNCTION	(256UL << 10)
 
@@ -96,30 +97,33 @@ static struct ts_value find_saved(const struct ts_explorer *ex, unsigned int reg
 	return saved ? restate_slot(ex, saved->addr) : TS_UNKNOWN;
 }
 
+/* A realigned frame holds a pointer to the old stack. Later copies of it are arguments. */
+static const struct ts_store *find_old_sp(const struct ts_explorer *ex)
+{
+	const struct ts_store *store, *first = NULL;
+
+	ts_for_each_store(store, &ex->machine, ex->path)
+		if (store->value.base == TS_REG_SP && !store->value.loaded &&
+		    store->addr.base != TS_REG_SP && restate_slot(ex, store->addr).loaded)
+			first = store;
+	return first;
+}
+
 static bool find_cfa(const struct ts_explorer *ex, struct ts_rule *rule)
 {
 	int word = ex->code.abi->word, cfa = ts_call_bytes(ex->code.abi);
 	struct ts_value sp = ts_path_sp(ex->path);
-	const struct ts_store *store;
+	const struct ts_store *old_sp;
 
 	if (sp.base == TS_REG_SP && sp.offset > 0)
 		return false;
 	rule->sp = restate(ex, ts_sum(TS_REG_SP, cfa));
-	if (rule->sp.base != TS_BASE_UNKNOWN)
-		return true;
-
-	/* A realigned frame holds a pointer to the old stack. */
-	ts_for_each_store(store, &ex->machine, ex->path) {
-		if (store->value.base != TS_REG_SP || store->value.loaded ||
-		    store->addr.base == TS_REG_SP)
-			continue;
-		rule->sp = restate_slot(ex, store->addr);
-		rule->bias = (cfa - store->value.offset) / word;
-		if (rule->sp.loaded &&
-		    rule->bias * word == cfa - store->value.offset)
-			return true;
-	}
-	return false;
+	old_sp = ts_is_stack(rule->sp) ? NULL : find_old_sp(ex);
+	if (!old_sp)
+		return rule->sp.base != TS_BASE_UNKNOWN;
+	rule->sp = restate_slot(ex, old_sp->addr);
+	rule->bias = (cfa - old_sp->value.offset) / word;
+	return rule->bias * word == cfa - old_sp->value.offset;
 }
 
 static enum ts_confidence make_rule(struct ts_scan *scan, struct ts_rule *rule)
@@ -153,7 +157,7 @@ static void note_body(struct ts_scan *scan)
 	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(body), entry_lr = ts_sum(TS_REG_LR, 0);
 	int closer = is_on_the_way(scan, path) - is_on_the_way(scan, body);
 
-	if (path->flags & (TS_PATH_SWEPT | TS_PATH_PUSHED) ||
+	if (path->flags & (TS_PATH_SWEPT | TS_PATH_PUSHED | TS_PATH_OWES_POP) ||
 	    ts_same(sp, ts_sum(TS_REG_SP, 0)))
 		return;
 	if (body->pc && closer <= 0 && (closer || sp.base != old.base || sp.offset <= old.offset))
@@ -174,7 +178,7 @@ static bool is_aligned_call(const struct ts_explorer *ex)
 {
 	struct ts_value sp = ts_path_sp(ex->path);
 
-	return !ex->code.isa->call_pushes || sp.base != TS_REG_SP ||
+	return !ex->code.isa->call_pushes || sp.base != TS_REG_SP || ex->insn.flags & TS_INSN_SYSCALL ||
 	       !((sp.offset - ex->code.abi->word) % ex->code.abi->align);
 }
 
@@ -192,9 +196,14 @@ static bool call(struct ts_scan *scan)
 	ts_path_call(&ex->machine, path);
 	if (path->pc == scan->pc && !scan->interrupted)
 		return true;
+	if (ex->code.abi->args_on_stack)
+		ts_pop_for_callee(ex, path);
 	note_body(scan);
 	path->flags |= TS_PATH_RETURNED;
-	ts_explore_hurry(ex, path->pc);
+	if (ex->insn.flags & TS_INSN_BEFORE_DATA)
+		ts_explore_fall_through(ex);
+	else
+		ts_explore_hurry(ex, path->pc);
 	return false;
 }
 
@@ -205,6 +214,8 @@ static void branch(struct ts_scan *scan)
 	unsigned long near = ex->path->pc, far = ex->insn.target;
 	unsigned long last = scan->pc - !scan->interrupted;
 
+	if (ex->code.abi->args_on_stack)
+		note_body(scan);
 	if (last - far < last - near)
 		swap(near, far);
 	ts_explore_fork(ex, ex->path, far,
@@ -219,8 +230,12 @@ static void indirect_jump(struct ts_scan *scan)
 
 	if (ex->insn.flags & TS_INSN_VIA_SLOT && scan->follows_slots)
 		target = scan->read_slot(scan, ex->insn.target);
+	scan->open |= !target;
 	if (target) {
 		ts_explore_hurry(ex, target);
+	} else if (ex->insn.flags & TS_INSN_TAIL && ex->count <= LONGEST_STUB &&
+		   !(ex->insn.flags & TS_INSN_VIA_SLOT) && ex->at - scan->entry < TS_CODE_SPAN) {
+		scan->in_stub = true;
 	} else {
 		note_body(scan);
 		note_end(scan);
@@ -291,6 +306,8 @@ enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
 		ex->goal = scan->pc;
 	scan->entry = entry;
 	scan->returns = false;
+	scan->in_stub = false;
+	scan->open = false;
 	ts_sweep_init(&scan->sweep);
 	do {
 		while (ts_explore_block(ex)) {

@@ -117,7 +117,7 @@ enum ts_confidence {
 #define TS_SAW_EXIT		BIT(8)
 /* The function has just moved to another stack, on which it has no caller. */
 #define TS_SAW_STACK_SWITCH	BIT(9)
-/* The function ends by unwinding an exception: see exit.c. */
+/* The function ends by unwinding an exception (see exit.c), or is longjmp(). */
 #define TS_SAW_EH_RETURN	BIT(10)
 /* That end is so near that the saved registers may be another frame's. */
 #define TS_SAW_EH_NEAR		BIT(11)
@@ -125,7 +125,9 @@ enum ts_confidence {
 #define TS_SAW_TOO_LITTLE	BIT(12)
 /* Its reader has added that some of the code was not in memory. */
 #define TS_SAW_ABSENT		BIT(13)
-#define TS_SAW_ANY		GENMASK(13, 3)
+/* A proof has followed its function to every end, and the pc is not in it. */
+#define TS_SAW_ALL		BIT(14)
+#define TS_SAW_ANY		GENMASK(14, 3)
 
 /**
  * struct ts_rule - how to get from a frame to its caller's

@@ -115,6 +115,12 @@ static void at_return(struct ts_scan *scan, struct ts_rule *rule)
 		rule->kind = TS_RULE_UNREADABLE;
 		break;
 	case TS_SITE_CALL:
+		if (scan->ex.other.flags & TS_INSN_OUTERMOST) {
+			rule->kind = TS_RULE_ROOT;
+			break;
+		}
+		scan->call_len = scan->ex.other.len;
+		scan->before_data = scan->ex.other.flags & TS_INSN_BEFORE_DATA;
 		follow(scan, rule);
 		break;
 	case TS_SITE_PADDING:
@@ -146,8 +152,13 @@ static void answer(struct ts_scan *scan, const struct ts_question *question,
 		found = question->method == TS_BACKWARD ? ts_scan_backward(scan, rule) :
 							  ts_scan_proof(scan, question->entry, rule);
 	}
-	if (!found)
-		*rule = (struct ts_rule){ .flags = ts_explore_spent(&scan->ex) ? TS_SAW_NO_END : 0 };
+	if (!found) {
+		*rule = (struct ts_rule){};
+		if (ts_explore_spent(&scan->ex) || (question->method == TS_PROOF && scan->in_stub))
+			rule->flags = TS_SAW_NO_END;
+		else if (question->method == TS_PROOF && scan->returns && !scan->open && !scan->ex.code.faults)
+			rule->flags = TS_SAW_ALL;
+	}
 	rule->confidence = found;
 }
 

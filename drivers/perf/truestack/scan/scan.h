@@ -52,10 +52,14 @@ struct ts_question {
 #define TS_MAX_RUNS	16
 #define TS_MAX_WAYPOINTS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 16 : 48)
 
-/* A branch, @offset bytes from the pc, at which the stack and frame pointers are the same. */
+/*
+ * A place, @offset bytes from the pc, at which the stack and frame pointers are the
+ * same: a branch if @interrupted, or else a return address.
+ */
 struct ts_waypoint {
 	s32 offset;
 	u8 before;
+	bool interrupted;
 };
 
 /* Straight-line code between jumps, returns and calls. */
@@ -85,6 +89,8 @@ struct ts_sweep {
  *	the very same code. A scan can stop where it meets one.
  * @pc: from the question
  * @interrupted: likewise
+ * @call_len: in %TS_FORWARD, the length of the call before a return address
+ * @before_data: and whether that has %TS_INSN_BEFORE_DATA
  * @ahead: likewise; in %TS_FORWARD, it gathers the TS_SAW_* flags
  * @covers: in %TS_FORWARD, the instructions of @pc's line that share its rule
  * @trail: in %TS_FORWARD, the last of a list of @waypoints that share its rule too, or 0
@@ -95,6 +101,8 @@ struct ts_sweep {
  * @top_call_sp: in %TS_FORWARD, the highest stack pointer at a call, less that at @pc
  * @entry: where the current proof began
  * @returns: that has met a return
+ * @in_stub: it has ended in a stub whose target the code does not tell
+ * @open: it has met any jump whose target it does not know
  * @follows_slots: it uses @read_slot
  * @nr_runs: in %TS_BACKWARD, the runs in one stretch of code
  * @runs: the last of those; run n is at n % %TS_MAX_RUNS
@@ -109,6 +117,8 @@ struct ts_scan {
 		       struct ts_rule *rule);
 	unsigned long pc;
 	bool interrupted;
+	u8 call_len;
+	bool before_data;
 	struct ts_rule ahead;
 	u64 covers;
 	u8 trail;
@@ -119,6 +129,8 @@ struct ts_scan {
 	int top_call_sp;
 	unsigned long entry;
 	bool returns;
+	bool in_stub;
+	bool open;
 	bool follows_slots;
 	unsigned int nr_runs;
 	struct ts_run runs[TS_MAX_RUNS];

@@ -64,6 +64,8 @@ static unsigned int features(const struct ts_isa *isa, const struct ts_insn *ins
 	if (op->kind == TS_OP_LOAD && op->reg == TS_REG_SP && op->base != TS_REG_SP &&
 	    op->base != TS_REG_FP)
 		found |= TS_RUN_SWITCHES_STACK;
+	if (insn->flags & TS_INSN_PUSH)
+		found |= TS_RUN_ENDS_IN_PUSH;
 	if (raises_sp(insn))
 		found |= TS_RUN_RAISES_SP | (leaves_record(isa, insn) ? TS_RUN_LEAVES_RECORD : 0);
 	return found;
@@ -84,10 +86,12 @@ unsigned int ts_run_before(struct ts_explorer *ex, unsigned long pc)
 			at = round_up(at + 1, TS_CODE_LINE) | (pc & isa->mode_bits);
 			continue;
 		}
+		if (ts_insn_writes(insn) & BIT_ULL(TS_REG_SP))
+			found &= ~TS_RUN_ENDS_IN_PUSH;
 		if (insn->flow == TS_FLOW_NEXT)
 			found |= pc - at <= RUN_REACH ? features(isa, insn) : 0;
 		else if (insn->flow == TS_FLOW_CALL)
-			found &= ~(TS_RUN_RAISES_SP | TS_RUN_LEAVES_RECORD);
+			found = (found & (TS_RUN_OUTERMOST | TS_RUN_SWITCHES_STACK)) | features(isa, insn);
 		else if (insn->flow != TS_FLOW_BRANCH)
 			found = 0;
 		at += insn->len;

@@ -25,7 +25,8 @@ void ts_sweep_set_body(struct ts_sweep *sweep, const struct ts_explorer *ex)
 /* Note the address after the path that just ran. */
 void ts_sweep_note_gap(struct ts_sweep *sweep, const struct ts_explorer *ex)
 {
-	if (sweep->nr_gaps < TS_MAX_GAPS && !ts_explore_seen(ex, ex->path->pc))
+	if (sweep->nr_gaps < TS_MAX_GAPS && !(ex->insn.flags & TS_INSN_BEFORE_DATA) &&
+	    !ts_explore_seen(ex, ex->path->pc))
 		sweep->gaps[sweep->nr_gaps++] = ex->path->pc;
 }
 

@@ -16,7 +16,7 @@ u64 ts_plain_pack(const struct ts_rule *rule, const struct ts_abi *abi)
 {
 	const bool chained = ts_has_back_chain(abi->isa);
 	int size = rule->sp.offset;
-	u64 plain = (u64)size << TS_PLAIN_CFA_SHIFT | (u64)(u16)rule->ra.offset << TS_PLAIN_RA_SHIFT;
+	u64 plain = (u64)size << TS_PLAIN_CFA_SHIFT | (u16)rule->ra.offset;
 
 	if (rule->kind != TS_RULE_FRAME || rule->flags & TS_RULE_INEXACT || rule->bias ||
 	    !is_slot(rule->ra, size, abi))

@@ -11,26 +11,24 @@
 #include "scan/rule.h"
 
 /* The CFA is based on the frame pointer. */
-#define TS_PLAIN_ON_FP		BIT(0)
+#define TS_PLAIN_ON_FP		BIT_ULL(32)
 /* It is the back chain. */
-#define TS_PLAIN_LOADED		BIT(1)
-#define TS_PLAIN_FP_SAVED	BIT(2)
-#define TS_PLAIN_FP_LOST	BIT(3)
+#define TS_PLAIN_LOADED		BIT_ULL(33)
+#define TS_PLAIN_FP_SAVED	BIT_ULL(34)
+#define TS_PLAIN_FP_LOST	BIT_ULL(35)
 /* The function may never return, so what follows the call to it proves little. */
-#define TS_PLAIN_NO_RETURN	BIT(4)
+#define TS_PLAIN_NO_RETURN	BIT_ULL(36)
 /* There is no rule here: the word says only that the address follows a call. */
-#define TS_PLAIN_ELSEWHERE	BIT(5)
+#define TS_PLAIN_ELSEWHERE	BIT_ULL(37)
 /* That, and that it is in the outermost frame. */
 #define TS_PLAIN_ROOT		(TS_PLAIN_ELSEWHERE | TS_PLAIN_FP_LOST)
-/* Never stored: the frame's callee had %TS_PLAIN_NO_RETURN. */
-#define TS_PLAIN_DOUBTED	BIT(6)
 
-#define TS_PLAIN_RA_SHIFT	7
-#define TS_PLAIN_FP_SHIFT	23
+/* Each offset lies where one or two instructions can extract it. */
+#define TS_PLAIN_FP_SHIFT	16
 #define TS_PLAIN_CFA_SHIFT	(64 - TS_OFFSET_BITS)
 
-#define ts_plain_ra(plain)	((long)(s16)((plain) >> TS_PLAIN_RA_SHIFT))
-#define ts_plain_fp(plain)	((long)(s16)((plain) >> TS_PLAIN_FP_SHIFT))
+#define ts_plain_ra(plain)	((long)(s16)(plain))
+#define ts_plain_fp(plain)	((long)(s32)(plain) >> TS_PLAIN_FP_SHIFT)
 #define ts_plain_cfa(plain)	((long)((s64)(plain) >> TS_PLAIN_CFA_SHIFT))
 
 u64 ts_plain_pack(const struct ts_rule *rule, const struct ts_abi *abi);

@@ -167,9 +167,12 @@ static bool recall(struct ts_scan *scan, unsigned long pc, bool interrupted, str
 	if (!ts_region_holds(&reading->home, pc))
 		return false;
 	if (is_for_plain_table(&question)) {
-		if (!ts_find_plain(walk->rules, seal + pc, &plain) || plain & TS_PLAIN_ELSEWHERE)
+		if (!ts_find_plain(walk->rules, seal + pc, &plain))
 			return false;
-		ts_plain_unpack(plain, rule);
+		if (!(plain & TS_PLAIN_ELSEWHERE))
+			ts_plain_unpack(plain, rule);
+		else if (!find_line(walk, seal, &question, rule))
+			return false;
 	} else if (!find_line(walk, seal, &question, rule)) {
 		return false;
 	}
@@ -192,12 +195,13 @@ static void keep_sealed(struct ts_walk *walk, const struct ts_question *question
 
 static void keep_waypoints(struct ts_walk *walk, const struct ts_rule *rule)
 {
-	struct ts_question question = { .kept = TS_REG_FP, .interrupted = true };
+	struct ts_question question = { .kept = TS_REG_FP };
 	const struct ts_scan *scan = &walk->scan;
 	unsigned int i;
 
 	for (i = scan->trail; i; i = scan->waypoints[i].before) {
 		question.pc = scan->pc + scan->waypoints[i].offset;
+		question.interrupted = scan->waypoints[i].interrupted;
 		keep_sealed(walk, &question, BIT_ULL(question.pc % TS_CODE_LINE), rule);
 	}
 }

@@ -13,6 +13,7 @@
 #define STACK_REACH	(1UL << 20)
 /* Arguments and locals that a callee may have put between its record and its caller. */
 #define MOST_ADDED	(64UL << 10)
+#define MOST_SPILLED	32
 #define MAX_SWITCHES	8
 
 /* The records that must lead to code, unless the chain comes to its end first. */
@@ -36,14 +37,27 @@ static bool read_pair(struct ts_walk *walk, const struct ts_frame *frame, struct
 	       ts_read_word(walk, frame->fp + word, &caller->pc);
 }
 
+/* Only the arguments of a variadic function come between this record and its caller. */
+static bool read_triple(struct ts_walk *walk, const struct ts_frame *frame, struct ts_frame *caller)
+{
+	unsigned int word = walk->abi->word;
+
+	*caller = (struct ts_frame){ .linked = true };
+	return frame->fp >= TS_LOWEST_CODE && ts_read_word(walk, frame->fp - 2 * word, &caller->sp) &&
+	       caller->sp - frame->fp - 1 < MOST_SPILLED &&
+	       ts_read_word(walk, frame->fp - 3 * word, &caller->fp) &&
+	       ts_read_word(walk, frame->fp - word, &caller->pc);
+}
+
 /* Return: whether @frame has what looks like a record, which leads to code at @caller. */
 static bool read_record(struct ts_walk *walk, const struct ts_frame *frame,
 			struct ts_frame *caller)
 {
-	const struct ts_isa *isa = walk->abi->isa;
+	enum ts_record kind = walk->abi->isa->record;
 
-	if (!(ts_has_back_chain(isa) ? read_back_chain(walk, frame, caller) :
-				       ts_has_records(isa) && read_pair(walk, frame, caller)))
+	if (!(kind == TS_RECORD_BACK_CHAIN ? read_back_chain(walk, frame, caller) :
+	      kind == TS_RECORD_BELOW ? read_triple(walk, frame, caller) :
+	      kind && read_pair(walk, frame, caller)))
 		return false;
 	ts_frame_accept(walk, caller);
 	return ts_is_code(walk, caller->pc);
@@ -120,19 +134,6 @@ noinline_for_stack bool ts_record_contradicts(struct ts_walk *walk, const struct
 	return is_credible(walk, frame->linked, &by_record);
 }
 
-/*
- * Interrupted code may have no frame, or not have saved its return address.
- * The back chain is good for it if the link register agrees. Where there is no
- * other guide, it is as good as it is for the stock walk.
- */
-static bool has_own_back_chain(struct ts_walk *walk, const struct ts_frame *caller, bool unseen)
-{
-	unsigned long link;
-
-	return !walk->frame.interrupted || unseen ||
-	       (ts_frame_reg(walk, TS_REG_LR, &link) && link == caller->pc);
-}
-
 /* Return: whether the record gives @witness a caller, or shows that there is none. */
 bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
 {
@@ -152,7 +153,7 @@ bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
 	} else if (ahead->kind == TS_RULE_NO_CALL && !unseen) {
 		/* As makecontext() leaves it: the chain leads to where the context was made. */
 		return false;
-	} else if (!is_credible(walk, true, caller) || !has_own_back_chain(walk, caller, unseen)) {
+	} else if (!is_credible(walk, true, caller)) {
 		return false;
 	}
 	if (!is_on_this_stack(walk, caller)) {

@@ -37,22 +37,31 @@ static unsigned long callee_of(struct ts_walk *walk, unsigned long ra, bool by_r
 	return 0;
 }
 
+/* Any other address is not worth the scan that following it takes. */
+static bool leads_to(struct ts_walk *walk, struct ts_witness *proof, unsigned long ra)
+{
+	if (!walk->frame.inexact &&
+	    (ts_frame_caller(walk, &proof->rule, &proof->caller) || proof->caller.pc != ra))
+		return false;
+	return !ts_follow(walk, proof) && proof->caller.pc == ra;
+}
+
 /* Whether a function entered at @entry reaches the pc with @ra in its place. */
 static bool prove(struct ts_walk *walk, unsigned long entry, unsigned long ra,
 		  struct ts_witness *proof)
 {
 	const struct ts_abi *abi = walk->abi;
 	struct ts_rule *rule = &proof->rule;
-	int pushed;
+	int step = abi->args_on_stack ? abi->word : abi->align, pushed;
 
 	ts_ask_frame(walk, TS_PROOF, entry, rule);
 	if (!rule->confidence)
 		return false;
-	for (pushed = 0; ts_follow(walk, proof) || proof->caller.pc != ra; pushed += abi->align) {
+	for (pushed = 0; !leads_to(walk, proof, ra); pushed += step) {
 		if (!(rule->flags & TS_RULE_AFAR) || !abi->isa->call_pushes ||
 		    rule->sp.base != TS_REG_SP || pushed >= MOST_PUSHED)
 			return false;
-		rule->sp.offset += abi->align;
+		rule->sp.offset += step;
 	}
 	proof->support = TS_PROVED;
 	return true;
@@ -72,6 +81,9 @@ enum ts_support ts_confirm(struct ts_walk *walk, struct ts_witness *witness)
 	}
 	if (proof->rule.confidence)
 		return TS_UNREACHED;
+	/* The link register still has the address of a call that has returned. */
+	if (proof->rule.flags & TS_SAW_ALL && !witness->rule.ra.loaded)
+		return TS_REFUTED;
 	return proof->rule.flags & (TS_SAW_NO_END | TS_SAW_TOO_LITTLE) ? TS_PLAUSIBLE : TS_UNREACHED;
 }
 
@@ -146,20 +158,19 @@ static bool has_proved_callers(struct ts_walk *walk)
 static bool try_indirect_call(struct ts_walk *walk, unsigned long ra, unsigned long slot,
 			      struct ts_witness *witness)
 {
-	const struct ts_frame frame = walk->frame;
 	const struct ts_rule ahead = walk->ahead.rule;
 	const struct ts_insn *call = ts_ask_call(walk, ra);
 	bool found;
 
 	if (!call || call->flags & TS_INSN_DIRECT || ts_is_generated(walk, ra))
 		return false;
-	walk->frame = (struct ts_frame){ .pc = ra, .sp = slot + walk->abi->word, .fp = frame.fp };
+	walk->suspended = walk->frame;
+	slot += walk->abi->word;
+	walk->frame = (struct ts_frame){ .pc = ra, .sp = slot, .fp = walk->suspended.fp };
 	found = has_proved_callers(walk);
-	walk->frame = frame;
+	walk->frame = walk->suspended;
 	walk->ahead = (struct ts_witness){ .rule = ahead, .end = TS_END_NO_RULE };
-	*witness = (struct ts_witness){
-		.caller = { .pc = ra, .sp = slot + walk->abi->word, .fp = frame.fp }
-	};
+	*witness = (struct ts_witness){ .caller = { .pc = ra, .sp = slot, .fp = walk->frame.fp } };
 	return found;
 }
 
@@ -187,7 +198,7 @@ static __always_inline bool search(struct ts_walk *walk, struct ts_witness *witn
 	    try(walk, ra & walk->pc_mask, 0, witness))
 		return true;
 	for (slot = walk->frame.sp; slot < end && walk->budget > floor; slot += walk->abi->word) {
-		walk->budget--;
+		walk->budget -= TS_COST_DECODE;
 		if (!ts_read_word(walk, slot, &ra))
 			break;
 		ra &= walk->pc_mask;

@@ -34,7 +34,8 @@ bool ts_load_sigframe(struct ts_walk *walk, unsigned int kind)
 {
 	const struct ts_sigframe *frame;
 	unsigned long base = walk->frame.sp, pc;
-	unsigned int reg, slot;
+	unsigned int reg, slot, mode = walk->abi->isa->mode_in_status;
+	unsigned long status;
 
 	if (kind >= walk->abi->nr_sigframes)
 		return false;
@@ -42,6 +43,11 @@ bool ts_load_sigframe(struct ts_walk *walk, unsigned int kind)
 	if ((frame->pointer && !ts_read_word(walk, base + frame->pointer, &base)) ||
 	    !ts_read_slot(walk, base + frame->pc, frame->slot_size, &pc))
 		return false;
+	if (mode) {
+		if (!ts_read_slot(walk, base + frame->pc + frame->slot_size, frame->slot_size, &status))
+			return false;
+		pc |= status & mode ? walk->abi->isa->mode_bits : 0;
+	}
 	for (reg = 0; reg < frame->nr_regs; reg++) {
 		slot = frame->slots ? frame->slots[reg] : reg;
 		if (!ts_read_slot(walk, base + frame->regs + slot * frame->slot_size,

@@ -34,12 +34,16 @@ static enum ts_end leave_helper(struct ts_walk *walk)
 {
 	unsigned long ra;
 
-	if (!ts_frame_reg(walk, TS_REG_LR, &ra))
+	if (!walk->frame.interrupted)
+		return TS_END_NO_REGISTER;
+	if (walk->abi->isa->call_pushes ? !ts_read_word(walk, walk->frame.sp, &ra) :
+					  !ts_frame_reg(walk, TS_REG_LR, &ra))
 		return TS_END_NO_REGISTER;
 	if (!ts_may_be_code(walk, ra))
 		return TS_END_BAD_RETURN;
 	ts_frame_interrupt(walk, ra - walk->abi->isa->call_lengths[0],
 			   walk->valid & ~BIT_ULL(TS_REG_LR));
+	walk->frame.sp += ts_call_bytes(walk->abi);
 	walk->frame.calling = true;
 	return TS_END_NONE;
 }
@@ -158,7 +162,7 @@ static enum ts_end next_frame(struct ts_walk *walk, struct segment *segment)
 	if (frame->calling)
 		*walk->out++ = frame->pc + walk->abi->isa->call_lengths[0] - 1;
 	else if (frame->interrupted || rule->kind == TS_RULE_SIGNAL)
-		*walk->out++ = frame->pc;
+		*walk->out++ = ts_sample_address(walk->abi, frame->pc);
 	else
 		*walk->out++ = ts_call_address(walk->abi, frame->pc);
 

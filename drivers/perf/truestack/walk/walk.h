@@ -215,7 +215,7 @@ struct ts_witness {
  * @ahead: the witness of %TS_FORWARD
  * @behind: that of %TS_BACKWARD
  * @other: any other
- * @code: for the fast loop, the region of the callers
+ * @suspended: the current frame, while a search looks at its callers
  * @last_cfa: for the fast loop, the highest CFA whose slots are on the stack
  * @call_mask: for the fast loop, the bits of a pc that are no mode
  * @regions: see @nr_regions
@@ -260,7 +260,7 @@ struct ts_walk {
 	struct ts_witness ahead;
 	struct ts_witness behind;
 	struct ts_witness other;
-	struct ts_region code;
+	struct ts_frame suspended;
 	unsigned long last_cfa;
 	unsigned long call_mask;
 	struct ts_region regions[TS_NR_REGIONS];
@@ -280,6 +280,12 @@ void ts_frame_interrupt(struct ts_walk *walk, unsigned long pc, u64 valid);
 enum ts_end ts_walk(struct ts_walk *walk);
 enum ts_end ts_walk_step(struct ts_walk *walk);
 bool ts_read_word(struct ts_walk *walk, unsigned long addr, unsigned long *word);
+
+/* What stands in a user chain for a pc that is about to run: as perf has it. */
+static inline unsigned long ts_sample_address(const struct ts_abi *abi, unsigned long pc)
+{
+	return abi->isa->mode_in_status ? pc & ~(unsigned long)abi->isa->mode_bits : pc;
+}
 
 /* What stands in a user chain for a return address: an address in its call. */
 static inline unsigned long ts_call_address(const struct ts_abi *abi, unsigned long ra)

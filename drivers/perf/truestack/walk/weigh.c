@@ -23,8 +23,11 @@ static bool judge(struct ts_walk *walk, struct ts_witness *witness, enum ts_conf
 	if (witness->end)
 		return false;
 
-	if (confidence == TS_SURE)
-		support = ts_is_generated(walk, walk->frame.pc) ? TS_PLAUSIBLE : TS_PROVED;
+	if (confidence == TS_SURE && !ts_is_generated(walk, walk->frame.pc))
+		support = TS_PROVED;
+	else if (confidence == TS_SURE)
+		support = witness->rule.ra.loaded || walk->answer.kind >= TS_RULE_NO_CALL ||
+			  ts_confirm(walk, witness) ? TS_PLAUSIBLE : TS_REFUTED;
 	else if (walk->answer.kind < TS_RULE_NO_CALL)
 		support = ts_confirm(walk, witness);
 	else
@@ -53,14 +56,14 @@ static bool judge_backward(struct ts_walk *walk)
 static struct ts_witness *in_exception_unwinder(struct ts_walk *walk)
 {
 	struct ts_witness *behind = &walk->behind;
+	bool good = judge_backward(walk);
 
-	if (!judge_backward(walk))
-		return NULL;
+	/* Far from that end, a link register that has not been saved is still the caller's. */
 	if (!(walk->ahead.rule.flags & TS_SAW_EH_NEAR))
-		return behind;
+		return good || (behind->support && !behind->rule.ra.loaded) ? behind : NULL;
 	if (behind->caller.fp != behind->caller.sp)
 		behind->caller.fp = 0;
-	return behind->support == TS_PROVED ? behind : NULL;
+	return behind->support == TS_PROVED && behind->rule.confidence == TS_SURE ? behind : NULL;
 }
 
 /* Return: a rule that the stack has confirmed, or that two methods agree on, or NULL. */

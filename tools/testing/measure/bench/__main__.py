@@ -25,7 +25,8 @@ PARTS: dict[str, Callable[[], Iterator[Row]]] = {
     "pipeline": guests.pipeline,
     **{f"worst {arch}": partial(native.worst, arch)
        for arch in ("amd64", "arm64", "mipsel", "ppc64el")},
-    **{f"stack {arch}": partial(stack.stack, arch) for arch in ARCHES},
+    **{f"stack {arch}": partial(stack.stack, arch) for arch in ARCHES
+       if not GUESTS[arch].runs_on},
 }
 
 

@@ -66,7 +66,10 @@ def _costs(arch: str, kernel: str) -> Costs:
 def depth(arch: str, kernel: str) -> Iterator[Row]:
     name = f"{arch} {kernel}"
     costs = _costs(arch, kernel)
-    if costs.stock:
+    if wide := GUESTS[arch].runs_on:
+        yield ratio(f"{name}: 100 frames, against ours on {wide}", costs.without_fp[100],
+                    _costs(wide, kernel).without_fp[100], "instructions", 1.5)
+    elif costs.stock:
         yield ratio(f"{name}: 100 frames, against the stock walk", costs.ours[100],
                     costs.stock[100], "instructions", 1.3)
     else:

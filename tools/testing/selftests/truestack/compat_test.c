@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* 32-bit ARM and x86 tasks get what the stock walker gives. Other 32-bit ABIs run every test. */
+/* 32-bit ARM and x86 tasks get every frame that the stock walker gives them. */
 #include <elf.h>
 #include <signal.h>
 #include <stddef.h>
@@ -90,7 +90,7 @@ TEST(frame_pointer_chain)
 		sample_print(&sample);
 	EXPECT_EQ(sample.ip, sample.entries[0]);
 	REPEAT(i, ARRAY_SIZE(returns))
-		EXPECT_EQ(CODE_ADDRESS + returns[i], sample.entries[1 + i]);
+		EXPECT_EQ(CODE_ADDRESS + returns[i] - 1, sample.entries[1 + i]);
 }
 
 TEST_HARNESS_MAIN

@@ -1,24 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * arm64 for the host tools.
+ * arm64 and AArch32 for the host tools.
  */
+#include "a32.h"
 #include "lib/chain.h"
+
+const unsigned long target_mode_bits = A32_THUMB;
 
 const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 				unsigned int flags)
 {
+	if (machine == EM_ARM)
+		return &ts_a32_abi_r7;
 	return machine == EM_AARCH64 && class == ELFCLASS64 ? &ts_arm64_abi : NULL;
 }
 
-unsigned int target_dwarf_number(unsigned int reg)
+unsigned int target_dwarf_number(const struct ts_abi *abi, unsigned int reg)
 {
-	return reg;
+	unsigned int number;
+
+	for (number = 0; abi->word == 4 && number < A32_PC; number++)
+		if (a32_reg(abi, number) == reg)
+			return number;
+	return abi->word == 4 ? UINT_MAX : reg;
+}
+
+static void follow_apcs_frames(unsigned long fp, read_word_fn *read, struct chain *chain)
+{
+	unsigned long next, ra;
+
+	while (chain->nr < MAX_DEPTH && read(fp - 12, &next) && read(fp - 4, &ra)) {
+		chain_add(chain, ra, true);
+		if (next <= fp)
+			break;
+		fp = next;
+	}
 }
 
 void target_stock_walk(const struct ts_abi *abi, const struct registers *regs,
 		       read_word_fn *read, struct chain *chain)
 {
-	follow_records(regs, read, chain);
+	if (abi->word == 4)
+		follow_apcs_frames(regs->r[a32_reg(abi, A32_ARM_FP)], read, chain);
+	else
+		follow_records(abi, regs, read, chain);
 }
 
 void target_perf_registers(const uint64_t *sampled, struct registers *regs)

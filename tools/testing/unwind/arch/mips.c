@@ -4,6 +4,8 @@
  */
 #include "lib/chain.h"
 
+const unsigned long target_mode_bits = 1;
+
 #define ARCH_32R6	0x90000000
 #define ASE_MICROMIPS	0x02000000
 #define MACHINE		GENMASK(23, 16)
@@ -32,7 +34,7 @@ const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 			   isa_of(flags));
 }
 
-unsigned int target_dwarf_number(unsigned int reg)
+unsigned int target_dwarf_number(const struct ts_abi *abi, unsigned int reg)
 {
 	return reg;
 }

@@ -4,6 +4,8 @@
  */
 #include "lib/chain.h"
 
+const unsigned long target_mode_bits;
+
 #define DWARF_LR	65
 
 const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
@@ -16,7 +18,7 @@ const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 	return NULL;
 }
 
-unsigned int target_dwarf_number(unsigned int reg)
+unsigned int target_dwarf_number(const struct ts_abi *abi, unsigned int reg)
 {
 	return reg < TS_REG_LR ? reg : reg - TS_REG_LR + DWARF_LR;
 }

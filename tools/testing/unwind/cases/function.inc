@@ -7,7 +7,7 @@
  * compiler links it into a library. A line "// options: ..." adds to its flags.
  */
 .macro function name
-	.type	\name, @function
+	.type	\name, %function
 \name:
 	.cfi_startproc
 .endm

@@ -111,13 +111,14 @@ static void show(struct pass *pass, const struct line *line, bool interrupted,
 /* Code that no branch leads to runs in the frame of an indirect jump or a call. */
 static void run_function(struct pass *pass)
 {
+	const struct ts_abi *abi = pass->listing->image.space.abi;
 	Dwarf_CFI *cfi = pass->listing->cfi;
 	struct facts after, body = {};
 	const struct line *line;
 	struct row row;
 
 	for (line = pass->first; line < pass->end; line++)
-		row_at(cfi, line->pc, &state_of(pass, line)->row);
+		row_at(abi, cfi, line->pc, &state_of(pass, line)->row);
 	for (line = pass->first; line < pass->end; line++) {
 		struct state *state = state_of(pass, line);
 
@@ -128,7 +129,11 @@ static void run_function(struct pass *pass)
 		show(pass, line, true, &state->row, &state->facts);
 		after = facts_after(pass, line);
 		if (line->insn.flow == TS_FLOW_CALL &&
-		    row_at(cfi, line->pc + line->insn.len - 1, &row)) {
+		    row_at(abi, cfi, (line->pc & ~target_mode_bits) + line->insn.len - 1, &row)) {
+			/* The table shows what a callee has popped only once that has returned. */
+			if (abi->args_on_stack && line->reaches_return && line + 1 < pass->end &&
+			    state_of(pass, line + 1)->row.cfa.offset < row.cfa.offset)
+				row = state_of(pass, line + 1)->row;
 			facts_learn(&after, &row);
 			show(pass, line, false, &row, &after);
 		}
@@ -158,8 +163,19 @@ void visit_places(const struct listing *listing, const struct line *first,
 
 enum verdict place_scan(const struct place *place, struct ts_rule *rule, int *cost)
 {
+	const struct ts_abi *abi = place->space->abi;
+
 	*cost = space_scan(place->space, place->pc, place->interrupted, rule);
-	return facts_judge(place->facts, place->space->abi, &place->expected, rule);
+	/* A table's CFA leaves out the arguments that the function will pop. */
+	if (abi->args_on_stack && rule->kind == TS_RULE_FRAME && rule->ra.base == TS_BASE_CFA &&
+	    !rule->sp.loaded) {
+		int popped = -rule->ra.offset - abi->word;
+
+		rule->sp.offset -= popped;
+		rule->ra.offset += popped;
+		rule->fp.offset += rule->fp.base == TS_BASE_CFA ? popped : 0;
+	}
+	return facts_judge(place->facts, abi, &place->expected, rule);
 }
 
 void place_print(const struct place *place, enum verdict verdict,

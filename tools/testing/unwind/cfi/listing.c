@@ -42,8 +42,8 @@ static unsigned long with_mode(const struct listing *listing, unsigned long star
 	unsigned int cursor = 0;
 	struct symbol symbol;
 
-	while (TARGET_MODE_BITS && image_function(&listing->image, &cursor, &symbol))
-		if ((symbol.start & ~TARGET_MODE_BITS) == start)
+	while (target_mode_bits && image_function(&listing->image, &cursor, &symbol))
+		if ((symbol.start & ~target_mode_bits) == start)
 			return symbol.start;
 	return start;
 }
@@ -57,7 +57,7 @@ static void list_function(struct listing *listing, unsigned long start,
 	unsigned long pc = first;
 	bool dead = false;
 
-	while (pc < limit && (pc < row.end || row_at(listing->cfi, pc, &row))) {
+	while (pc < limit && ((pc & ~target_mode_bits) < row.end || row_at(space->abi, listing->cfi, pc, &row))) {
 		struct line *line = listing->end;
 
 		*line = (struct line){ .pc = pc, .first = pc == first };
@@ -69,6 +69,8 @@ static void list_function(struct listing *listing, unsigned long start,
 		line->filler = dead && line->insn.flags & TS_INSN_PADDING;
 		dead = line->filler || !line_falls_through(line);
 		pc += line->insn.len;
+		if (line->insn.flow == TS_FLOW_INDIRECT && line->insn.flags & TS_INSN_DIRECT)
+			pc = max(pc, line->insn.target);
 		listing->end++;
 	}
 }

@@ -7,37 +7,38 @@
 
 #include "row.h"
 
-/* The CFA of an x86-64 PLT: sp + 8 + (((pc & 15) >= n) << 3). */
+/* The CFA of an x86 PLT: sp + word + ((pc & 15) >= n) * word. */
 #define PLT_OPS		9
 #define PLT_THRESHOLD	4
 
-static struct ts_value reg_plus(Dwarf_Word number, Dwarf_Sword offset)
+static struct ts_value reg_plus(const struct ts_abi *abi, Dwarf_Word number, Dwarf_Sword offset)
 {
 	unsigned int reg;
 
 	for (reg = 0; reg < TS_NR_REGS; reg++)
-		if (target_dwarf_number(reg) == number)
+		if (target_dwarf_number(abi, reg) == number)
 			return ts_sum(reg, offset);
 	return TS_UNKNOWN;
 }
 
-static struct ts_value first_operand(const Dwarf_Op *op)
+static struct ts_value first_operand(const struct ts_abi *abi, const Dwarf_Op *op)
 {
 	switch (op->atom) {
 	case DW_OP_call_frame_cfa:
 		return ts_sum(TS_BASE_CFA, 0);
 	case DW_OP_regx:
-		return reg_plus(op->number, 0);
+		return reg_plus(abi, op->number, 0);
 	case DW_OP_bregx:
-		return reg_plus(op->number, op->number2);
+		return reg_plus(abi, op->number, op->number2);
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return reg_plus(op->atom - DW_OP_breg0, op->number);
+		return reg_plus(abi, op->atom - DW_OP_breg0, op->number);
 	default:
 		return TS_UNKNOWN;
 	}
 }
 
-static void read_cfa(Dwarf_Frame *frame, unsigned long pc, struct row *row)
+static void read_cfa(const struct ts_abi *abi, Dwarf_Frame *frame, unsigned long pc,
+		     struct row *row)
 {
 	Dwarf_Op *ops;
 	size_t nr, i = 1;
@@ -45,10 +46,10 @@ static void read_cfa(Dwarf_Frame *frame, unsigned long pc, struct row *row)
 	row->cfa = TS_UNKNOWN;
 	if (dwarf_frame_cfa(frame, &ops, &nr) || !nr)
 		return;
-	row->cfa = first_operand(ops);
+	row->cfa = first_operand(abi, ops);
 	if (nr == PLT_OPS && ops[PLT_THRESHOLD + 1].atom == DW_OP_ge) {
 		if (pc % 16 >= ops[PLT_THRESHOLD].atom - DW_OP_lit0)
-			row->cfa.offset += 8;
+			row->cfa.offset += abi->word;
 		return;
 	}
 	if (i < nr && ops[i].atom == DW_OP_deref) {
@@ -61,7 +62,8 @@ static void read_cfa(Dwarf_Frame *frame, unsigned long pc, struct row *row)
 }
 
 /* Return: false if the register is undefined, which leaves it unchanged. */
-static bool read_saved(Dwarf_Frame *frame, int number, struct ts_value *value)
+static bool read_saved(const struct ts_abi *abi, Dwarf_Frame *frame, int number,
+		       struct ts_value *value)
 {
 	Dwarf_Op room[3], *ops;
 	size_t nr, i = 0;
@@ -70,14 +72,14 @@ static bool read_saved(Dwarf_Frame *frame, int number, struct ts_value *value)
 	if (dwarf_frame_register(frame, number, room, &ops, &nr))
 		return true;
 	if (!nr) {
-		*value = reg_plus(number, 0);
+		*value = reg_plus(abi, number, 0);
 		return !ops;
 	}
 	/* libdw pushes the CFA before an expression, which need not use it. */
 	if (nr > 1 && ops[1].atom != DW_OP_plus_uconst &&
 	    ops[1].atom != DW_OP_stack_value)
 		i++;
-	*value = first_operand(&ops[i]);
+	*value = first_operand(abi, &ops[i]);
 	value->loaded = ops[i++].atom != DW_OP_regx;
 	if (i < nr && ops[i].atom == DW_OP_plus_uconst)
 		value->offset += (Dwarf_Sword)ops[i++].number;
@@ -87,21 +89,21 @@ static bool read_saved(Dwarf_Frame *frame, int number, struct ts_value *value)
 }
 
 /* Return: false if the table does not cover @pc. */
-bool row_at(Dwarf_CFI *cfi, unsigned long pc, struct row *row)
+bool row_at(const struct ts_abi *abi, Dwarf_CFI *cfi, unsigned long pc, struct row *row)
 {
 	Dwarf_Frame *frame;
 	Dwarf_Addr end;
 	int ra_number;
 
-	if (dwarf_cfi_addrframe(cfi, pc, &frame))
+	if (dwarf_cfi_addrframe(cfi, pc & ~target_mode_bits, &frame))
 		return false;
 	*row = (struct row){};
 	ra_number = dwarf_frame_info(frame, NULL, &end, &row->signal);
 	row->end = end;
-	/* On MIPS libdw cannot tell an undefined register from an unchanged one. */
-	row->root = !read_saved(frame, ra_number, &row->ra) && !TARGET_MODE_BITS;
-	read_saved(frame, target_dwarf_number(TS_REG_FP), &row->fp);
-	read_cfa(frame, pc, row);
+	/* On MIPS and ARM libdw cannot tell an undefined register from an unchanged one. */
+	row->root = !read_saved(abi, frame, ra_number, &row->ra) && !abi->isa->mode_bits;
+	read_saved(abi, frame, target_dwarf_number(abi, TS_REG_FP), &row->fp);
+	read_cfa(abi, frame, pc, row);
 	free(frame);
 	return true;
 }

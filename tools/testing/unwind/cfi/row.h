@@ -29,7 +29,7 @@ struct row {
 	struct ts_value fp;
 };
 
-bool row_at(Dwarf_CFI *cfi, unsigned long pc, struct row *row);
+bool row_at(const struct ts_abi *abi, Dwarf_CFI *cfi, unsigned long pc, struct row *row);
 bool row_rule(const struct row *row, const struct ts_abi *abi,
 	      struct ts_rule *rule);
 

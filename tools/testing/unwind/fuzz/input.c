@@ -16,6 +16,8 @@ static const struct ts_abi *choose_abi(unsigned int choice)
 	const struct ts_abi *abi = NULL;
 	unsigned int i;
 
+	if (choice & BIT(1))
+		abi = target_abi(EM_386, ELFCLASS32, 0) ?: target_abi(EM_ARM, ELFCLASS32, 0);
 	for (i = choice; !abi; i++)
 		abi = target_abi(machines[i % ARRAY_SIZE(machines)],
 				 choice & BIT(0) ? ELFCLASS32 + i % 2 : ELFCLASS64,
@@ -41,13 +43,14 @@ static unsigned long next_return_address(const struct input *input, unsigned lon
 static unsigned long make_word(const struct input *input, struct input_word word,
 			       unsigned int kind)
 {
+	const struct ts_isa *isa = input->space.abi->isa;
 	unsigned int size = input->space.abi->word;
 	u64 n = get_unaligned_le16(word.bytes);
 	unsigned long in_code = input->code + n % input->code_size;
 
-	/* The odd address is the exception, where the architecture has one at all. */
-	if (input->space.abi->isa->align_shift && word.kind < 0xe0)
-		in_code = round_down(in_code, 4);
+	/* The odd address is the exception, where the architecture has one at all, but for Thumb. */
+	if (isa->align_shift && word.kind < 0xe0)
+		in_code = round_down(in_code, 4) | (isa->mode_in_status && !(input->header.abi & BIT(4)));
 
 	switch (kind) {
 	case ZERO:

@@ -93,17 +93,16 @@ static void check_skip(struct ts_code *code, unsigned long pc, const struct ts_i
 	struct ts_stretch stretch = { bytes, bytes + 1, code->isa->watched };
 	const struct ts_op *op;
 
-	if (!bytes || pc & code->isa->mode_bits)
+	if (!bytes)
 		return;
 	ts_skip(code, &stretch);
 	if (!stretch.count)
 		return;
 	assert(stretch.count == 1 && stretch.at == bytes + insn->len);
 	assert(insn->flow == TS_FLOW_NEXT && !insn->flags);
-	assert(!(insn_writes(insn) & ~stretch.clobbers) && !(stretch.clobbers & stretch.watched));
+	assert(!(ts_insn_writes(insn) & ~stretch.clobbers) && !(stretch.clobbers & stretch.watched));
 	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++)
-		assert(op->kind != TS_OP_STORE ||
-		       !((BIT_ULL(op->reg) & stretch.watched) || ts_is_stack(ts_sum(op->base, 0))));
+		assert(op->kind != TS_OP_STORE || !(BIT_ULL(op->reg) & stretch.watched));
 }
 
 /* The result is well formed, and does not depend on what the window held before. */

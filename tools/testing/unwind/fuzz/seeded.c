@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: seeded CODE COUNT [DIRECTORY]
+ * usage: seeded CODE ABI COUNT [DIRECTORY]
  *
  * Tries the properties on COUNT inputs, each a damaged piece of the raw
- * little-endian code in the file CODE. With DIRECTORY it saves them instead,
+ * little-endian code in the file CODE. Half have the ABI that the number ABI chooses.
+ * With DIRECTORY it saves them instead,
  * to start a fuzzer from. The last inputs have their pc at each address near
  * the ends of memory, where sums wrap.
  */
@@ -22,6 +23,7 @@
 #define HANG_SECONDS	120
 
 static u64 seed;
+static u8 own_abi;
 
 static unsigned long below(unsigned long limit)
 {
@@ -39,7 +41,7 @@ static size_t make_input(int file, u8 *data)
 	/* Each oddity is rare, so that most walks get somewhere. */
 	header->flags &= below(256) & below(256);
 	if (below(2))
-		header->abi = 0;
+		header->abi = own_abi;
 	if (below(8) && pread(file, code, size, 4 * below(lseek(file, 0, SEEK_END) / 4)) < 0)
 		err(2, "pread");
 	for (i = 0; TARGET_BIG_ENDIAN && i < size; i += 4)
@@ -52,7 +54,7 @@ static size_t make_input(int file, u8 *data)
 static void move_to_edge(struct input_header *header, unsigned long place)
 {
 	header->subject = INPUT_WALKER;
-	header->abi = 0;
+	header->abi = own_abi;
 	header->depth |= 1;
 	header->flags = INPUT_WILD_PC;
 	header->pc = (struct input_word){ place % 2 ? SMALL : NEAR_THE_TOP, { place / 2 } };
@@ -75,19 +77,20 @@ int main(int argc, char **argv)
 	unsigned long count;
 	int file;
 
-	if (argc != 3 && argc != 4)
-		errx(2, "usage: seeded CODE COUNT [DIRECTORY]");
+	if (argc != 4 && argc != 5)
+		errx(2, "usage: seeded CODE ABI COUNT [DIRECTORY]");
 	file = open(argv[1], O_RDONLY);
 	if (file < 0)
 		err(2, "%s", argv[1]);
-	for (count = strtoul(argv[2], NULL, 0) + 2 * EDGE_BYTES; count; count--) {
+	own_abi = strtoul(argv[2], NULL, 0);
+	for (count = strtoul(argv[3], NULL, 0) + 2 * EDGE_BYTES; count; count--) {
 		size_t size = make_input(file, data);
 
 		if (count <= 2 * EDGE_BYTES)
 			move_to_edge((void *)data, count - 1);
 		alarm(HANG_SECONDS);
-		if (argv[3])
-			save(argv[3], count, data, size);
+		if (argv[4])
+			save(argv[4], count, data, size);
 		else
 			LLVMFuzzerTestOneInput(data, size);
 	}

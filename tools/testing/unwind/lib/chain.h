@@ -14,12 +14,14 @@
  * struct chain - a call chain
  * @nr: its length
  * @entries: in the form that perf gets
+ * @pcs: the addresses that they stand for, with their modes
  * @returns: which of them are return addresses
  * @sps: each frame's stack pointer, or 0 where that is not known
  */
 struct chain {
 	unsigned int nr;
 	u64 entries[MAX_DEPTH];
+	unsigned long pcs[MAX_DEPTH];
 	bool returns[MAX_DEPTH];
 	unsigned long sps[MAX_DEPTH];
 };
@@ -36,16 +38,20 @@ static inline void chain_add(struct chain *chain, unsigned long pc, bool returns
 	if (chain->nr == MAX_DEPTH)
 		return;
 	chain->returns[chain->nr] = returns;
-	chain->entries[chain->nr++] = returns ? (pc & ~TARGET_MODE_BITS) - 1 : pc;
+	chain->pcs[chain->nr] = pc;
+	/* Of MIPS16e code, perf has the odd address. */
+	if (returns || !IS_ENABLED(CONFIG_MIPS))
+		pc &= ~target_mode_bits;
+	chain->entries[chain->nr++] = pc - returns;
 }
 
-/* The stock walk of x86-64 and arm64. */
-static inline void follow_records(const struct registers *regs, read_word_fn *read,
-				  struct chain *chain)
+/* The stock walk of x86 and arm64. */
+static inline void follow_records(const struct ts_abi *abi, const struct registers *regs,
+				  read_word_fn *read, struct chain *chain)
 {
 	unsigned long fp = regs->r[TS_REG_FP], next, ra;
 
-	while (chain->nr < MAX_DEPTH && read(fp, &next) && read(fp + sizeof(fp), &ra) && ra) {
+	while (chain->nr < MAX_DEPTH && read(fp, &next) && read(fp + abi->word, &ra) && ra) {
 		chain_add(chain, ra & USER_MASK, true);
 		if (next <= fp)
 			break;

@@ -86,7 +86,7 @@ bool image_function(const struct image *image, unsigned int *cursor,
 			continue;
 		*symbol = (struct symbol){
 			elf_strptr(image->elf, shdr.sh_link, sym.st_name),
-			sym.st_value | (sym.st_other >= STO_MIPS16 ? TARGET_MODE_BITS : 0),
+			sym.st_value | (sym.st_other >= STO_MIPS16 ? target_mode_bits : 0),
 			sym.st_size
 		};
 		return true;

@@ -53,11 +53,11 @@ void map_region(const struct map *map, bool code, const struct ts_walk *walk,
 	if (!code)
 		return;
 	region->flags |= TS_REGION_CODE;
-	region->id = walk->process;
+	region->id = ts_mix(walk->process, (u64)walk->abi);
 	if (!map->inode || map->writable || map->shared) {
 		region->flags |= TS_REGION_GENERATED;
 	} else {
 		region->flags |= TS_REGION_COMMON;
-		region->seal = ts_mix(map->inode, map->offset) - map->start;
+		region->seal = ts_mix(map->inode ^ (u64)walk->abi << 16, map->offset) - map->start;
 	}
 }

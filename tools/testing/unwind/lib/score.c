@@ -38,7 +38,7 @@ struct sample {
 static struct ts_rules rules;
 static struct ts_walk walk;
 static unsigned long ours[NR_VERDICTS], stock[NR_VERDICTS], ends[TS_NR_ENDS];
-static unsigned long ours_rooted, stock_rooted, nr_frames, nr_records;
+static unsigned long ours_rooted, stock_rooted, stock_lost, nr_frames, nr_records;
 static struct fault faults[1 << FAULT_BITS];
 static unsigned int nr_faults;
 static struct costs costs;
@@ -162,7 +162,8 @@ static char *describe_fault(struct sample *sample, unsigned int index)
 	sample->process->locate(entry, &where);
 	trace_bias = entry - where.addr;
 	fprintf(trace, "%s %s %lx %s\n", describe_end(sample->end),
-		returns ? "return" : "interrupted", where.addr + returns, where.path);
+		returns ? "return" : "interrupted", sample->truth->pcs[index] - trace_bias,
+		where.path);
 	describe_entry(sample, "caller:", sample->truth, index + 1);
 	describe_entry(sample, "got:", &sample->chain, index + 1);
 	describe_scan(sample, index);
@@ -211,6 +212,7 @@ void score_sample(const struct process *process, const struct registers *regs,
 		  const struct chain *truth, const struct chain *recorded)
 {
 	static struct sample sample;
+	unsigned int true_stock;
 	enum verdict verdict;
 
 	sample.process = process;
@@ -221,7 +223,9 @@ void score_sample(const struct process *process, const struct registers *regs,
 	sample.chain.nr = 0;
 	chain_add(&sample.chain, regs->pc, false);
 	target_stock_walk(process->abi, regs, read_for_stock, &sample.chain);
-	stock[judge(&sample.chain, truth)]++;
+	verdict = judge(&sample.chain, truth);
+	stock[verdict]++;
+	true_stock = verdict == WRONG ? 0 : sample.chain.nr;
 	stock_rooted += is_rooted(&sample.chain, truth);
 
 	run_walk(&sample, MAX_DEPTH);
@@ -229,6 +233,7 @@ void score_sample(const struct process *process, const struct registers *regs,
 		sample.chain = *recorded;
 	verdict = judge(&sample.chain, truth);
 	ours[verdict]++;
+	stock_lost += common_length(&sample.chain, truth) < true_stock;
 	ours_rooted += is_rooted(&sample.chain, truth);
 	ends[sample.end]++;
 	nr_frames += truth->nr;
@@ -247,6 +252,7 @@ void score_report(FILE *out)
 		ours_rooted);
 	fprintf(out, "stock %lu %lu %lu %lu\n", stock[EXACT], stock[SHORT], stock[WRONG],
 		stock_rooted);
+	fprintf(out, "lost %lu\n", stock_lost);
 	fprintf(out, "frames %lu %lu\n", nr_frames, nr_records);
 	fprintf(out, "decoded %lu %u\n", costs.sum, costs_percentile(&costs, 99));
 	for (end = TS_END_ROOT; end < TS_NR_ENDS; end++)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An arm64 program under QEMU.
+ * An arm64 or AArch32 program under QEMU.
  */
+#include "a32.h"
 #include "emulated.h"
 
 #define NR_RT_SIGACTION	134
@@ -11,20 +12,40 @@
 #define SIGFRAME_SP	560
 #define SIGFRAME_PC	568
 
+#define ARM_SIGACTION	67
+#define ARM_RT_SIGACTION 174
+#define ENV_THUMB	333
+/* An rt frame has a siginfo before its ucontext, and passes both. */
+#define SIGINFO_SIZE	128
+#define UC_R0		32
+
 const struct ts_abi *emulated_abi(const char *name)
 {
-	return &ts_arm64_abi;
+	return strcmp(name, "arm") ? &ts_arm64_abi : &ts_a32_abi_r7;
 }
 
-void emulated_registers(const struct ts_abi *abi, const void *env,
-			struct registers *regs)
+const struct ts_abi *emulated_registers(const struct ts_abi *abi, const void *env,
+					struct registers *regs)
 {
-	memcpy(regs->r, env + ENV_XREGS, sizeof(regs->r));
+	const u32 *narrow = env;
+
+	if (abi->word == 8) {
+		memcpy(regs->r, env + ENV_XREGS, sizeof(regs->r));
+		return abi;
+	}
+	regs->pc |= *(const u8 *)(env + ENV_THUMB);
+	abi = a32_abi(regs->pc, narrow[A32_SP], narrow[A32_ARM_FP]);
+	for (unsigned int reg = 0; reg < A32_PC; reg++)
+		regs->r[a32_reg(abi, reg)] = narrow[reg];
+	return abi;
 }
 
 unsigned long emulated_handler(const struct ts_abi *abi, long nr, unsigned long action)
 {
-	return nr == NR_RT_SIGACTION ? emulated_word(action, 8) : 0;
+	bool installs = abi->word == 8 ? nr == NR_RT_SIGACTION :
+					 nr == ARM_SIGACTION || nr == ARM_RT_SIGACTION;
+
+	return installs ? emulated_word(action, abi->word) : 0;
 }
 
 void emulated_interrupted(const struct ts_abi *abi, const struct registers *handler,
@@ -32,6 +53,14 @@ void emulated_interrupted(const struct ts_abi *abi, const struct registers *hand
 {
 	unsigned long frame = handler->r[TS_REG_SP];
 
+	if (abi->word == 4) {
+		frame += UC_R0 + (handler->r[2] == frame + SIGINFO_SIZE ? SIGINFO_SIZE : 0);
+		regs->pc = emulated_word(frame + 4 * A32_PC, 4) |
+			   !!(emulated_word(frame + 4 * (A32_PC + 1), 4) & A32_STATUS_THUMB);
+		regs->r[TS_REG_SP] = emulated_word(frame + 4 * A32_SP, 4);
+		regs->r[TS_REG_LR] = emulated_word(frame + 4 * A32_LR, 4);
+		return;
+	}
 	regs->pc = emulated_word(frame + SIGFRAME_PC, 8);
 	regs->r[TS_REG_SP] = emulated_word(frame + SIGFRAME_SP, 8);
 	regs->r[TS_REG_LR] = emulated_word(frame + SIGFRAME_LR, 8);

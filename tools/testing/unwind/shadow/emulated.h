@@ -14,9 +14,9 @@ unsigned long emulated_word(unsigned long addr, unsigned int size);
 /* Return: the ABI of the programs that qemu-@name runs. */
 const struct ts_abi *emulated_abi(const char *name);
 
-/* Fill @regs, but for the pc, from QEMU 7.2's CPUArchState. */
-void emulated_registers(const struct ts_abi *abi, const void *env,
-			struct registers *regs);
+/* Fill @regs, which has the pc, from QEMU 7.2's CPUArchState. Return: the ABI for just now. */
+const struct ts_abi *emulated_registers(const struct ts_abi *abi, const void *env,
+					struct registers *regs);
 
 /* Return: the handler that a system call installs, or 0 if it does not. */
 unsigned long emulated_handler(const struct ts_abi *abi, long nr, unsigned long action);

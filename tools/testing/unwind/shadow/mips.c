@@ -15,13 +15,14 @@ const struct ts_abi *emulated_abi(const char *name)
 	return ts_mips_abi(strstr(name, "64") ? TS_MIPS_N64 : TS_MIPS_O32, TS_MIPS_CLASSIC);
 }
 
-void emulated_registers(const struct ts_abi *abi, const void *env,
-			struct registers *regs)
+const struct ts_abi *emulated_registers(const struct ts_abi *abi, const void *env,
+					struct registers *regs)
 {
 	unsigned int reg;
 
 	for (reg = 0; reg < TS_NR_REGS; reg++)
 		regs->r[reg] = abi->word == 8 ? ((const u64 *)env)[reg] : ((const u32 *)env)[reg];
+	return abi;
 }
 
 /* The flags come first, and take a word. */

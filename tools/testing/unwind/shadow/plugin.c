@@ -157,7 +157,7 @@ static void start_thread(const struct registers *regs)
 		process.stack_top = regs->r[TS_REG_SP];
 }
 
-static void sample(struct registers *regs)
+static void sample(const struct ts_abi *abi, struct registers *regs)
 {
 	static struct chain truth;
 	unsigned long branch = FIELD_GET(INSN_PC, self->last);
@@ -170,6 +170,7 @@ static void sample(struct registers *regs)
 		maps_read_at = nr_syscalls;
 		maps_read(&maps, "/proc/self/maps");
 	}
+	process.abi = abi;
 	process.period = max(process.period, self->steps / STEPS_PER_PERIOD);
 	shadow_chain(&self->shadow, regs->pc, &truth);
 	score_sample(&process, regs, &truth, NULL);
@@ -185,18 +186,19 @@ static void step(unsigned int vcpu, void *data)
 {
 	const void *env = *(const void **)__builtin_frame_address(0);
 	unsigned long insn = (unsigned long)data;
+	const struct ts_abi *abi;
 	struct registers regs;
 
 	if (forked)
 		return;
 	regs.pc = FIELD_GET(INSN_PC, insn);
-	emulated_registers(process.abi, env, &regs);
+	abi = emulated_registers(process.abi, env, &regs);
 	if (!self)
 		start_thread(&regs);
-	shadow_step(&self->shadow, process.abi, &regs, FIELD_GET(INSN_LEN, insn));
+	shadow_step(&self->shadow, abi, &regs, FIELD_GET(INSN_LEN, insn));
 
 	if (++self->steps >= self->next_sample) {
-		sample(&regs);
+		sample(abi, &regs);
 		self->next_sample = next_time(every);
 	}
 	if (self->steps >= self->next_signal) {

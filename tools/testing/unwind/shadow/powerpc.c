@@ -17,8 +17,8 @@ const struct ts_abi *emulated_abi(const char *name)
 	return target_abi(strstr(name, "64") ? EM_PPC64 : EM_PPC, 0, 0);
 }
 
-void emulated_registers(const struct ts_abi *abi, const void *env,
-			struct registers *regs)
+const struct ts_abi *emulated_registers(const struct ts_abi *abi, const void *env,
+					struct registers *regs)
 {
 	unsigned int reg;
 
@@ -27,6 +27,7 @@ void emulated_registers(const struct ts_abi *abi, const void *env,
 
 		regs->r[reg] = abi->word == 8 ? ((const u64 *)env)[i] : ((const u32 *)env)[i];
 	}
+	return abi;
 }
 
 unsigned long emulated_handler(const struct ts_abi *abi, long nr, unsigned long action)

@@ -17,6 +17,11 @@ class Guest:
     memory: str = "1G"
     has_debian: bool = True  # otherwise the root is empty, and programs must be static
     more_packages: tuple[str, ...] = ()
+    runs_on: str = ""  # the guest whose 64-bit kernel it boots
+
+    @property
+    def kernel(self) -> "Guest":
+        return GUESTS[self.runs_on] if self.runs_on else self
 
     @property
     def cc(self) -> str:
@@ -30,6 +35,10 @@ class Guest:
         return (f"gcc-{self.triple}", f"libc6-dev-{self.name}-cross", *self.more_packages)
 
 
+_AMD64 = Guest("amd64", "x86", "x86_64-linux-gnu", ("bpf", "x86"), "x86_64", "pc", "Nehalem",
+               "ttyS0")
+_ARM64 = Guest("arm64", "arm64", "aarch64-linux-gnu", ("bpf", "arm64", "little-endian"), "aarch64",
+               "virt,gic-version=3", "cortex-a72", "ttyAMA0", image="arch/arm64/boot/Image")
 _MIPS64EL = Guest("mips64el", "mips", "mips64el-linux-gnuabi64",
                   ("mips", "mips64r2", "little-endian"), "mips64el", "malta", "5KEf", "ttyS0")
 _PPC64EL = Guest("ppc64el", "powerpc", "powerpc64le-linux-gnu",
@@ -38,9 +47,10 @@ _PPC64EL = Guest("ppc64el", "powerpc", "powerpc64le-linux-gnu",
                  "cap-ccf-assist=off", "power9", "hvc0")
 
 GUESTS = {guest.name: guest for guest in (
-    Guest("amd64", "x86", "x86_64-linux-gnu", ("bpf", "x86"), "x86_64", "pc", "Nehalem", "ttyS0"),
-    Guest("arm64", "arm64", "aarch64-linux-gnu", ("bpf", "arm64", "little-endian"), "aarch64",
-          "virt,gic-version=3", "cortex-a72", "ttyAMA0", image="arch/arm64/boot/Image"),
+    _AMD64,
+    _ARM64,
+    replace(_AMD64, name="i386", triple="i686-linux-gnu", runs_on="amd64"),
+    replace(_ARM64, name="armhf", triple="arm-linux-gnueabihf", runs_on="arm64"),
     _MIPS64EL,
     Guest("mipsel", "mips", "mipsel-linux-gnu", ("mips", "mips32r2", "little-endian"),
           "mipsel", "malta", "24Kf", "ttyS0"),

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Calls whose arguments are on the stack: who pops them, if anyone does.
+ */
+#include "scan/methods.h"
+
+/* In decoded instructions */
+#define NEXT_CALL_REACH		32
+#define CALLEE_REACH		256
+/* In bytes */
+#define LONGEST_CALLEE		(16 << 10)
+
+#define UNKNOWN			INT_MIN
+
+/* Return: what @insn adds to the stack pointer, or %UNKNOWN. */
+static int sp_change(const struct ts_insn *insn)
+{
+	const struct ts_op *op;
+	int change = 0;
+
+	if (insn->clobbers & BIT_ULL(TS_REG_SP))
+		return UNKNOWN;
+	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
+		if (op->reg != TS_REG_SP || op->kind == TS_OP_STORE)
+			continue;
+		if (op->kind != TS_OP_ADD || op->base != TS_REG_SP)
+			return UNKNOWN;
+		change += op->imm;
+	}
+	return change;
+}
+
+/*
+ * Return: the next instruction from @at on that may concern the frame. @at moves
+ * past it, or along it if it is a jump that lies beyond @straight_to.
+ */
+static const struct ts_insn *step(struct ts_explorer *ex, unsigned long *at, unsigned long straight_to)
+{
+	const struct ts_insn *insn;
+
+	*at = ts_explore_pass(ex, *at, *at + TS_CODE_SIZE);
+	insn = ts_explore_spent(ex) ? NULL : ts_explore_look(ex, *at);
+	if (insn)
+		*at = insn->flow == TS_FLOW_JUMP && *at >= straight_to ? insn->target : *at + insn->len;
+	return insn;
+}
+
+/* Whether arguments were pushed for the call at @call, and its next move is not to pop them. */
+bool ts_leaves_arguments(struct ts_explorer *ex, unsigned long call, unsigned long ra)
+{
+	const struct ts_insn *insn = step(ex, &ra, 0);
+
+	return insn && sp_change(insn) <= 0 && ts_run_before(ex, call) & TS_RUN_ENDS_IN_PUSH;
+}
+
+/* Whether the code at @at pushes arguments for a call. A prologue would also align the stack. */
+bool ts_prepares_call(struct ts_explorer *ex, unsigned long at)
+{
+	const struct ts_insn *insn;
+	int change = 0, left;
+
+	for (left = NEXT_CALL_REACH; left && (insn = step(ex, &at, 0)); left--) {
+		if (insn->flow == TS_FLOW_CALL)
+			return IS_ALIGNED(change, ex->code.abi->align);
+		if (sp_change(insn) == UNKNOWN || insn->flow > TS_FLOW_CALL)
+			break;
+		change += sp_change(insn);
+	}
+	/* Or it has popped those of an earlier one. */
+	return change > 0;
+}
+
+static bool is_stub(struct ts_explorer *ex, unsigned long entry)
+{
+	const struct ts_insn *insn = step(ex, &entry, 0);
+
+	return insn && insn->flow == TS_FLOW_INDIRECT;
+}
+
+/*
+ * Return: what the function at @at pops besides its return address, or %UNKNOWN.
+ * Its code goes on at least as far as any of its branches.
+ */
+static int popped_by(struct ts_explorer *ex, unsigned long at)
+{
+	const struct ts_insn *insn;
+	unsigned long furthest = 0;
+	unsigned int left;
+
+	for (left = CALLEE_REACH; left && (insn = step(ex, &at, furthest)); left--) {
+		if (insn->flow == TS_FLOW_RETURN)
+			return sp_change(insn) - ex->code.abi->word;
+		if (insn->flow == TS_FLOW_BRANCH && insn->target - at < LONGEST_CALLEE)
+			furthest = max(furthest, insn->target);
+		if (insn->flow > TS_FLOW_CALL && furthest < at)
+			break;
+	}
+	return UNKNOWN;
+}
+
+/*
+ * Return: how far the code from @at moves the stack pointer until that should be
+ * aligned again, or 0 if there is no telling.
+ *
+ * A compiler need not align it for a call to a function that it can see. Such a
+ * call counts only if the answer is just a @hint.
+ */
+static int change_until_aligned(struct ts_explorer *ex, unsigned long at, bool hint)
+{
+	const struct ts_abi *abi = ex->code.abi;
+	int change = 0, at_branch = 0, left;
+	const struct ts_insn *insn;
+	unsigned long callee;
+
+	for (left = NEXT_CALL_REACH; left && (insn = step(ex, &at, 0)); left--) {
+		if (insn->flow == TS_FLOW_RETURN || insn->flags & TS_INSN_TAIL)
+			return change + abi->word;
+		if (sp_change(insn) == UNKNOWN)
+			return 0;
+		change += sp_change(insn);
+		if (insn->flow == TS_FLOW_NEXT || insn->flow == TS_FLOW_JUMP || insn->flags & TS_INSN_SYSCALL)
+			continue;
+		if (insn->flow > TS_FLOW_CALL || IS_ALIGNED(change, abi->align))
+			return change;
+		if (insn->flow != TS_FLOW_CALL) {
+			at_branch = at_branch ?: change;
+			continue;
+		}
+		callee = insn->target;
+		if (hint || !(insn->flags & TS_INSN_DIRECT) || is_stub(ex, callee))
+			return change;
+		change += max(popped_by(ex, callee), 0);
+	}
+	return at_branch ?: hint;
+}
+
+/**
+ * ts_pop_for_callee() - apply what a callee pops
+ * @ex: the explorer, whose last instruction is the call
+ * @path: the path, just after it
+ *
+ * A function that returns a structure pops the pointer to it, and others may pop
+ * all their arguments. That shows in the caller, which seems to lose the stack's
+ * alignment:
+ *
+ *	sub	$12, %esp
+ *	push	%eax
+ *	call	function		# ends with "ret $4"
+ *	add	$12, %esp
+ */
+void ts_pop_for_callee(struct ts_explorer *ex, struct ts_path *path)
+{
+	const struct ts_abi *abi = ex->code.abi;
+	struct ts_op pop = { TS_OP_ADD, TS_REG_SP, TS_REG_SP, UNKNOWN };
+
+	if (ex->insn.flags & TS_INSN_SYSCALL ||
+	    IS_ALIGNED(change_until_aligned(ex, path->pc, true), abi->align))
+		return;
+	if (ex->insn.flags & TS_INSN_DIRECT)
+		pop.imm = popped_by(ex, ex->insn.target);
+	if (pop.imm < 0 && IS_ALIGNED(change_until_aligned(ex, path->pc, false) + abi->word, abi->align))
+		pop.imm = abi->word;
+	if (pop.imm > 0)
+		ts_path_apply(&ex->machine, path, &pop);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+	.thumb
+#include "arm.inc"
+
+/* The tables read as "pop {r1, pc}", and as a branch. */
+function switch_by_bytes
+	enter_frame
+	tbb	[pc, r0]
+0:	.byte	(1f - 0b) / 2, 0xbd
+	.byte	(1f - 0b) / 2, 0xe0
+1:	leave_frame
+end switch_by_bytes
+
+function switch_by_halves
+	enter_frame
+	tbh	[pc, r0, lsl #1]
+0:	.hword	0xbd02, (1f - 0b) / 2
+1:	leave_frame
+end switch_by_halves
+
+function switch_by_words
+	enter_frame
+	adr	r2, 0f
+	ldr	r3, [r2, r3, lsl #2]
+	add	r2, r3
+	bx	r2
+	.p2align 2
+0:	.word	1f - 0b + 1, 0xbd01
+1:	leave_frame
+end switch_by_words
+
+function compare_and_branch
+	cbz	r0, 1f
+	enter_frame
+2:	blx	r3
+	b	2b
+	no_frame
+1:	bx	lr
+end compare_and_branch
+
+	.p2align 2
+function goes_on_in_arm_code
+	bx	pc
+end goes_on_in_arm_code
+	nop
+	.arm
+	bx	lr
