@@ -76,15 +76,15 @@ def emulator(machine: Machine) -> str | Path:
 def prepare(machine: Machine) -> Parts:
     """Install and build whatever the machine still lacks."""
     guest = machine.guest
-    host.install("cpio", QEMU_PACKAGES[guest.arch], *guest.toolchain,
+    host.install("cpio", QEMU_PACKAGES[guest.arch], *guest.toolchain, *guest.kernel.toolchain,
                  *[UEFI_PACKAGE] * machine.acpi)
     disk = machine.disk or (root.disk(guest, machine.packages) if guest.has_debian else None)
     if machine.on_debian_kernel:
-        debian = DebianKernel(guest, machine.series)
+        debian = DebianKernel(guest.kernel, machine.series)
         ours = [debian.module()] if machine.kernel == "module" else []
         return Parts(emulator(machine), debian.image, disk, debian.boot_modules + ours, ours)
     modular = machine.kernel == "module"
-    image = Kernel(guest, machine.variant, machine.options + (MODULAR,) * modular).image()
+    image = Kernel(guest.kernel, machine.variant, machine.options + (MODULAR,) * modular).image()
     ours = [image.with_name("truestack.ko")] if modular else []
     return Parts(emulator(machine), image, disk, ours, ours)
 
