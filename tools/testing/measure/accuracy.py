@@ -37,8 +37,10 @@ WRONG_NOISE = "0.005"
 
 LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "libcrypto.so.3",
              "python3", "perl")
-# On MIPS only C++ has tables. ARM's are of another kind, and hold only at calls.
-WITH_TABLES = {"armhf": [], "mips64el": ["libstdc++.so.6"], "mipsel": ["libstdc++.so.6"]}
+# On MIPS only C++ has tables. ARM's are of another kind, and hold only at calls. Those of the
+# assembly in i386's C library miss pushes, and even put the CFA below the stack pointer.
+WITH_TABLES = {"armhf": (), "i386": LIBRARIES[1:], "mips64el": LIBRARIES[2:3],
+               "mipsel": LIBRARIES[2:3]}
 # The others keep data among their code, or show nothing new.
 DECODED = ("libc.so.6", "libm.so.6", "libsqlite3.so.0")
 # In a stripped file objdump cannot tell ARM from Thumb, or either from data.
