@@ -149,7 +149,8 @@ class Address(Command):
     def test_agrees_with_the_compiler_on_each_architecture(self):
         self.write({"a.c": "void g(char *); int f(void) { char a[200]; g(a); return *a; }"})
         for name, option in (("amd64", "-O2"), ("arm64", "-O2"), ("mipsel", "-EL"),
-                             ("mipsel", "-EB"), ("ppc64el", "-mlittle"), ("ppc64el", "-mbig")):
+                             ("mipsel", "-EB"), ("ppc64el", "-mlittle"), ("ppc64el", "-mbig"),
+                             ("i386", "-fvisibility=hidden")):
             guest = GUESTS[name]
             host.install(*guest.toolchain)
             host.run(guest.cc, "-O2", option, "-shared", "-nostdlib", "-fpic", "-funwind-tables",

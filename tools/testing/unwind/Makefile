@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The unwinder and its tools, built for the host: one set for each architecture and byte order.
 #
-#   make [O=dir] [TARGET...]   build O/TARGET/{rule,cfi,...}
+#   make [O=dir] [TARGET...]   build O/TARGET/{cfi,cases,...}
 #   make check                 run the host tests
 #
 # docs/testing-unwinder.md describes the tools.
@@ -32,7 +32,7 @@ here = $(addprefix tools/testing/unwind/,$1)
 scanner = $(call sources,$(CORE)/isa/*.c $(CORE)/scan/*.c) \
 	$(filter-out $(without-$1),$(call sources,$(addprefix arch/$(arch-$1)/truestack/,decode*.c frames*.c))) \
 	$(call here,lib/space lib/describe arch/$(arch-$1))
-SCAN_TOOLS := rule cfi cases decode
+SCAN_TOOLS := cfi cases decode
 WALKER := $(call sources,$(CORE)/store/*.c $(CORE)/walk/*.c) $(call here,lib/walking)
 
 # The kernel's own dialect of C
@@ -41,7 +41,6 @@ CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
 
 programs = $(SCAN_TOOLS) shadow.so seeded $(if $(filter amd64%,$1),walker) \
 	$(if $(filter amd64 arm64 ppc64el,$1),replay)
-rule-parts := rule cfi/row lib/image
 tables := cfi/compare cfi/facts cfi/listing cfi/row lib/image
 cfi-parts := cfi/cfi $(tables)
 cases-parts := cfi/cases $(tables)

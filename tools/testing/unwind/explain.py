@@ -12,7 +12,7 @@ from . import paths
 
 
 def _explain() -> list[str]:
-    triples = {GUESTS[guest].triple for guest in paths.TARGETS.values()}
+    triples = {GUESTS[guest].triple for guest in (*paths.TARGETS.values(), "armhf")}
     host.install(*(f"binutils-{triple.replace('_', '-')}" for triple in triples))
     return [str(command.build()), "explain"]
 

@@ -60,9 +60,10 @@ static char *output_of(char *const *argv, int *status)
 static char *run_objdump(struct listing *listing, unsigned long start, unsigned long stop)
 {
 	const struct binary *binary = listing->binary;
-	bool thumb = listing->mode && binary->header.e_machine == EM_ARM;
+	bool arm = binary->header.e_machine == EM_ARM;
+	const char *triple = arm ? "arm-linux-gnueabihf" : binary->decoder->triple;
 	char **argv = (char *[]){
-		text_of("%s-objdump", binary->decoder->triple), thumb ? "-dzMforce-thumb" : "-dz",
+		text_of("%s-objdump", triple), arm && listing->mode ? "-dzMforce-thumb" : "-dz",
 		"--no-show-raw-insn", text_of("--start-address=%lu", start),
 		text_of("--stop-address=%lu", stop), "--", (char *)binary->path, NULL
 	};
@@ -76,7 +77,7 @@ static char *run_objdump(struct listing *listing, unsigned long start, unsigned 
 	listing->failed = !text || status;
 	if (listing->failed)
 		warnx("no objdump here reads this file, so instructions are not shown: install binutils for %s",
-		      binary->decoder->triple);
+		      triple);
 	return listing->failed ? NULL : text;
 }
 

@@ -89,6 +89,20 @@ static bool is_start(const struct binary *binary, const struct place *place)
 		!strncmp(place->symbol, "__libc_start_main", strlen("__libc_start_main")));
 }
 
+/*
+ * Return: 1 if @place is in Thumb code, which a chain does not say. Where nothing else tells, it
+ * is taken to be, as nearly all of a distribution's ARM code is.
+ */
+static unsigned long mode_of(const struct binary *binary, const struct place *place, const GElf_Sym *symbol)
+{
+	if (binary->header.e_machine != EM_ARM)
+		return 0;
+	if (*place->symbol)
+		return symbol->st_value & 1;
+	return place->addr % 4 || !place->ending->returned ||
+	       binary->decoder->scan(place->addr, true, NULL) == REASON_NO_CALL;
+}
+
 static void look_at(const struct binary *binary, Dwfl_Module *symbols, struct place *place)
 {
 	const struct ending *ending = place->ending;
@@ -108,6 +122,7 @@ static void look_at(const struct binary *binary, Dwfl_Module *symbols, struct pl
 	name = dwfl_module_addrinfo(symbols, addr, &within, &symbol, NULL, NULL, NULL);
 	snprintf(place->symbol, sizeof(place->symbol), "%s", name && within < symbol.st_size ? name : "");
 	place->addr = addr + ending->returned;
+	place->addr |= mode_of(binary, place, &symbol);
 	place->reason = binary->decoder->scan(place->addr, ending->returned, NULL);
 	if (is_start(binary, place)) {
 		place->reason = REASON_WHOLE;

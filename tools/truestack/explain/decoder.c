@@ -65,7 +65,8 @@ static enum reason scan(unsigned long pc, bool returned, FILE *report)
 	if (report) {
 		fprintf(report, "cost:      %d\n", cost);
 		fprintf(report, "truestack: %s\n", describe_rule(&rule).s);
-		if (row_at(dwarf_getcfi_elf(image.elf), pc - returned, &row) &&
+		if (row_at(image.space.abi, dwarf_getcfi_elf(image.elf), (pc & ~target_mode_bits) - returned,
+			   &row) &&
 		    row_rule(&row, image.space.abi, &expected))
 			fprintf(report, ".eh_frame: %s\n", describe_rule(&expected).s);
 	}
