@@ -11,6 +11,8 @@ enum { SUB = 2, ADD = 4, MOV = 13 };
 #define VENEER_JUMP	0xe08ff00c
 /* The most instructions of an epilogue that have one condition */
 #define LONGEST_RUN	4
+/* The most instructions between two steps of an APCS prologue */
+#define APCS_REACH	8
 
 static s32 immediate(u32 w)
 {
@@ -68,6 +70,51 @@ static void computed_jump(struct a32 *d, u32 w)
 	}
 }
 
+static bool pushes_apcs_frame(u32 w)
+{
+	return w >> 11 == 0xe92dd800 >> 11;
+}
+
+/*
+ * With -mapcs-frame a prologue keeps the old stack pointer in ip. A scan that begins within
+ * one does not know that, so each step is restated against the stack pointer:
+ *
+ *	mov	ip, sp
+ *	push	{r0-r3}			@ if the function is variadic
+ *	push	{r4, fp, ip, lr, pc}
+ *	sub	sp, sp, #8
+ *	sub	fp, ip, #4
+ */
+static void set_apcs_ip(struct a32 *d)
+{
+	u32 before = a32_word(d->code, d->pc - 4);
+
+	if (before >> 4 == 0xe92d000)
+		a32_add(d, A32_IP, A32_SP, 4 * hweight32(before & 0xf));
+	else if (!(arm_results(before) & BIT(A32_SP)))
+		a32_add(d, A32_IP, A32_SP, 0);
+}
+
+static bool set_apcs_fp(struct a32 *d)
+{
+	s32 lowered = 0;
+	unsigned int i;
+	u32 before;
+
+	for (i = 1; i <= APCS_REACH; i++) {
+		before = a32_word(d->code, d->pc - 4 * i);
+		if (pushes_apcs_frame(before)) {
+			a32_add(d, A32_ARM_FP, A32_SP, lowered + 4 * hweight32((u16)before) - 4);
+			return true;
+		}
+		if (before >> 12 == 0xe24dd)
+			lowered += immediate(before);
+		else if (arm_results(before) & (BIT(A32_SP) | BIT(A32_PC)))
+			break;
+	}
+	return false;
+}
+
 static void data(struct a32 *d, u32 w)
 {
 	unsigned int rd = A32_RT(w), rn = A32_RN(w), op = OPCODE(w);
@@ -100,6 +147,8 @@ static void execute(struct a32 *d, u32 w)
 	} else if (A32_IS(w, ARM_BRANCH_REG)) {
 		a32_exchange(d, A32_RM(w), w & BIT(5));
 	} else if (A32_IS(w, ARM_MULTIPLE)) {
+		if (pushes_apcs_frame(w))
+			set_apcs_ip(d);
 		a32_multiple(d, w);
 	} else if (w >> 12 == 0xe5bcf || w == 0xe5bef008) {
 		plt_jump(d, w);
@@ -116,7 +165,7 @@ static void execute(struct a32 *d, u32 w)
 		a32_system_call(d);
 	} else if (A32_IS(w, ARM_NOP) || w == ARM_OLD_NOP) {
 		d->insn->flags |= TS_INSN_PADDING;
-	} else {
+	} else if (w >> 12 != 0xe24cb || !set_apcs_fp(d)) {
 		data(d, w);
 	}
 }

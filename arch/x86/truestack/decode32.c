@@ -7,15 +7,20 @@
 #define OPCODE_ADD_TO_EAX	0x05
 #define OPCODE_PUSH_IMM		0x68
 #define OPCODE_GROUP_IMM	0x81
+#define OPCODE_NOP		0x90
 #define MODRM_ADD_IMM		0xc0
 /* Of "ff": "jmp *n(%ebx)", with a 32-bit n */
 #define MODRM_JMP_EBX		0xa3
+#define THUNK_NOPS		8
 
-/* Return: the register that "mov (%esp), %reg; ret" at @pc sets, or -1. */
+/* Return: the register that "mov (%esp), %reg; ret" at @pc sets, or -1. For Atom, nops come first. */
 int i386_pc_thunk(struct ts_code *code, unsigned long pc)
 {
-	const u8 *bytes = ts_code_at(code, pc, 4);
+	const unsigned long last = pc + THUNK_NOPS;
+	const u8 *bytes;
 
+	while ((bytes = ts_code_at(code, pc, 4)) && *bytes == OPCODE_NOP && pc != last)
+		pc++;
 	if (!bytes || (get_unaligned_le32(bytes) & ~0x3800) != 0xc324048b)
 		return -1;
 	return bytes[1] >> 3 == X86_RSP ? -1 : bytes[1] >> 3;
@@ -56,10 +61,10 @@ static void tail_call(struct ts_insn *insn, int popped)
 }
 
 /*
- * An entry of the PLT, its way to the lazy resolver, and a switch:
+ * An entry of the PLT, its way to the lazy resolver, a switch, and the end of longjmp():
  *
- *	jmp	*n(%ebx)	push	4(%ebx)		add	table(%ebx,%eax,4), %edx
- *	push	$n		jmp	*8(%ebx)	jmp	*%edx
+ *	jmp	*n(%ebx)	push	4(%ebx)		add	table(%ebx,%eax,4), %edx	mov	%ecx, %esp
+ *	push	$n		jmp	*8(%ebx)	jmp	*%edx				jmp	*%edx
  */
 static void indirect_jump(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
 {
@@ -76,6 +81,8 @@ static void indirect_jump(struct ts_code *code, unsigned long pc, struct ts_insn
 	} else if (insn->flags & TS_INSN_VIA_REG && bytes[0] == 0x03 &&
 		   bytes[1] == (0x84 | insn->reg << 3)) {
 		insn->flags |= TS_INSN_TABLE;
+	} else if (!memcmp(bytes + 5, "\x89\xcc\xff\xe2", 4)) {
+		insn->flags |= TS_INSN_LONG_JUMP;
 	}
 }
 

@@ -57,7 +57,9 @@ def _compiler(arch: str, name: str) -> list[str]:
     host.install(*guest.toolchain)
     if name == "clang":
         host.install("clang")
-        return ["clang", f"--target={guest.triple}"]
+        # ARM alone has no tables by default, and then a function that never returns drops its
+        # return address, so that the true chain is nowhere to be found.
+        return ["clang", f"--target={guest.triple}", *["-funwind-tables"] * (arch == "armhf")]
     if name == "g++":
         host.install("g++" if arch == "amd64" else f"g++-{guest.triple}")
     if name == "rustc":

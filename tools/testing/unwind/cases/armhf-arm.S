@@ -15,6 +15,22 @@ function frame_on_r11
 	pop	{r11, pc}
 end frame_on_r11
 
+function apcs_frame
+	mov	ip, sp
+	tst	r0, #1
+	push	{r11, ip, lr, pc}
+	.cfi_def_cfa_offset 16
+	.cfi_offset lr, -8
+	mov	r1, r0
+	sub	sp, sp, #32
+	.cfi_def_cfa_offset 48
+	sub	r11, ip, #4
+	blx	r3
+	add	sp, sp, #32
+	.cfi_def_cfa_offset 16
+	ldm	sp, {r11, sp, pc}
+end apcs_frame
+
 function switch_by_branches
 	enter_frame
 	cmp	r0, #1

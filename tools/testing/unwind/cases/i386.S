@@ -49,6 +49,8 @@
 .endm
 
 /* With no table, since a walk takes it for part of its caller */
+.Lpc_thunk_for_atom:
+	.fill	8, 1, 0x90
 .Lpc_thunk:
 	mov	(%esp), %ebx
 	ret
@@ -92,6 +94,16 @@ function finds_its_own_address
 	call_with .Lleaf
 	leave_frame
 end finds_its_own_address
+
+function finds_it_on_atom_and_never_returns
+	save	%ebx
+	call	.Lpc_thunk_for_atom
+	add	$0x1000, %ebx
+	save	%esi
+	save	%edi
+1:	call	.Lleaf
+	jmp	1b
+end finds_it_on_atom_and_never_returns
 
 function calls_for_structures
 	enter_frame
