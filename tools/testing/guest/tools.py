@@ -185,6 +185,7 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
         "bpftrace's kstack and ustack": partial(_bpftrace, "@blocked", "do_nanosleep",
                                                 SWITCHING + DOZING)},
     "reuse": {"BPF gets a sample's chain without padding": _reused},
+    "deferred": {"deferred chains": partial(_says, r"^([1-9]\d+) of \1\n$")},
     "userstacktrace": {"tracefs's userstacktrace": _user_stacks},
     "nested": {"tracefs asks for a stack within a walk": SPINS_ONLY},
     "check": {"truestack check": _checked},
@@ -226,7 +227,7 @@ def main() -> int:
     guest = chosen.guest
     if not guest.has_debian:
         parser.error(f"Debian has no tools for {guest.name}")
-    skipped = (*args.skip, *LACKING.get(guest.arch, ()))
+    skipped = (*args.skip, *LACKING.get(guest.arch, ()), *["deferred"] * (args.series != "newest"))
     cases = args.only or [case for case in CASES if case not in skipped]
     if set(WITH_BPFTRACE) & set(cases):
         chosen = replace(chosen, packages=(*chosen.packages, "bpftrace"))
@@ -238,9 +239,9 @@ def main() -> int:
         program = Program(guest, share / "nest")
         host.run(guest.cc, "-O2", "-Wall", "-Werror", "-fpie", "-pie",
                  workloads.PROGRAMS / "nest.c", "-o", program.file)
-        if "reuse" in cases:
-            host.run(guest.cc, "-O2", "-Wall", "-Werror", SCRIPTS.with_name("reuse.c"),
-                     "-o", share / "reuse")
+        for name in {"reuse", "deferred"} & set(cases):
+            host.run(guest.cc, "-O2", "-Wall", "-Werror", SCRIPTS.with_name(f"{name}.c"),
+                     "-o", share / name)
         if set(WITH_COMMAND) & set(cases):
             shutil.copy(command.build(guest.name), share)
         if "go" in cases:
