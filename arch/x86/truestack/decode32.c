@@ -63,8 +63,8 @@ static void tail_call(struct ts_insn *insn, int popped)
 /*
  * An entry of the PLT, its way to the lazy resolver, a switch, and the end of longjmp():
  *
- *	jmp	*n(%ebx)	push	4(%ebx)		add	table(%ebx,%eax,4), %edx	mov	%ecx, %esp
- *	push	$n		jmp	*8(%ebx)	jmp	*%edx				jmp	*%edx
+ *	jmp	*n(%ebx)	push	4(%ebx)		add	t(%ebx,%eax,4), %edx	mov	%ecx, %esp
+ *	push	$n		jmp	*8(%ebx)	jmp	*%edx			jmp	*%edx
  */
 static void indirect_jump(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
 {

@@ -19,19 +19,24 @@ static bool may_save_link(const struct ts_abi *abi, const struct ts_store *store
 }
 
 /*
- * Whether a register takes the return address into the call. Go's way to grow its
- * stack does that before there is any frame:
+ * Whether the last step before the call is to copy the return address. Go's way to
+ * grow its stack does that before there is any frame:
  *
  *	mflr	r5
  *	bl	runtime.morestack
  */
-static bool carries_link(const struct ts_path *path)
+static bool carries_link(struct ts_explorer *ex, const struct ts_path *path)
 {
+	const struct ts_insn *before;
 	unsigned int reg;
 
-	for (reg = 0; reg < TS_NR_REGS; reg++)
-		if (reg != TS_REG_LR && ts_same(ts_path_reg(path, reg), ts_sum(TS_REG_LR, 0)))
+	for (reg = 0; reg < TS_NR_REGS; reg++) {
+		if (reg == TS_REG_LR || !ts_same(ts_path_reg(path, reg), ts_sum(TS_REG_LR, 0)))
+			continue;
+		before = ts_explore_look(ex, ex->at - ex->insn.len);
+		if (!before || ts_insn_writes(before) & BIT_ULL(reg))
 			return true;
+	}
 	return false;
 }
 
@@ -56,7 +61,7 @@ void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path)
 		else if (rule.sp.loaded && may_save_link(machine->abi, store))
 			return;
 	}
-	if (rule.ra.loaded && carries_link(path))
+	if (rule.ra.loaded && carries_link(&scan->ex, path))
 		return;
 	scan->chain = rule;
 	ts_explore_shorten(&scan->ex, CHAIN_LIMIT);
