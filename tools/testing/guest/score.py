@@ -20,7 +20,7 @@ from typing import Iterator, Sequence
 Chain = tuple[str, ...]
 FRAME = re.compile(r"^[ \t]+([0-9a-f]+) (\S+)(.*)", re.M)
 OWN = re.compile(r"(t_\w+|main)(\..*)?$")
-PROLOGUE_HELPER = re.compile(r"_(save|rest)(gpr|fpr|vr)")  # powerpc, -Os
+PROLOGUE_HELPER = re.compile(r"_(save|rest)(gpr|fpr|vr)|__x86\.get_pc_thunk")  # powerpc; i386
 KERNEL_ADDRESS = re.compile(r"[89a-f]([0-9a-f]{7}|[0-9a-f]{15})$")
 PAGE_OFFSET = 0xFFE  # perf prints frames as file offsets; bit 0 marks MIPS16
 FEWEST_SAMPLES = 600  # of about 1,200
