@@ -98,7 +98,8 @@ def _check_plain_commands(writer: tap.Writer, stock: Facts, ours: Facts) -> None
     writer.check(2 * int(ours["chains_in_loop"]) > int(ours["chains"]),
                  "most chains of plain perf record -g are in the loop",
                  f"{ours['chains_in_loop']} of {ours['chains']}")
-    writer.check(int(ours["top"]) > 0, "plain perf top shows the loop")
+    shown = "spin" in ours["top"]
+    writer.check(shown, "plain perf top shows the loop", "" if shown else ours["top"][-2000:])
 
 
 def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) -> None:

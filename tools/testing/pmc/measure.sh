@@ -66,7 +66,7 @@ plain_commands() {
 		awk -v RS= '/ spin\n/ { n++ } END { print "chains", NR; print "chains_in_loop", n + 0 }'
 	# On a hybrid the full-screen view starts with a menu of the core types.
 	./spin 1000000 0 &
-	python3 terminal.py spin perf top ${legs:+--stdio} | grep -ac spin | fact top
+	python3 terminal.py spin perf top ${legs:+--stdio} | tr -cd '[:print:]' | fact top
 	kill $!
 }
 
