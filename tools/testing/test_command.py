@@ -156,7 +156,7 @@ class Address(Command):
             host.run(guest.cc, "-O2", option, "-shared", "-nostdlib", "-fpic", "-funwind-tables",
                      "a.c", "-o", "a.so", cwd=self.work)
             listing = host.run(f"{guest.triple}-objdump", "-d", "-j.text", self.work / "a.so")
-            call, mnemonic = re.search(r"(\w+):\t.*\t(call|bl|jalr)\s", listing).groups()
+            call, mnemonic = re.findall(r"(\w+):\t.*\t(call|bl|jalr)\s", listing)[-1]
             output = self.truestack("explain", "a.so", call)
             self.assertRegex(output, rf"\n=> +{call}  {mnemonic} ")
             self.assertRegex(output, r"\ntruestack: cfa=\S+ ra=\[cfa.*\n.eh_frame: cfa=sp\+\d{3}")

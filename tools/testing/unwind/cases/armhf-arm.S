@@ -15,19 +15,24 @@ function frame_on_r11
 	pop	{r11, pc}
 end frame_on_r11
 
+/* The return loads the stack pointer, so the CFA is the word at sp + @at. */
+.macro apcs_record at
+	.cfi_escape 0x0f, 3, 0x7d, \at, 6
+	.cfi_escape 0x10, 14, 2, 0x7d, \at + 4	/* lr is in the next */
+.endm
+
 function apcs_frame
 	mov	ip, sp
 	tst	r0, #1
 	push	{r11, ip, lr, pc}
-	.cfi_def_cfa_offset 16
-	.cfi_offset lr, -8
+	apcs_record 4
 	mov	r1, r0
 	sub	sp, sp, #32
-	.cfi_def_cfa_offset 48
+	apcs_record 36
 	sub	r11, ip, #4
 	blx	r3
 	add	sp, sp, #32
-	.cfi_def_cfa_offset 16
+	apcs_record 4
 	ldm	sp, {r11, sp, pc}
 end apcs_frame
 
