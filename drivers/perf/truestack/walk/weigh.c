@@ -61,6 +61,10 @@ static struct ts_witness *in_exception_unwinder(struct ts_walk *walk)
 	/* Far from that end, a link register that has not been saved is still the caller's. */
 	if (!(walk->ahead.rule.flags & TS_SAW_EH_NEAR))
 		return good || (behind->support && !behind->rule.ra.loaded) ? behind : NULL;
+	/* A function that has realigned its stack ends likewise, but where its prologue began. */
+	if (behind->support && walk->ahead.support && behind->rule.sp.loaded &&
+	    behind->caller.sp == walk->ahead.caller.sp)
+		return &walk->ahead;
 	if (behind->caller.fp != behind->caller.sp)
 		behind->caller.fp = 0;
 	return behind->support == TS_PROVED && behind->rule.confidence == TS_SURE ? behind : NULL;
