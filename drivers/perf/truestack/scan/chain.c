@@ -47,7 +47,8 @@ void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path)
 	struct ts_rule rule = ts_rule_by_back_chain(machine->abi);
 	const struct ts_store *store;
 
-	if (path->nr_stores >= TS_MAX_PATH_STORES / 2 || path->flags & TS_PATH_LR_ASTRAY)
+	if (scan->unchained || path->nr_stores >= TS_MAX_PATH_STORES / 2 ||
+	    path->flags & TS_PATH_LR_ASTRAY)
 		return;
 	rule.sp = ts_path_load(machine, path, ts_path_sp(path));
 	if (!ts_same(rule.sp, ts_word_at(TS_REG_SP, 0)) && !ts_same(rule.sp, ts_sum(TS_REG_SP, 0)))
@@ -64,22 +65,33 @@ void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path)
 	if (rule.ra.loaded && carries_link(&scan->ex, path))
 		return;
 	scan->chain = rule;
+	scan->floor = scan->ex.floor;
 	ts_explore_shorten(&scan->ex, CHAIN_LIMIT);
 }
 
 /*
- * Whether @rule has no frame, or its return address outside the usual slot; or
- * its path pops single words, as V8 does:
+ * Code that pushes and pops single words, as V8's does, keeps no back chain. Then
+ * only a return will do, however far off:
  *
  *	ld	r4, 0(r1)
  *	addi	r1, r1, 8
  */
+void ts_chain_at_block(struct ts_scan *scan)
+{
+	if (!(scan->ex.path->flags & TS_PATH_UNALIGNED))
+		return;
+	if (scan->chain.kind)
+		scan->ex.floor = scan->floor;
+	scan->chain.kind = TS_RULE_NONE;
+	scan->unchained = true;
+}
+
+/* Whether @rule has no frame, or its return address outside the usual slot. */
 static bool keeps_own_convention(const struct ts_scan *scan, const struct ts_rule *rule)
 {
 	const struct ts_rule *chain = &scan->chain;
 
-	return (scan->ex.path && scan->ex.path->flags & TS_PATH_UNALIGNED) ||
-	       ts_same(rule->sp, ts_sum(TS_REG_SP, 0)) || !rule->ra.loaded ||
+	return ts_same(rule->sp, ts_sum(TS_REG_SP, 0)) || !rule->ra.loaded ||
 	       (chain->ra.loaded && !ts_same(rule->ra, chain->ra));
 }
 

@@ -264,6 +264,7 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 
 	scan->ahead = (struct ts_rule){};
 	scan->chain.kind = TS_RULE_NONE;
+	scan->unchained = false;
 	scan->top_call_sp = INT_MIN;
 	scan->nr_waypoints = 0;
 	scan->next_waypoint = scan->recall ? WAYPOINT_GAP : UINT_MAX;
@@ -273,6 +274,8 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 		path->flags |= scan->before_data ? TS_PATH_DOUBTFUL : 0;
 	}
 	while (best != TS_SURE && next_block(scan)) {
+		if (ts_has_back_chain(ex->code.isa))
+			ts_chain_at_block(scan);
 		found = end_block(scan, &next);
 		if (found && next.kind == TS_RULE_ROOT)
 			child = true;

@@ -39,6 +39,7 @@ void ts_pop_for_callee(struct ts_explorer *ex, struct ts_path *path);
 
 /* chain.c */
 void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path);
+void ts_chain_at_block(struct ts_scan *scan);
 void ts_chain_weigh(struct ts_scan *scan, enum ts_confidence returns, struct ts_rule *rule);
 
 /* prove.c */

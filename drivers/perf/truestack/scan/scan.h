@@ -98,6 +98,8 @@ struct ts_sweep {
  * @next_waypoint: the count of instructions from which to note another
  * @waypoints: from index 1
  * @chain: in %TS_FORWARD, the rule by the back chain, if it has a kind
+ * @floor: the explorer's, from before there was that rule
+ * @unchained: the code has shown that it keeps no back chain
  * @top_call_sp: in %TS_FORWARD, the highest stack pointer at a call, less that at @pc
  * @entry: where the current proof began
  * @returns: that has met a return
@@ -126,6 +128,8 @@ struct ts_scan {
 	unsigned int next_waypoint;
 	struct ts_waypoint waypoints[TS_MAX_WAYPOINTS];
 	struct ts_rule chain;
+	int floor;
+	bool unchained;
 	int top_call_sp;
 	unsigned long entry;
 	bool returns;

@@ -250,6 +250,25 @@ end pops_its_arguments
 	mtlr	0
 	blr
 
+/* The same, where a call is much nearer than the return. */
+function v8_long_builtin
+	.cfi_def_cfa 31, 16
+	.cfi_offset 65, -8
+	.cfi_offset 31, -16
+	bctrl
+	stdu	3, -8(1)
+end v8_long_builtin
+	addi	1, 1, 8
+	b	1f
+1:	.rept	1500
+	addi	3, 3, 1
+	.endr
+	ld	0, 8(31)
+	addi	1, 31, 16
+	ld	31, 0(31)
+	mtlr	0
+	blr
+
 function plt_stub
 	std	2, 24(1)
 	addis	12, 2, 1
