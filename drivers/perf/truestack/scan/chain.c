@@ -9,10 +9,10 @@
 /* How much longer to look for a return, which shows any code with its own convention. */
 #define CHAIN_LIMIT	(256 * TS_COST_DECODE)
 
-/* Whether @store may be the second half of "mflr r0; std r0, FRAME+16(r1)". */
+/* Whether @store may be the second half of "mflr r0; std r0, FRAME+16(r1)", or the same by r31. */
 static bool may_save_link(const struct ts_abi *abi, const struct ts_store *store)
 {
-	return store->addr.base == TS_REG_SP && store->addr.offset >= abi->link_slot &&
+	return ts_is_stack(store->addr) && store->addr.offset >= abi->link_slot &&
 	       store->addr.offset % abi->align == abi->link_slot % abi->align &&
 	       !store->value.loaded && !store->value.offset &&
 	       store->value.base == abi->link_carrier;

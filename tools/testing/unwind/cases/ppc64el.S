@@ -49,6 +49,15 @@
 	nop
 .endm
 
+/* More than a scan follows once it has a rule by the back chain */
+.macro long_body
+	.rept	1500
+	addi	3, 3, 1
+	.endr
+	b	1f
+1:
+.endm
+
 /* V8 keeps frame records on r31, and its callees pop their arguments. */
 function v8_tail_call
 	.cfi_def_cfa 31, 16
@@ -259,13 +268,25 @@ function v8_long_builtin
 	stdu	3, -8(1)
 end v8_long_builtin
 	addi	1, 1, 8
-	b	1f
-1:	.rept	1500
-	addi	3, 3, 1
-	.endr
+	long_body
 	ld	0, 8(31)
 	addi	1, 31, 16
 	ld	31, 0(31)
+	mtlr	0
+	blr
+
+/* gcc saves the return address only on the paths that call. */
+function saves_link_late_by_r31
+	.cfi_def_cfa 31, 64
+	.cfi_offset 31, -8
+	.cfi_register LR, 0
+	std	0, 80(31)
+end saves_link_late_by_r31
+	call
+	long_body
+	addi	1, 31, 64
+	ld	31, -8(1)
+	ld	0, 16(1)
 	mtlr	0
 	blr
 
