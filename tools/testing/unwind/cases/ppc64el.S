@@ -51,11 +51,10 @@
 
 /* More than a scan follows once it has a rule by the back chain */
 .macro long_body
-	.rept	1500
+	b	1f
+1:	.rept	1500
 	addi	3, 3, 1
 	.endr
-	b	1f
-1:
 .endm
 
 /* V8 keeps frame records on r31, and its callees pop their arguments. */
