@@ -134,6 +134,16 @@ noinline_for_stack bool ts_record_contradicts(struct ts_walk *walk, const struct
 	return is_credible(walk, frame->linked, &by_record);
 }
 
+/* Before its first call a function may have a frame, and its return address in the link register. */
+static bool has_unwritten_slot(struct ts_walk *walk, struct ts_frame *caller)
+{
+	if (!walk->frame.interrupted || !read_back_chain(walk, &walk->frame, caller) ||
+	    !is_on_this_stack(walk, caller) || !ts_frame_reg(walk, TS_REG_LR, &caller->pc))
+		return false;
+	ts_frame_accept(walk, caller);
+	return ts_is_code(walk, caller->pc) && has_records(walk, caller, 1);
+}
+
 /* Return: whether the record gives @witness a caller, or shows that there is none. */
 bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
 {
@@ -153,7 +163,7 @@ bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
 	} else if (ahead->kind == TS_RULE_NO_CALL && !unseen) {
 		/* As makecontext() leaves it: the chain leads to where the context was made. */
 		return false;
-	} else if (!is_credible(walk, true, caller)) {
+	} else if (!is_credible(walk, true, caller) && !(unseen && has_unwritten_slot(walk, caller))) {
 		return false;
 	}
 	if (!is_on_this_stack(walk, caller)) {

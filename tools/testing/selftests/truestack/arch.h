@@ -25,6 +25,8 @@
  *   CONTEXT_PC(), _SP(), _FP(), _LINK(), _ARGUMENT()	registers in a ucontext_t
  *   USER_LIMIT		no user address is as high
  *   SYSCALL_ENTRY	the outermost kernel function of a system call, as a word of a path
+ *   LINK_WORD		with a back chain, the word of a frame where its callees save their
+ *			return address
  *   and whichever of the defaults below do not fit.
  */
 #ifndef SELFTESTS_TRUESTACK_ARCH_H

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The cap on scanning. These assume that nobody else is sampling. */
+#include <sys/mman.h>
+
 #include "lib/code.h"
 #include "test.h"
 
@@ -132,6 +134,37 @@ TEST_F(cap, frame_records_need_no_scan)
 	ASSERT_EQ(DEEP_FRAMES, entries_in_code(ours));
 	REPEAT(i, DEEP_FRAMES)
 		EXPECT_EQ(stock[i] - 1, ours[i]);
+}
+#endif
+
+#ifdef LINK_WORD
+static char dropped[1 << 16] __attribute__((aligned(1 << 16)));
+
+static FRAME void t_leaf_with_frame(void)
+{
+	volatile char room[1024];
+
+	room[0] = *(volatile char *)dropped;
+	sink += room[0];
+}
+
+static FRAME void t_first_call(void)
+{
+	madvise(dropped, sizeof(dropped), MADV_DONTNEED);
+	((volatile unsigned long *)__builtin_frame_address(0))[LINK_WORD] = 0;
+	t_leaf_with_frame();
+	NO_TAIL_CALL();
+}
+
+TEST_F(cap, leaf_that_has_not_saved_its_return_address)
+{
+	struct code code = code_generate(&deep_calls_with_records);
+
+	ASSERT_TRUE(set_cap(0));
+	shot_action = t_first_call;
+	t_enter(&code, t_shoot);
+	EXPECT_EQ(0, counter("scans"));
+	EXPECT_TRUE(shot_is(EXACT, deep_path("t_leaf_with_frame t_first_call t_shoot")));
 }
 #endif
 

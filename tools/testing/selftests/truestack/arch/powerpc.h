@@ -4,9 +4,11 @@
 #ifdef __powerpc64__
 #define CONTEXT_REG(uc, n)	((uc)->uc_mcontext.gp_regs[n])
 #define USER_LIMIT		(1ULL << 52)
+#define LINK_WORD		2
 #else
 #define CONTEXT_REG(uc, n)	((uc)->uc_mcontext.uc_regs->gregs[n])
 #define USER_LIMIT		(1ULL << 32)
+#define LINK_WORD		1
 #endif
 
 #define CONTEXT_PC(uc)		CONTEXT_REG(uc, 32)
