@@ -119,7 +119,10 @@ static bool is_outermost(struct ts_code *code, unsigned long next)
 	       x86_matches(code, next, "\x58\x5f\xff") ||	/* pop, pop, call */
 	       x86_matches(code, next, "\x5f\x41\xff") ||	/* pop, call */
 	       x86_matches(code, next, "\x4c\x89\xc7\xff\xd2\x48\x89\xc7\xb8") ||
-	       x86_matches(code, next, "\x48\x83\xe4\xf0");	/* and $-16, %rsp */
+	       x86_matches(code, next, "\x48\x83\xe4\xf0") ||	/* and $-16, %rsp */
+	       (IS_ENABLED(CONFIG_X86_X32_ABI) &&
+		(x86_matches(code, next, "\x41\x89\xd1\x8b\x34\x24") ||
+		 x86_matches(code, next, "\x83\xe4\xf0")));
 }
 
 /* Whether the instruction that ends at @pc is @opcode, on two whole registers. */

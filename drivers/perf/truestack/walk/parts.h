@@ -7,6 +7,9 @@
 
 #include "walk/walk.h"
 
+/* How close to the first stack pointer the outermost frame lies. */
+#define TS_ROOT_REACH	64
+
 /* Units of the budget for looking up a region, or an answer. */
 #define TS_COST_REGION	16
 #define TS_COST_ASK	8

@@ -174,7 +174,10 @@ static bool try_indirect_call(struct ts_walk *walk, unsigned long ra, unsigned l
 	return found;
 }
 
-/* In generated code with a frame record, no caller lies beyond that. */
+/*
+ * No caller lies beyond the frame record of generated code, or among the
+ * arguments and environment of the process.
+ */
 static unsigned long search_end(struct ts_walk *walk)
 {
 	const struct ts_frame *frame = &walk->frame;
@@ -183,7 +186,7 @@ static unsigned long search_end(struct ts_walk *walk)
 	if (frame->fp - frame->sp < size && ts_has_records(walk->abi->isa) &&
 	    ts_is_generated(walk, frame->pc) && ts_record_goes_on(walk, frame))
 		return frame->fp + 2 * walk->abi->word;
-	return frame->sp + size;
+	return frame->sp + min(size, walk->stack_top + TS_ROOT_REACH - frame->sp);
 }
 
 static __always_inline bool search(struct ts_walk *walk, struct ts_witness *witness,

@@ -4,9 +4,6 @@
  */
 #include "walk/parts.h"
 
-/* How close to the first stack pointer the outermost frame lies. */
-#define ROOT_REACH	64
-
 /**
  * struct segment - a part of a walk, from one interrupted frame to the next
  * @pc: where that frame is
@@ -190,7 +187,7 @@ enum ts_end ts_walk(struct ts_walk *walk)
 
 	/* Start-up code has no caller to find, however it is written. */
 	if (end != TS_END_DEPTH && walk->stack_top &&
-	    walk->frame.sp - walk->stack_top + ROOT_REACH <= 2 * ROOT_REACH)
+	    walk->frame.sp - walk->stack_top + TS_ROOT_REACH <= 2 * TS_ROOT_REACH)
 		return TS_END_ROOT;
 	return end;
 }

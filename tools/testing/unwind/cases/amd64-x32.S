@@ -27,3 +27,23 @@ function frame_pointer
 	.cfi_restore %rbp
 	ret
 end frame_pointer
+
+function process_start
+	.cfi_undefined %rip
+	xor	%ebp, %ebp
+	mov	%edx, %r9d
+	mov	(%rsp), %esi
+	add	$4, %esp
+	and	$-16, %esp
+	call	*%rax
+	hlt
+end process_start
+
+function thread_start
+	.cfi_undefined %rip
+	xor	%ebp, %ebp
+	and	$-16, %esp
+	mov	%r8d, %edi
+	call	*%rdx
+	hlt
+end thread_start

@@ -264,6 +264,19 @@ TEST(ends_at_the_first_stack_pointer)
 	CHECK_WALK(ROOT, AT(leaf), IN(lost));
 }
 
+TEST(does_not_search_the_environment)
+{
+	int bounded;
+
+	f.regs[X86_RSP] -= 2048;
+	f.stack_top = f.regs[X86_RSP];
+	push(AT(lost_ra));
+	walk_from(AT(leaf));
+	bounded = walk_from(AT(leaf)).spent;
+	f.stack_top = 0;
+	CHECK(4 * bounded < walk_from(AT(leaf)).spent);
+}
+
 TEST(ends_at_the_depth_limit)
 {
 	call_from(AT(small_ra), 32);
