@@ -2,7 +2,7 @@
 /*
  * The store, each CPU's walks, and the switch.
  */
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/random.h>
@@ -138,6 +138,19 @@ static int prepare_cpu(unsigned int cpu)
 	return per_cpu(cpus, cpu) ? 0 : -ENOMEM;
 }
 
+/* Before Linux 6.10, setting up a dynamic state of this phase calls nothing for the online CPUs. */
+static int prepare_online_cpus(void)
+{
+	unsigned int cpu;
+	int err = 0;
+
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		err = err ?: prepare_cpu(cpu);
+	cpus_read_unlock();
+	return err;
+}
+
 static void free_memory(void)
 {
 	unsigned int cpu;
@@ -155,13 +168,13 @@ static int __init ts_init(void)
 	rules = vmalloc_huge(sizeof(*rules), GFP_KERNEL | __GFP_ZERO);
 	if (!rules)
 		return -ENOMEM;
-	err = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "perf/truestack:prepare",
-				prepare_cpu, NULL);
+	err = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/truestack:prepare",
+					prepare_cpu, NULL);
 	if (err < 0)
 		goto free;
 	hotplug_state = err;
 
-	err = ts_stats_init();
+	err = prepare_online_cpus() ?: ts_stats_init();
 	if (err)
 		goto remove_state;
 	err = ts_attach();
