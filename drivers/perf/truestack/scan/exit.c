@@ -6,6 +6,8 @@
 
 /* The exception unwinder's last calls: to install a context, and for debuggers. */
 #define EH_LAST_CALLS	2
+/* A frame of this size may be made by way of a register. */
+#define HUGE_FRAME	4096
 
 /**
  * struct exit - what a path leaves for the caller, in terms of the registers at the pc
@@ -92,7 +94,13 @@ static bool pops_arguments_after_record(struct ts_scan *scan, struct exit *exit)
 	return true;
 }
 
-/* The same, from where the record is yet to be made or is gone. */
+/*
+ * The same, from where the record is yet to be made or is gone. A huge frame
+ * looks alike, but all that it gives back is what it is about to take:
+ *
+ *	mov	x12, #20016
+ * pc:	sub	sp, sp, x12
+ */
 static bool pops_arguments_without_record(struct ts_scan *scan, struct exit *exit)
 {
 	const struct ts_abi *abi = scan->ex.code.abi;
@@ -104,8 +112,8 @@ static bool pops_arguments_without_record(struct ts_scan *scan, struct exit *exi
 	if (abi->isa->call_pushes ? ts_is_stack(ra) != ra.loaded || !is_usable(ra) :
 				    !ts_same(ra, ts_sum(TS_REG_LR, 0)))
 		return false;
+	exit->inexact |= exit->cfa.offset < HUGE_FRAME;
 	exit->cfa = ra.loaded ? ts_sum(ra.base, ra.offset + abi->word) : ts_sum(TS_REG_SP, 0);
-	exit->inexact = true;
 	return true;
 }
 
