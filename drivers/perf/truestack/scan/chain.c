@@ -86,12 +86,12 @@ void ts_chain_at_block(struct ts_scan *scan)
 	scan->unchained = true;
 }
 
-/* Whether @rule has no frame, or its return address outside the usual slot. */
+/* Whether @rule has no frame or two, or its return address outside the usual slot. */
 static bool keeps_own_convention(const struct ts_scan *scan, const struct ts_rule *rule)
 {
 	const struct ts_rule *chain = &scan->chain;
 
-	return ts_same(rule->sp, ts_sum(TS_REG_SP, 0)) || !rule->ra.loaded ||
+	return ts_same(rule->sp, ts_sum(TS_REG_SP, 0)) || rule->bias || !rule->ra.loaded ||
 	       (chain->ra.loaded && !ts_same(rule->ra, chain->ra));
 }
 

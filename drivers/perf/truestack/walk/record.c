@@ -98,13 +98,24 @@ static bool is_on_this_stack(const struct ts_walk *walk, const struct ts_frame *
 	return caller->sp - walk->frame.sp - 1 < STACK_REACH;
 }
 
+/* A function that moves to another stack has a link of the back chain on each. */
+static bool read_own_record(struct ts_walk *walk, struct ts_frame *caller)
+{
+	const struct ts_rule *ahead = &walk->ahead.rule;
+	struct ts_frame first;
+
+	if (ts_has_back_chain(walk->abi->isa) && ahead->confidence == TS_SURE && ahead->bias > 0)
+		return read_back_chain(walk, &walk->frame, &first) && read_record(walk, &first, caller);
+	return read_record(walk, &walk->frame, caller);
+}
+
 /* Return: whether the current frame's record, which gives @caller, is to be believed. */
 static bool is_credible(struct ts_walk *walk, bool evidence, struct ts_frame *caller)
 {
 	const struct ts_frame *frame = &walk->frame;
 	int needed = evidence ? WITH_EVIDENCE : WITHOUT_EVIDENCE;
 
-	if (!read_record(walk, frame, caller))
+	if (!read_own_record(walk, caller))
 		return false;
 	if (!is_on_this_stack(walk, caller)) {
 		if (walk->nr_switches == MAX_SWITCHES ||
