@@ -33,8 +33,11 @@ SWITCHING = r"(\S+ )*__schedule schedule do_nanosleep " + SYSTEM_CALL
 PREEMPTED = r"(\S+ )*__schedule schedule syscall_exit_to_user_mode do_syscall_64 entry_SYSCALL\S+ "
 ANY_KERNEL = r"(\S+ )*"
 GO_SPINNING = r"(\S+ )*main.spin main.middle main.main runtime.main runtime.goexit "
-# The runtime has left the goroutine's stack for its own, where nothing lies beyond.
-GO_SWITCHED = r"(\S+ )*runtime.newstack runtime.morestack "
+# The runtime has left the goroutine's stack for its own. The records lead back, past the function
+# that needs more stack, which has none yet.
+GO_SWITCHED = (r"(\S+ )*runtime.newstack runtime.morestack "
+               r"((main.grow ){0,40}main.fresh |((main.middle )?main.main )?(runtime.\S+ )*)"
+               r"runtime.goexit ")
 # On powerpc _start jumps to the C library, leaving no frame.
 START = {"arm64": "_start ", "mips": "__start ", "powerpc": "", "x86": "_start "}
 

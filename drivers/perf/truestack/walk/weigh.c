@@ -134,6 +134,10 @@ static struct ts_witness *choose(struct ts_walk *walk, enum ts_confidence confid
 	if (ahead->kind == TS_RULE_UNREADABLE && walk->frame.interrupted &&
 	    (ts_search_callers(walk, other) || is_at_entry(walk, other)))
 		return other;
+	/* A runtime has preempted the function by faking a call, perhaps before it has a record. */
+	if (ahead->kind == TS_RULE_NO_CALL && walk->abi->isa->call_pushes && !generated &&
+	    ts_search_callers(walk, other))
+		return other;
 	if (analysed) {
 		found = by_analysis(walk);
 		if (!found)
