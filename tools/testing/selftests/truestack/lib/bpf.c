@@ -2,6 +2,7 @@
 #include <linux/bpf.h>
 #include <stddef.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -38,6 +39,8 @@ static int make_map(int output)
 	static union bpf_attr create, update;
 	const uint32_t key = 0;
 
+	/* Before Linux 5.11 maps and programs count as locked memory. */
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit) { RLIM_INFINITY, RLIM_INFINITY });
 	create.map_type = BPF_MAP_TYPE_PERF_EVENT_ARRAY;
 	create.key_size = sizeof(key);
 	create.value_size = sizeof(output);
