@@ -36,8 +36,8 @@ GO_SPINNING = r"(\S+ )*main.spin main.middle main.main runtime.main runtime.goex
 # The runtime has left the goroutine's stack for its own. The records lead back, past the function
 # that needs more stack, which has none yet.
 GO_SWITCHED = (r"(\S+ )*runtime.newstack runtime.morestack "
-               r"((main.grow ){0,40}main.fresh |((main.middle )?main.main )?(runtime.\S+ )*)"
-               r"runtime.goexit ")
+               r"(runtime.\S+ )*((main.grow ){0,40}main.fresh |(main.middle )?main.main "
+               r"runtime.main )?runtime.goexit ")
 # On powerpc _start jumps to the C library, leaving no frame.
 START = {"arm64": "_start ", "mips": "__start ", "powerpc": "", "x86": "_start "}
 

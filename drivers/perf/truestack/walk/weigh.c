@@ -113,6 +113,25 @@ static bool is_at_entry(struct ts_walk *walk, struct ts_witness *witness)
 	return !ts_follow(walk, witness);
 }
 
+/*
+ * Go preempts a function by faking a call from any instruction. If it has no
+ * record there, only a proof finds its caller.
+ */
+static bool is_preempted(struct ts_walk *walk, struct ts_witness *witness)
+{
+	u64 valid = walk->valid;
+	bool proved;
+
+	if (!walk->abi->isa->call_pushes || !walk->frame.fp)
+		return false;
+	walk->valid = 0;
+	walk->frame.interrupted = true;
+	proved = ts_search_callers(walk, witness);
+	walk->frame.interrupted = false;
+	walk->valid = valid;
+	return proved;
+}
+
 /* Return: the witness for a frame whose forward rule, if any, is not good enough. */
 static struct ts_witness *choose(struct ts_walk *walk, enum ts_confidence confidence)
 {
@@ -134,9 +153,7 @@ static struct ts_witness *choose(struct ts_walk *walk, enum ts_confidence confid
 	if (ahead->kind == TS_RULE_UNREADABLE && walk->frame.interrupted &&
 	    (ts_search_callers(walk, other) || is_at_entry(walk, other)))
 		return other;
-	/* A runtime has preempted the function by faking a call, perhaps before it has a record. */
-	if (ahead->kind == TS_RULE_NO_CALL && walk->abi->isa->call_pushes && !generated &&
-	    ts_search_callers(walk, other))
+	if (ahead->kind == TS_RULE_NO_CALL && !generated && is_preempted(walk, other))
 		return other;
 	if (analysed) {
 		found = by_analysis(walk);

@@ -55,6 +55,18 @@ label framed_ra
 	leave
 	ret
 
+	push	%rbp
+	mov	%rsp, %rbp
+	call	1f
+label calls_spinner_ra
+	pop	%rbp
+	ret
+1:	.rept	8
+	inc	%eax
+	.endr
+label spinner_ra
+	jmp	1b
+
 /* Like the lazy resolver, it bases its frame on rbx, which its callee saves. */
 	push	%rbx
 	mov	%rsp, %rbx

@@ -23,6 +23,17 @@ TEST(record_carries_on_where_analysis_fails)
 	CHECK(walk_from(AT(leaf)).nr_records == 1);
 }
 
+TEST(faked_call_from_a_leaf_skips_no_caller)
+{
+	two_framed_calls();
+	push_record();
+	push(AT(calls_spinner_ra));
+	push(AT(spinner_ra));
+	call_from_framed(AT(framed_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(framed), IN(spinner), IN(calls_spinner), IN(framed), IN(framed),
+		   IN(start));
+}
+
 TEST(records_carry_on_past_the_cap)
 {
 	two_framed_calls();
