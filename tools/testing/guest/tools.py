@@ -31,6 +31,9 @@ SYSTEM_CALL = r"hrtimer_nanosleep common_nsleep \S*sys_clock_nanosleep\S* (\S+ )
 SWITCHING = r"(\S+ )*__schedule schedule do_nanosleep " + SYSTEM_CALL
 # On a busy CPU the task can also be preempted on its way out of the call.
 PREEMPTED = r"(\S+ )*__schedule schedule syscall_exit_to_user_mode do_syscall_64 entry_SYSCALL\S+ "
+# Or by an interrupt in the C library, on either side of it.
+INTERRUPTED = (r"(\S+ )*__schedule schedule irqentry_exit_to_user_mode asm_\S+ "
+               r"(\S*nanosleep\S* )+usleep doze " + CALLERS)
 ANY_KERNEL = r"(\S+ )*"
 GO_SPINNING = r"(\S+ )*main.spin main.middle main.main runtime.main runtime.goexit "
 # The runtime has left the goroutine's stack for its own. The records lead back, past the function
@@ -175,7 +178,7 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
     "children": {"perf report --children": _children},
     "top": {"perf top -g in a terminal": _children},
     "tracepoint": {"a tracepoint": partial(_script, "nanosleep",
-                                           f"({SWITCHING}|{PREEMPTED}){DOZING}")},
+                                           f"(({SWITCHING}|{PREEMPTED}){DOZING}|{INTERRUPTED})")},
     "kprobe": {"a kprobe": partial(_script, ".", SYSTEM_CALL + DOZING)},
     "uprobe": {"a uprobe": partial(_script, ".", SPINNING)},
     "unprivileged": {"an unprivileged user": SPINS_ONLY},
