@@ -7,7 +7,6 @@
 #define STORE_UPDATE	stdu
 #define STORE_UPDATE_X	stdux
 #define WORD		8
-#define LR_SLOT		16
 #define MIN_FRAME	112
 #else
 #define LOAD		lwz
@@ -15,9 +14,9 @@
 #define STORE_UPDATE	stwu
 #define STORE_UPDATE_X	stwux
 #define WORD		4
-#define LR_SLOT		4
 #define MIN_FRAME	16
 #endif
+#define LR_SLOT		(LINK_WORD * WORD)
 
 #if _CALL_ELF == 2
 	.abiversion 2
