@@ -138,7 +138,7 @@ static int prepare_cpu(unsigned int cpu)
 	return per_cpu(cpus, cpu) ? 0 : -ENOMEM;
 }
 
-/* Before Linux 6.10, setting up a dynamic state of this phase calls nothing for the online CPUs. */
+/* On Debian's 5.10, setting up a dynamic state of this phase calls nothing for the online CPUs. */
 static int prepare_online_cpus(void)
 {
 	unsigned int cpu;
