@@ -8,6 +8,7 @@ from pathlib import Path
 
 from . import host, machine, models
 from .distribution import SERIES
+from .kernel import OTHER_SOURCES
 from .machine import Machine
 from .table import GUESTS, VARIANTS
 
@@ -43,7 +44,7 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
         "module: Debian's kernel, or a --variant, with /opt/truestack.ko loaded; "
         "debian: Debian's kernel alone")
     add("--series", choices=SERIES, default=Machine.series,
-        help="which of Debian's kernels (default: %(default)s)")
+        help="which of Debian's kernels, or of its sources (default: %(default)s)")
     add("--cpu", metavar="MODEL", help="as for QEMU's -cpu, or " + ", ".join(models.CPUS))
     add("--acpi", action="store_true",
         help="arm64: boot by UEFI and ACPI. The in-tree kernel is then --variant acpi")
@@ -74,6 +75,8 @@ def chosen_machine(parser: argparse.ArgumentParser, args: argparse.Namespace) ->
         parser.error(f"Debian has no packages for {args.arch}")
     if chosen.on_debian_kernel and (chosen.variant or chosen.options):
         parser.error("--variant and --config do not apply to Debian's kernel")
+    if not chosen.on_debian_kernel and chosen.series not in (Machine.series, *OTHER_SOURCES):
+        parser.error(f"--series {chosen.series} needs --kernel module or --kernel debian")
     if chosen.acpi and (args.arch != "arm64" or chosen.variant not in (None, "acpi")):
         parser.error("--acpi is for arm64, and for no other --variant than acpi")
     if chosen.acpi and not chosen.on_debian_kernel:

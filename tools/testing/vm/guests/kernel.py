@@ -18,7 +18,7 @@ from . import debian, host
 from .table import VARIANTS, Guest
 
 SERIES = "6.12"
-# These are compiled but not booted. Each is the default kernel of its suites.
+# Each is the default kernel of its suites.
 OTHER_SOURCES = {"6.1": (debian.STABLE, debian.SECURITY), "newest": (debian.UNSTABLE,)}
 SOURCE_PACKAGE = f"linux-source-{SERIES}"
 BUILD_PACKAGES = ("bc", "bison", "ccache", "flex", "gcc", "libc6-dev", "libelf-dev", "make",
@@ -83,8 +83,12 @@ class Kernel:
     guest: Guest
     variant: str | None = None
     options: tuple[str, ...] = ()  # "CONFIG_NAME=value"
-    other: str | None = None  # one of OTHER_SOURCES
+    series: str = SERIES  # or one of OTHER_SOURCES
     clang: bool = False
+
+    @property
+    def other(self) -> str | None:
+        return None if self.series == SERIES else self.series
 
     @property
     def name(self) -> str:

@@ -10,7 +10,7 @@ from typing import BinaryIO, Sequence
 
 from . import host, models, root
 from .distribution import DebianKernel
-from .kernel import MODULAR, Kernel
+from .kernel import MODULAR, SERIES, Kernel
 from .table import Guest
 
 KINDS = ("intree", "stock", "module", "debian")
@@ -43,7 +43,7 @@ class Machine:
     parameters: tuple[str, ...] = ()
     variant: str | None = None
     options: tuple[str, ...] = ()
-    series: str = "6.12"
+    series: str = SERIES
     packages: tuple[str, ...] = ()
     disk: Path | None = None
     qemu_arguments: tuple[str, ...] = ()
@@ -84,7 +84,8 @@ def prepare(machine: Machine) -> Parts:
         ours = [debian.module()] if machine.kernel == "module" else []
         return Parts(emulator(machine), debian.image, disk, debian.boot_modules + ours, ours)
     modular = machine.kernel == "module"
-    image = Kernel(guest.kernel, machine.variant, machine.options + (MODULAR,) * modular).image()
+    options = machine.options + (MODULAR,) * modular
+    image = Kernel(guest.kernel, machine.variant, options, machine.series).image()
     ours = [image.with_name("truestack.ko")] if modular else []
     return Parts(emulator(machine), image, disk, ours, ours)
 

@@ -8,7 +8,7 @@ from testing.runner import tap
 
 from . import host
 from .cli import add_kernel_options
-from .kernel import OTHER_SOURCES, Kernel
+from .kernel import OTHER_SOURCES, SERIES, Kernel
 from .table import GUESTS
 
 PASSES_KEPT = 50
@@ -69,7 +69,7 @@ def compile_strictly(kernel: Kernel, stamp: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/testing/vm/compile", description=__doc__)
     add_kernel_options(parser)
-    parser.add_argument("--series", choices=OTHER_SOURCES,
+    parser.add_argument("--series", choices=OTHER_SOURCES, default=SERIES,
                         help="graft onto that source of Debian's, and compile the hooked files as "
                         "well; W=1 only")
     parser.add_argument("--newest", dest="series", action="store_const", const="newest",
