@@ -61,6 +61,7 @@ class Hook:
     origin: str
     alternatives: list[Insertion]
     optional: bool = False
+    condition: tuple[str, re.Pattern[str]] | None = None  # a file, and what must be in it
 
 
 def _parse_line(hooks: list[Hook], line: str, origin: str) -> None:
@@ -89,12 +90,16 @@ def _parse_line(hooks: list[Hook], line: str, origin: str) -> None:
 
 def parse(path: Path) -> list[Hook]:
     hooks: list[Hook] = []
+    condition = None
     for number, line in enumerate(path.read_text().splitlines(), 1):
-        if line and not line.startswith("#"):
-            try:
+        try:
+            if words := re.fullmatch(r"when (\S+) (.+)", line):
+                condition = words[1], re.compile(words[2])
+            elif line and not line.startswith("#"):
                 _parse_line(hooks, line, f"{path.name}:{number}")
-            except re.error as error:
-                raise GraftError(f"{path.name}:{number}: {error}") from error
+                hooks[-1].condition = condition
+        except re.error as error:
+            raise GraftError(f"{path.name}:{number}: {error}") from error
     for hook in hooks:
         if not all(insertion.side and insertion.text for insertion in hook.alternatives):
             raise GraftError(f"{hook.origin}: a hook needs a place and at least one '+' line")

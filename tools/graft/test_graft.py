@@ -82,6 +82,12 @@ class SmallTree(InTemporaryTree):
         self.assertEqual(self.core.read_text(),
                          CORE + "/* truestack: begin */\ntwo\n/* truestack: end */\n")
 
+    def test_a_condition_decides_whether_hooks_must_fit(self):
+        for unmet in ("gone.c .", "Kbuild nothing"):
+            self.graft(f"when {unmet}\n{IN_B}file gone.c\nend\n+x\n")
+            self.assertEqual(self.core.read_text(), CORE)
+        self.assert_refused("no place", "when Kbuild kernel/\nfile gone.c\nend\n+x\n")
+
     def test_second_graft_touches_nothing(self):
         self.graft(IN_B)
         for path in self.linux.rglob("*"):

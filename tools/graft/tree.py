@@ -77,10 +77,19 @@ def _place(tree: Path, hook: Hook) -> tuple[int, Insertion] | None:
     return None
 
 
+def _applies(tree: Path, hook: Hook) -> bool:
+    if not hook.condition:
+        return True
+    path, pattern = hook.condition
+    return (tree / path).is_file() and any(map(pattern.search, stock_lines(tree / path)))
+
+
 def places_of(tree: Path, hooks: Iterable[Hook]) -> dict[str, list[tuple[int, Insertion]]]:
     places = defaultdict(list)
     misfits = []
     for hook in hooks:
+        if not _applies(tree, hook):
+            continue
         if place := _place(tree, hook):
             places[place[1].path].append(place)
         elif not hook.optional:

@@ -55,7 +55,7 @@ static bool same_stack(unsigned long a, unsigned long b)
 
 static bool is_frame(unsigned long sp)
 {
-	return IS_ALIGNED(sp, 16) && validate_sp(sp, current);
+	return IS_ALIGNED(sp, 16) && validate_sp_size(sp, current, STACK_FRAME_MIN_SIZE);
 }
 
 static enum ts_end move_to(struct cursor *at, unsigned long sp)

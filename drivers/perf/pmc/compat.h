@@ -17,6 +17,20 @@
 	({ hrtimer_init(timer, clock, mode); (timer)->function = (fn); })
 #endif
 
+/* The PMUs of all core types once shared one context, and filtered its events. */
+#ifdef PMC_HAVE_filter_match
+#define PMC_FILTER_TYPE			int
+#define PMC_FILTER_ARGUMENTS		struct perf_event *event
+#define pmc_filter(excludes)		(!excludes(event->pmu, smp_processor_id()))
+#define pmc_set_filter(pmu, fn) \
+	({ (pmu)->filter_match = (fn); (pmu)->capabilities |= PERF_PMU_CAP_HETEROGENEOUS_CPUS; })
+#else
+#define PMC_FILTER_TYPE			bool
+#define PMC_FILTER_ARGUMENTS		struct pmu *pmu, int cpu
+#define pmc_filter(excludes)		excludes(pmu, cpu)
+#define pmc_set_filter(pmu, fn)		((pmu)->filter = (fn))
+#endif
+
 #ifdef PMC_HAVE_perf_allow_cpu
 #define pmc_perf_allow_cpu(...)		perf_allow_cpu()
 #else

@@ -5,6 +5,7 @@
 pmc-probe = $(shell grep -qs '$(1)$(3)' $(srctree)/$(2) && echo -DPMC_HAVE_$(1))
 
 pmc-features := $(call pmc-probe,hrtimer_setup,include/linux/hrtimer.h,_on_stack)
+pmc-features += $(call pmc-probe,filter_match,include/linux/perf_event.h)
 pmc-features += $(call pmc-probe,perf_allow_cpu,include/linux/perf_event.h,.void)
 pmc-features += $(call pmc-probe,request_percpu_irq_affinity,include/linux/interrupt.h)
 pmc-features += $(call pmc-probe,inc_perf_irq_stat,arch/x86/include/asm/hardirq.h)

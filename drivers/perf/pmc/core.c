@@ -39,6 +39,11 @@ static bool is_other_core_type(struct pmu *pmu, int cpu)
 	return !cpumask_test_cpu(cpu, &to_pmc_pmu(pmu)->cpus);
 }
 
+static PMC_FILTER_TYPE filter(PMC_FILTER_ARGUMENTS)
+{
+	return pmc_filter(is_other_core_type);
+}
+
 static enum hrtimer_restart poll_counters(struct hrtimer *timer)
 {
 	struct pmc_cpu *cpu = container_of(timer, struct pmc_cpu, poll);
@@ -89,7 +94,7 @@ static void apply_kind(struct pmc_pmu *pmu)
 		cpumask_copy(&pmu->cpus, cpu_possible_mask);
 		break;
 	case PMC_CORE_TYPE:
-		pmu->pmu.filter = is_other_core_type;
+		pmc_set_filter(&pmu->pmu, filter);
 		pmu->pmu.capabilities |= PERF_PMU_CAP_EXTENDED_HW_TYPE;
 		break;
 	case PMC_PACKAGE:

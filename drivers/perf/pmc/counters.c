@@ -96,12 +96,12 @@ static u64 update(struct pmc_cpu *cpu, struct perf_event *event)
 {
 	const struct pmc_shape *shape = shape_of(cpu, event->hw.idx);
 	struct hw_perf_event *hw = &event->hw;
-	s64 before = local64_read(&hw->prev_count);
-	u64 now, elapsed;
+	u64 before, now, elapsed;
 
 	do {
+		before = local64_read(&hw->prev_count);
 		now = signed_value(shape, cpu->pmu->class->read(cpu, hw->idx));
-	} while (!local64_try_cmpxchg(&hw->prev_count, &before, now));
+	} while (local64_cmpxchg(&hw->prev_count, before, now) != before);
 
 	elapsed = pmc_elapsed(shape, before, now);
 	local64_add(elapsed, &event->count);

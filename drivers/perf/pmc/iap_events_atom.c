@@ -122,14 +122,14 @@ const struct iap_model iap_meteor_lake_atom = { CRESTMONT(alder_lake_topdown) };
 const struct iap_model iap_lunar_lake_atom = { CRESTMONT(iap_topdown_events) };
 
 const struct x86_cpu_id iap_atom_cpus[] __initconst = {
-	X86_MATCH_VFM(INTEL_ATOM_GOLDMONT,	&goldmont),
-	X86_MATCH_VFM(INTEL_ATOM_GOLDMONT_D,	&goldmont),
-	X86_MATCH_VFM(INTEL_ATOM_GOLDMONT_PLUS,	&goldmont_plus),
-	X86_MATCH_VFM(INTEL_ATOM_TREMONT,	&tremont),
-	X86_MATCH_VFM(INTEL_ATOM_TREMONT_D,	&tremont),
-	X86_MATCH_VFM(INTEL_ATOM_TREMONT_L,	&tremont),
-	X86_MATCH_VFM(INTEL_ATOM_GRACEMONT,	&gracemont),
-	X86_MATCH_VFM(INTEL_ATOM_CRESTMONT,	&crestmont),
-	X86_MATCH_VFM(INTEL_ATOM_CRESTMONT_X,	&crestmont),
+	PMC_INTEL(ATOM_GOLDMONT,	&goldmont),
+	PMC_INTEL(ATOM_GOLDMONT_D,	&goldmont),
+	PMC_INTEL(ATOM_GOLDMONT_PLUS,	&goldmont_plus),
+	PMC_INTEL(ATOM_TREMONT,		&tremont),
+	PMC_INTEL(ATOM_TREMONT_D,	&tremont),
+	PMC_INTEL(ATOM_TREMONT_L,	&tremont),
+	PMC_INTEL(ATOM_GRACEMONT,	&gracemont),
+	PMC_INTEL(ATOM_CRESTMONT,	&crestmont),
+	PMC_INTEL(ATOM_CRESTMONT_X,	&crestmont),
 	{}
 };

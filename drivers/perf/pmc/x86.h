@@ -7,6 +7,7 @@
 #include <asm/msr.h>
 #include <asm/perf_event.h>
 
+#include "compat_x86.h"
 #include "pmc.h"
 
 /* A raw code of the event select registers that AMD and Intel have in common. */

@@ -198,6 +198,18 @@ out:
 #define ts_mappings_changed(seq)	((void)(seq), true)
 #endif
 
+#ifndef TS_HAVE_ptrauth_strip_kernel_insn_pac
+#define ptrauth_strip_kernel_insn_pac	ptrauth_strip_insn_pac
+#endif
+
+/* powerpc: an interrupt's frame once had one layout under both ABIs. */
+#ifndef TS_HAVE_validate_sp_size
+#define validate_sp_size		validate_sp
+#define STACK_INT_FRAME_REGS		STACK_FRAME_OVERHEAD
+#define STACK_INT_FRAME_MARKER_LONGS	STACK_FRAME_MARKER
+#define STACK_USER_INT_FRAME_SIZE	STACK_FRAME_WITH_PT_REGS
+#endif
+
 /* arm64: returns an errno unless the object is on a stack that the walk has not left. */
 #ifdef TS_HAVE_unwind_find_stack
 #define ts_consume_stack(state, addr, size) ({				\

@@ -118,8 +118,7 @@ typedef struct { u64 value; } local64_t;
 #define local64_set(l, n)	((l)->value = (n))
 #define local64_add(n, l)	((l)->value += (n))
 #define local64_sub(n, l)	((l)->value -= (n))
-#define local64_try_cmpxchg(l, old, new) \
-	__atomic_compare_exchange_n(&(l)->value, (u64 *)(old), new, false, 0, 0)
+#define local64_cmpxchg(l, old, new)	__sync_val_compare_and_swap(&(l)->value, old, new)
 
 #define IRQ_NONE	0
 #define IRQ_HANDLED	1

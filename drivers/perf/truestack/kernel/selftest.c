@@ -21,7 +21,7 @@
 /* A function that keeps its name and its frame. */
 #define FRAME		noinline __noclone __used
 /* One that no instrumentation gives a frame. */
-#define LEAF		FRAME notrace __no_sanitize_address __no_sanitize_coverage
+#define FRAMELESS	FRAME notrace __no_sanitize_address __no_sanitize_coverage
 #define no_tail_call()	barrier()
 
 #define CALLS		1000
@@ -68,7 +68,7 @@ static const struct scenario {
 	{ "fault", .faults = true },
 };
 
-static LEAF void truestack_test_leaf(struct spin *spin)
+static FRAMELESS void truestack_test_leaf(struct spin *spin)
 {
 	unsigned int left = spin->limit;
 

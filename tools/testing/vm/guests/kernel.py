@@ -20,6 +20,7 @@ from .table import VARIANTS, Guest
 SERIES = "6.12"
 # Each is the default kernel of its suites.
 OTHER_SOURCES = {"6.1": (debian.STABLE, debian.SECURITY), "newest": (debian.UNSTABLE,)}
+SERIES_FRAGMENTS = {"6.1": ("6.1",)}
 SOURCE_PACKAGE = f"linux-source-{SERIES}"
 BUILD_PACKAGES = ("bc", "bison", "ccache", "flex", "gcc", "libc6-dev", "libelf-dev", "make",
                   "perl", "xz-utils")
@@ -39,20 +40,15 @@ def _untar(archive: Path, directory: Path) -> None:
     host.run("tar", "-xf", archive, "-C", directory, "--strip-components=1")
 
 
-def source() -> Path:
-    """Return the stock Linux source. Nothing may change it."""
+def source(series: str = SERIES) -> Path:
+    """Return the stock Linux source of SERIES or of one of OTHER_SOURCES. Nothing may change it."""
     def unpack(directory: Path) -> None:
-        host.install(SOURCE_PACKAGE, "xz-utils")
-        host.progress(f"unpacking Linux {SERIES}")
-        _untar(Path(f"/usr/src/{SOURCE_PACKAGE}.tar.xz"), directory)
-
-    return host.cached(host.CACHE / "source" / f"linux-{SERIES}", unpack)
-
-
-def other_source(series: str) -> Path:
-    """Return the stock source of one of OTHER_SOURCES."""
-    def unpack(directory: Path) -> None:
-        host.progress(f"fetching the {series} Linux source")
+        host.install("xz-utils")
+        host.progress(f"unpacking the {series} Linux source")
+        if series == SERIES:
+            host.install(SOURCE_PACKAGE)
+            _untar(Path(f"/usr/src/{SOURCE_PACKAGE}.tar.xz"), directory)
+            return
         archive = debian.Archive(debian.host_arch(), OTHER_SOURCES[series])
         with host.scratch() as files:
             archive.unpack(files, *archive.dependencies("linux-source", among=r"linux-source-\d"))
@@ -107,7 +103,7 @@ class Kernel:
     @cached_property
     def _wanted(self) -> dict[str, str]:
         names = ("common", *self.guest.fragments, *VARIANTS.get(self.variant or "", ()),
-                 "truestack")
+                 *SERIES_FRAGMENTS.get(self.series, ()), "truestack")
         texts = [(host.VM / "configs" / f"{name}.config").read_text() for name in names]
         return _settings("\n".join((*texts, *self.options)))
 
@@ -159,8 +155,7 @@ class Kernel:
         host.install(*BUILD_PACKAGES, *self.guest.toolchain, *["clang"] * self.clang)
         src, stamp = self.directory / "src", self.directory / "configured"
         if not src.exists():
-            stock = other_source(self.other) if self.other else source()
-            host.run("cp", "-alTf", stock, src.with_suffix(".partial"))
+            host.run("cp", "-alTf", source(self.series), src.with_suffix(".partial"))
             src.with_suffix(".partial").rename(src)
         tree.graft(src, self.payload)
         key = self._digest("Kconfig")

@@ -23,17 +23,16 @@ BUILDS_KEPT = 4
 END_OF_PROGRAM = "truestack-exit-status"
 
 
-def _lay_out(tree: Path) -> None:
+def _lay_out(tree: Path, linux: Path) -> None:
     """Make enough of a grafted Linux tree for lib.mk: our suites among links to Linux."""
     shutil.copytree(PROJECT / SELFTESTS, tree / SELFTESTS)
-    linux = kernel.source()
     for level in (Path(), Path("tools"), SELFTESTS.parent, SELFTESTS):
         for entry in (linux / level).iterdir():
             if not (tree / level / entry.name).exists():
                 (tree / level / entry.name).symlink_to(entry)
 
 
-def build(suite: str, guest: Guest, cflags: str) -> Path:
+def build(suite: str, guest: Guest, cflags: str, series: str = kernel.SERIES) -> Path:
     """Return a directory with the installed suite, and the names of its programs in "list"."""
     ldflags = "" if guest.has_debian else "-static"
 
@@ -41,7 +40,7 @@ def build(suite: str, guest: Guest, cflags: str) -> Path:
         host.install("ccache", "make", "rsync", *guest.toolchain)
         host.progress(f"building the {suite} selftests for {guest.name} {cflags}")
         with host.scratch() as tree:
-            _lay_out(tree)
+            _lay_out(tree, kernel.source(series))
             make = ("make", "-s", "-C", str(tree / SELFTESTS / suite), f"ARCH={guest.arch}",
                     f"CROSS_COMPILE={guest.triple}-", f"CC=ccache {guest.cc}",
                     f"USERCFLAGS={cflags}", f"USERLDFLAGS={ldflags}")
@@ -52,7 +51,7 @@ def build(suite: str, guest: Guest, cflags: str) -> Path:
 
     sources = sorted(file for file in (PROJECT / SELFTESTS).rglob("*") if file.is_file())
     key = host.digest([str(file.relative_to(PROJECT)) for file in sources], *sources)
-    builds = host.CACHE / "selftests" / f"{suite}-{guest.name}-{host.digest(cflags)}"
+    builds = host.CACHE / "selftests" / f"{suite}-{guest.name}-{host.digest(cflags, series)}"
     return host.cached(builds / key, install, keep=BUILDS_KEPT)
 
 
@@ -91,7 +90,8 @@ def main() -> int:
     args = parser.parse_args()
     chosen = cli.chosen_machine(parser, args)
 
-    built = build(args.suite, chosen.guest, args.cflags)
+    series = kernel.SERIES if chosen.on_debian_kernel else chosen.series
+    built = build(args.suite, chosen.guest, args.cflags, series)
     programs = [name for name in re.findall(r"^:(.+)$", (built / "list").read_text(), re.M)
                 if any(fnmatch(name, pattern) for pattern in args.only or ["*"])]
     if not programs:
