@@ -156,6 +156,8 @@ class SmallTree(InTemporaryTree):
 
 
 class Make(InTemporaryTree):
+    series = kernel.SERIES
+
     def make(self, target, *variables, identity=IDENTITY):
         return subprocess.run(["make", "-sC", payload.PROJECT, target, f"KSRC={self.linux}",
                                *variables], capture_output=True, text=True,
@@ -170,11 +172,12 @@ class Make(InTemporaryTree):
         self.git("commit", "--message=A state")
 
     def copy_hooked_files(self):
-        for hook in payload.load(patches.HERE).hooks:
-            for path in (insertion.path for insertion in hook.alternatives):
-                if (kernel.source() / path).exists():
-                    (self.linux / path).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(kernel.source() / path, self.linux / path)
+        source, hooks = kernel.source(self.series), payload.load(patches.HERE).hooks
+        for path in {*(insertion.path for hook in hooks for insertion in hook.alternatives),
+                     *(hook.condition[0] for hook in hooks if hook.condition)}:
+            if (source / path).exists():
+                (self.linux / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(source / path, self.linux / path)
         # As in Linux. Debian's ignores everything.
         (self.linux / ".gitignore").write_text(".*\n!.gitignore\n")
 

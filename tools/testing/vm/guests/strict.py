@@ -4,6 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
+from graft import tree
 from testing.runner import tap
 
 from . import host
@@ -32,9 +33,8 @@ def _copy_sources(kernel: Kernel, work: Path) -> list[str]:
 
 
 def _hooked_sources(kernel: Kernel) -> set[str]:
-    paths = {insertion.path for hook in kernel.payload.hooks for insertion in hook.alternatives}
-    return {path for path in paths
-            if path.endswith(".c") and (kernel.directory / "src" / path).exists()}
+    return {path for path in tree.places_of(kernel.directory / "src", kernel.payload.hooks)
+            if path.endswith(".c")}
 
 
 def compile_ours(kernel: Kernel, *arguments: str) -> Path:
