@@ -34,36 +34,35 @@ enum { A32_THUMB_FP = 7, A32_ARM_FP = 11, A32_IP, A32_SP, A32_LR, A32_PC };
 #define A32_LOAD		BIT(20)
 #define A32_ALWAYS		14
 
-#define A32_IS(w, class)	A32_IS_(w, class)
-#define A32_IS_(w, mask, value)	(((w) & (mask)) == (value))
+#define A32_IS(w, class)	ts_is_class(w, class)
 
-#define ARM_NOP			0x0fffffff, 0x0320f000
+#define ARM_NOP			(0x0fffffff, 0x0320f000)
 #define ARM_OLD_NOP		0xe1a00000
-#define ARM_BRANCH		0x0e000000, 0x0a000000
-#define ARM_BRANCH_REG		0x0fffffd0, 0x012fff10
-#define ARM_MULTIPLE		0x0e000000, 0x08000000
-#define ARM_WORD_IMM		0x0e400000, 0x04000000
-#define ARM_WORD_REG		0x0e400010, 0x06000000
-#define ARM_DUAL_IMM		0x0e5000d0, 0x004000d0
-#define ARM_DATA_IMM		0x0e000000, 0x02000000
-#define ARM_DATA_REG		0x0e000ff0, 0x00000000
-#define ARM_MOVW		0x0ff00000, 0x03000000
-#define ARM_SVC			0x0f000000, 0x0f000000
-#define T32_MULTIPLE		0xfe400000, 0xe8000000
-#define T32_DUAL_OR_EXCLUSIVE	0xfe400000, 0xe8400000
-#define T32_TABLE_BRANCH	0xffffffe0, 0xe8dff000
-#define T32_DATA_REG		0xfe000000, 0xea000000
-#define T32_DATA_IMM		0xf8008000, 0xf0000000
-#define T32_CONTROL		0xf8008000, 0xf0008000
-#define T32_ELEMENTS		0xff100000, 0xf9000000
-#define T32_SINGLE		0xfe000000, 0xf8000000
-#define T32_COPROCESSOR		0xec000000, 0xec000000
+#define ARM_BRANCH		(0x0e000000, 0x0a000000)
+#define ARM_BRANCH_REG		(0x0fffffd0, 0x012fff10)
+#define ARM_MULTIPLE		(0x0e000000, 0x08000000)
+#define ARM_WORD_IMM		(0x0e400000, 0x04000000)
+#define ARM_WORD_REG		(0x0e400010, 0x06000000)
+#define ARM_DUAL_IMM		(0x0e5000d0, 0x004000d0)
+#define ARM_DATA_IMM		(0x0e000000, 0x02000000)
+#define ARM_DATA_REG		(0x0e000ff0, 0x00000000)
+#define ARM_MOVW		(0x0ff00000, 0x03000000)
+#define ARM_SVC			(0x0f000000, 0x0f000000)
+#define T32_MULTIPLE		(0xfe400000, 0xe8000000)
+#define T32_DUAL_OR_EXCLUSIVE	(0xfe400000, 0xe8400000)
+#define T32_TABLE_BRANCH	(0xffffffe0, 0xe8dff000)
+#define T32_DATA_REG		(0xfe000000, 0xea000000)
+#define T32_DATA_IMM		(0xf8008000, 0xf0000000)
+#define T32_CONTROL		(0xf8008000, 0xf0008000)
+#define T32_ELEMENTS		(0xff100000, 0xf9000000)
+#define T32_SINGLE		(0xfe000000, 0xf8000000)
+#define T32_COPROCESSOR		(0xec000000, 0xec000000)
 #define T32_NOP			0xf3af8000
 #define T16_NOP			0xbf00
 #define T16_OLD_NOP		0x46c0
 #define T16_SVC			0xdf00
 /* vpush, vpop and their kin, in either encoding */
-#define A32_VFP_MULTIPLE	0x0e200e00, 0x0c200a00
+#define A32_VFP_MULTIPLE	(0x0e200e00, 0x0c200a00)
 
 /* The instruction that is being decoded. @pc has its mode. */
 struct a32 {

@@ -350,7 +350,8 @@ int a64_lowers_sp(const u8 *line, int end)
 
 	for (end = round_down(end, 4) - 4; end >= 0; end -= 4) {
 		w = get_unaligned_le32(line + end);
-		if ((w & ~A64_SUB_AMOUNT) == A64_SUB_SP || (w & ~A64_PUSH_AMOUNT) == A64_PUSH_RECORD)
+		if ((w & ~A64_SUB_AMOUNT) == A64_SUB_SP ||
+		    (w & ~A64_PUSH_AMOUNT) == A64_PUSH_RECORD)
 			return end;
 	}
 	return -1;

@@ -137,8 +137,10 @@ static bool starts_thread(struct a32 *d, unsigned int rm)
 static bool ends_longjmp(struct a32 *d)
 {
 	if (d->pc & A32_THUMB)
-		return t32_fetch(d->code, d->pc - 4) == 0xbf082001 && a32_half(d->code, d->pc - 6) == 8;
-	return a32_word(d->code, d->pc - 4) == 0x03a00001 && a32_word(d->code, d->pc - 8) == 0xe1b00001;
+		return t32_fetch(d->code, d->pc - 4) == 0xbf082001 &&
+		       a32_half(d->code, d->pc - 6) == 8;
+	return a32_word(d->code, d->pc - 4) == 0x03a00001 &&
+	       a32_word(d->code, d->pc - 8) == 0xe1b00001;
 }
 
 /* bx and blx. Linkers, and compilers for their tail calls, jump through ip. */

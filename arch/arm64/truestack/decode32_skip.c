@@ -59,7 +59,9 @@ static __always_inline u32 arm_extra(u32 w)
 	if (!A32_BITS(w, 6, 5))					/* exclusive */
 		return A32_BITS(w, 22, 20) == 3 ? pair : unless_pc(A32_RT(w));
 	return base_if(w, !(w & A32_INDEX) || w & A32_WRITEBACK) |
-	       (w & A32_LOAD ? unless_pc(A32_RT(w)) : w & BIT(6) ? transfer(!(w & BIT(5)), pair) : 0);
+	       (w & A32_LOAD ? unless_pc(A32_RT(w)) :
+		w & BIT(6)   ? transfer(!(w & BIT(5)), pair) :
+			       0);
 }
 
 static __always_inline u32 arm_data(u32 w)
@@ -196,7 +198,8 @@ u32 t32_results(u32 w)
 	if (A32_IS(w, T32_DATA_IMM))
 		return unless_pc(A32_RS(w));
 	if (A32_IS(w, T32_CONTROL))
-		return w & 0x5000 || A32_BITS(w, 25, 23) != 7 || w & BIT(26) ? CONTROL : FOR_DECODER;
+		return w & 0x5000 || A32_BITS(w, 25, 23) != 7 || w & BIT(26) ? CONTROL :
+									       FOR_DECODER;
 	if (A32_IS(w, T32_ELEMENTS))
 		return elements(w);
 	if (A32_IS(w, T32_SINGLE))
@@ -216,7 +219,8 @@ u32 t32_results(u32 w)
 void a32_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 {
 	const bool thumb = (unsigned long)stretch->at & A32_THUMB;
-	u32 watched = (stretch->watched & GENMASK(A32_IP, 0)) | BIT(abi->variant) | GENMASK(A32_PC, A32_SP);
+	u32 watched = (stretch->watched & GENMASK(A32_IP, 0)) | BIT(abi->variant) |
+		      GENMASK(A32_PC, A32_SP);
 	u32 first, results, clobbers = 0;
 	const u8 *at = stretch->at;
 	unsigned int len = 4;

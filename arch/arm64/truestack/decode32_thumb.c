@@ -169,7 +169,8 @@ static void table_branch(struct a32 *d, bool halves)
 	const unsigned long table = d->pc + 4;
 	unsigned int offset, entry, nearest = U16_MAX;
 
-	for (offset = 0; offset < 2 * nearest && offset < TABLE_REACH << halves; offset += 1 + halves) {
+	for (offset = 0; offset < 2 * nearest && offset < TABLE_REACH << halves;
+	     offset += 1 + halves) {
 		entry = a32_half(d->code, table + (offset & ~1));
 		if (!halves)
 			entry = (u8)(entry >> 8 * (offset % 2));
@@ -193,7 +194,8 @@ static void control(struct a32 *d, u32 w)
 		a32_direct(d, TS_FLOW_JUMP, d->pc + 4 + far);
 	else if (A32_BITS(w, 25, 22) < A32_ALWAYS)
 		a32_direct(d, TS_FLOW_BRANCH, d->pc + 4 +
-			   sign_extend32(sign << 20 | j2 << 19 | j1 << 18 | A32_BITS(w, 21, 16) << 12 | low, 20));
+			   sign_extend32(sign << 20 | j2 << 19 | j1 << 18 |
+					 A32_BITS(w, 21, 16) << 12 | low, 20));
 	else if (sign)						/* udf, smc */
 		d->insn->flow = TS_FLOW_STOP;
 	else if (w == T32_NOP)
@@ -252,7 +254,8 @@ static void single_word(struct a32 *d, u32 w)
 	const u32 same = w & (GENMASK(19, 12) | A32_LOAD);
 
 	if (w & A32_UP || A32_RN(w) == A32_PC) {
-		a32_indexed(d, same | A32_INDEX | (w & A32_UP), w & A32_LOAD, -1, A32_BITS(w, 11, 0));
+		a32_indexed(d, same | A32_INDEX | (w & A32_UP), w & A32_LOAD, -1,
+			    A32_BITS(w, 11, 0));
 	} else if (w & BIT(11)) {
 		a32_indexed(d, same | (w & BIT(10) ? A32_INDEX : 0) | (w & BIT(9) ? A32_UP : 0) |
 			    (w & BIT(8) ? A32_WRITEBACK : 0), w & A32_LOAD, -1, (u8)w);

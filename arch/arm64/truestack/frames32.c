@@ -13,7 +13,8 @@ enum { PLAIN_FRAME, RT_FRAME };
 /* Return: the kind of frame that a system call at @pc returns from, or %TS_NO_MATCH. */
 static int sigreturn_at(struct ts_code *code, unsigned long pc)
 {
-	if (pc & A32_THUMB ? a32_half(code, pc) >> 8 != T16_SVC >> 8 : a32_word(code, pc) >> 24 != 0xef)
+	if (pc & A32_THUMB ? a32_half(code, pc) >> 8 != T16_SVC >> 8 :
+			     a32_word(code, pc) >> 24 != 0xef)
 		return TS_NO_MATCH;
 	switch (a32_syscall_number(code, pc)) {
 	case A32_NR_SIGRETURN:
@@ -35,7 +36,8 @@ static int match_trampoline(struct ts_code *code, unsigned long pc, bool interru
 	const int step = pc & A32_THUMB ? 2 : 4;
 	int offset, kind = TS_NO_MATCH;
 
-	for (offset = interrupted ? -step : step; offset <= 4 && kind == TS_NO_MATCH; offset += step)
+	for (offset = interrupted ? -step : step; offset <= 4 && kind == TS_NO_MATCH;
+	     offset += step)
 		kind = sigreturn_at(code, pc + offset);
 	return kind;
 }
@@ -50,8 +52,9 @@ static int match_trampoline(struct ts_code *code, unsigned long pc, bool interru
  */
 static int match_unwinder(struct ts_code *code, unsigned long pc, bool interrupted)
 {
-	if (pc & A32_THUMB ? t32_fetch(code, pc) == 0xf8dde040 && a32_half(code, pc + 4) == 0xb012 :
-			     a32_word(code, pc) == 0xe59de040 && a32_word(code, pc + 4) == 0xe28dd048)
+	if (pc & A32_THUMB ?
+		    t32_fetch(code, pc) == 0xf8dde040 && a32_half(code, pc + 4) == 0xb012 :
+		    a32_word(code, pc) == 0xe59de040 && a32_word(code, pc + 4) == 0xe28dd048)
 		return 0;
 	return TS_NO_MATCH;
 }
@@ -78,7 +81,8 @@ static const struct ts_idiom idioms[] = {
 }
 
 /* The records that the stock walk follows are those of -mapcs-frame. Thumb code has none. */
-static const struct ts_isa without_records = ISA(TS_RECORD_NONE), with_records = ISA(TS_RECORD_BELOW);
+static const struct ts_isa without_records = ISA(TS_RECORD_NONE);
+static const struct ts_isa with_records = ISA(TS_RECORD_BELOW);
 
 #define SLOTS(fp) {							\
 	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12,			\

@@ -468,7 +468,8 @@ static void data(struct ts_code *code, unsigned long pc, const struct x86_insn *
 			insn->clobbers = 0;
 		break;
 	case 0xb8 ... 0xbf:					/* mov $n, %reg */
-		if (x->wide == x86_is_i386(x->word) && !x->narrow && x->imm >= 0 && has_plain_base(x)) {
+		if (x->wide == x86_is_i386(x->word) && !x->narrow && x->imm >= 0 &&
+		    has_plain_base(x)) {
 			ts_emit(insn, TS_OP_ADD, x->rm, TS_REG_ZERO, x->imm);
 			insn->clobbers = 0;
 		}
@@ -551,7 +552,8 @@ static __always_inline bool decode(struct ts_code *code, unsigned long pc, struc
 		call(code, pc, get_unaligned_le32(bytes + 1), insn);
 	} else if ((op | 2) == 0xeb) {
 		insn->len = op == 0xeb ? 2 : 5;
-		direct(pc, op == 0xeb ? (s8)bytes[1] : get_unaligned_le32(bytes + 1), insn, TS_FLOW_JUMP);
+		direct(pc, op == 0xeb ? (s8)bytes[1] : get_unaligned_le32(bytes + 1), insn,
+		       TS_FLOW_JUMP);
 	} else if ((bytes[rex] & 0xf0) == OPCODE_PUSH) {
 		insn->len = 1 + rex;
 		if (bytes[rex] < OPCODE_POP)

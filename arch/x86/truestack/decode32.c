@@ -13,7 +13,7 @@
 #define MODRM_JMP_EBX		0xa3
 #define THUNK_NOPS		8
 
-/* Return: the register that "mov (%esp), %reg; ret" at @pc sets, or -1. For Atom, nops come first. */
+/* Return: the register that "mov (%esp), %reg; ret" at @pc sets, or -1. Nops may come first. */
 int i386_pc_thunk(struct ts_code *code, unsigned long pc)
 {
 	const unsigned long last = pc + THUNK_NOPS;
@@ -63,8 +63,8 @@ static void tail_call(struct ts_insn *insn, int popped)
 /*
  * An entry of the PLT, its way to the lazy resolver, a switch, and the end of longjmp():
  *
- *	jmp	*n(%ebx)	push	4(%ebx)		add	t(%ebx,%eax,4), %edx	mov	%ecx, %esp
- *	push	$n		jmp	*8(%ebx)	jmp	*%edx			jmp	*%edx
+ *	jmp  *n(%ebx)	push 4(%ebx)	add  t(%ebx,%eax,4), %edx	mov  %ecx, %esp
+ *	push $n		jmp  *8(%ebx)	jmp  *%edx			jmp  *%edx
  */
 static void indirect_jump(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
 {
@@ -138,7 +138,8 @@ bool i386_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
 	case 0x65:
 	case 0xcd:
 		/* "call *%gs:16" leads to __kernel_vsyscall, with the stack in any alignment. */
-		if (x86_matches(code, pc, "\x65\xff\x15\x10\0\0\0") || x86_matches(code, pc, "\xcd\x80"))
+		if (x86_matches(code, pc, "\x65\xff\x15\x10\0\0\0") ||
+		    x86_matches(code, pc, "\xcd\x80"))
 			system_call(code, pc, insn);
 		break;
 	case 0x31:

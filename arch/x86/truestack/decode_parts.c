@@ -204,7 +204,8 @@ static unsigned int parse_opcode(struct parser *p, struct x86_insn *x)
 		map = *p->at == 0x38 ? 2 : *p->at == 0x3a ? 3 : 1;
 		p->at += map > 1;
 	} else if (x86_is_i386(x->word) &&
-		   (op == PREFIX_REX2 || (op != 0x8f && FIELD_GET(MODRM_MOD, *p->at) != MOD_REGISTER))) {
+		   (op == PREFIX_REX2 ||
+		    (op != 0x8f && FIELD_GET(MODRM_MOD, *p->at) != MOD_REGISTER))) {
 		return op;
 	} else if (op == PREFIX_REX2) {
 		p->has_rex = true;

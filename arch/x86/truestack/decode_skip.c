@@ -104,7 +104,8 @@ static __always_inline void skip(struct ts_stretch *stretch, const bool has_rex)
 			rex = *op++;
 		shape = one_byte[*op];
 		if (unlikely(!shape)) {
-			if (!rex && (*op == 0x66 || (*op | 1) == 0xf3) && (*++op & 0xf0) == 0x40 && has_rex)
+			if (!rex && (*op == 0x66 || (*op | 1) == 0xf3) && (*++op & 0xf0) == 0x40 &&
+			    has_rex)
 				rex = *op++;
 			if (*op != 0x0f)
 				break;

@@ -9,8 +9,9 @@ const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 	if (likely(user_64bit_mode(regs)))
 		return &ts_x86_abi;
 	/* Only the stock walk knows where the segments of an LDT begin. */
-	return IS_ENABLED(CONFIG_IA32_EMULATION) && regs->cs == __USER32_CS && regs->ss == __USER_DS ?
-	       &ts_i386_abi : NULL;
+	if (regs->cs != __USER32_CS || regs->ss != __USER_DS)
+		return NULL;
+	return IS_ENABLED(CONFIG_IA32_EMULATION) ? &ts_i386_abi : NULL;
 }
 
 /* The kernel's own test is not exported, and only some kernels' copy functions make it. */

@@ -22,7 +22,8 @@ static int __init irq_of(unsigned int cpu)
 	if (!gicc->performance_interrupt)
 		return -ENODEV;
 	return acpi_register_gsi(NULL, gicc->performance_interrupt,
-				 edge ? ACPI_EDGE_SENSITIVE : ACPI_LEVEL_SENSITIVE, ACPI_ACTIVE_HIGH);
+				 edge ? ACPI_EDGE_SENSITIVE : ACPI_LEVEL_SENSITIVE,
+				 ACPI_ACTIVE_HIGH);
 }
 
 /* All CPUs must have the same PPI, or each an SPI. Other machines keep the stock driver. */

@@ -56,7 +56,8 @@ u32 iap_counter_msr(const struct pmc_pmu *pmu, unsigned int counter)
 	unsigned int n = is_fixed(counter) ? counter - IAF(0) : counter;
 
 	if (to_iap_pmu(pmu)->version < 6)
-		return (is_fixed(counter) ? MSR_CORE_PERF_FIXED_CTR0 : MSR_ARCH_PERFMON_PERFCTR0) + n;
+		return n + (is_fixed(counter) ? MSR_CORE_PERF_FIXED_CTR0 :
+						MSR_ARCH_PERFMON_PERFCTR0);
 	return (is_fixed(counter) ? MSR_IA32_PMC_V6_FX0_CTR : MSR_IA32_PMC_V6_GP0_CTR) +
 	       n * MSR_IA32_PMC_V6_STEP;
 }

@@ -12,7 +12,8 @@
 #include "iap.h"
 
 /* The bits that decide what a counter counts, leaving out in whose time */
-#define SELECTION	(X86_RAW_EVENT_MASK | ARCH_PERFMON_EVENTSEL_UMASK2 | ARCH_PERFMON_EVENTSEL_EQ)
+#define SELECTION \
+	(X86_RAW_EVENT_MASK | ARCH_PERFMON_EVENTSEL_UMASK2 | ARCH_PERFMON_EVENTSEL_EQ)
 
 #define ALL_RETIRED	X86_CODE(0xc0, 0x01)
 
@@ -43,7 +44,8 @@ static bool is_metered_slots(const struct pmc_pmu *pmu, const struct perf_event 
 
 static bool is_metric(u64 code)
 {
-	return !(code & ARCH_PERFMON_EVENTSEL_EVENT) && (code & IAP_EVENT_AND_UMASK) >= IAF_METRIC(0);
+	return !(code & ARCH_PERFMON_EVENTSEL_EVENT) &&
+	       (code & IAP_EVENT_AND_UMASK) >= IAF_METRIC(0);
 }
 
 /* A metric is a share of its leader's slots, and so cannot have filters of its own. */

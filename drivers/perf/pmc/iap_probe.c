@@ -174,7 +174,8 @@ static void ask_this_cpu(const struct iap_pmu *pmu, struct abilities *has)
 	if (pmu->version < 6)
 		has->counters &= LEGACY_COUNTERS;
 	/* With this microcode, transactional memory overwrites counter 3, unless it is off. */
-	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) && !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT))
+	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
+	    !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT))
 		has->counters &= ~BIT_ULL(3);
 	if (has_metrics(model, has->counters))
 		has->counters |= first_bits(model->nr_metrics) << IAP_METRIC(0);
@@ -277,8 +278,8 @@ static int __init register_type(const char *name, enum pmc_kind kind, u8 core_ty
 
 static const struct iap_model *__init find_model(void)
 {
-	const struct x86_cpu_id *id = x86_match_cpu(iap_cove_cpus) ?: x86_match_cpu(iap_atom_cpus) ?:
-				      x86_match_cpu(iap_cpus);
+	const struct x86_cpu_id *id = x86_match_cpu(iap_cove_cpus) ?:
+				      x86_match_cpu(iap_atom_cpus) ?: x86_match_cpu(iap_cpus);
 
 	if (id)
 		return (const struct iap_model *)id->driver_data;
@@ -304,6 +305,7 @@ int __init iap_probe(void)
 
 	err = register_type("cpu_core", PMC_CORE_TYPE, TYPE_CORE, model);
 	if (!err)
-		x86_report("small cores", register_type("cpu_atom", PMC_CORE_TYPE, TYPE_ATOM, model));
+		x86_report("small cores",
+			   register_type("cpu_atom", PMC_CORE_TYPE, TYPE_ATOM, model));
 	return err;
 }

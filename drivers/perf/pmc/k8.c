@@ -129,7 +129,8 @@ static void k8_reset(struct pmc_cpu *cpu)
 /* Switch the counters that are ours. The firmware's switches stay on, as after a reset. */
 static void set_switches(const struct pmc_cpu *cpu, u64 ours)
 {
-	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, (cpu->pmu->counters & ~cpu->plan.usable) | ours);
+	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
+		      (cpu->pmu->counters & ~cpu->plan.usable) | ours);
 }
 
 static void v2_freeze(struct pmc_cpu *cpu)

@@ -184,7 +184,8 @@ static struct pmc_pmu p4_pmu = {
 	.model		= "netburst",
 	.kind		= PMC_CPU,
 	.counters	= P4_SIDE0 | P4_SIDE1,
-	.shape		= { .width = ARCH_P4_CNTRVAL_BITS, .overflow = PMC_ON_WRAP, .min_period = 2 },
+	.shape		= { .width = ARCH_P4_CNTRVAL_BITS, .overflow = PMC_ON_WRAP,
+			    .min_period = 2 },
 	.events		= { p4_events },
 	.formats	= { p4_formats },
 };

@@ -34,7 +34,8 @@
 #else
 #define TS_FTRACE_REGS			FTRACE_OPS_FL_SAVE_REGS
 #define ts_ftrace_redirect(fregs, to)	instruction_pointer_set(ftrace_get_regs(fregs), to)
-#define ts_ftrace_argument(fregs, n)	((void *)regs_get_kernel_argument(ftrace_get_regs(fregs), n))
+#define ts_ftrace_argument(fregs, n) \
+	((void *)regs_get_kernel_argument(ftrace_get_regs(fregs), n))
 #endif
 
 #ifndef TS_HAVE_ftrace_get_regs
@@ -191,7 +192,8 @@ out:
 
 /* A count of changes to the mappings, which spares a second look at them. */
 #if defined(TS_HAVE_mm_lock_seqcount_begin) && defined(CONFIG_PER_VMA_LOCK)
-#define ts_mappings_begin(seq)		(!((*(seq) = raw_read_seqcount(&current->mm->mm_lock_seq)) & 1))
+#define ts_mappings_begin(seq) \
+	(!((*(seq) = raw_read_seqcount(&current->mm->mm_lock_seq)) & 1))
 #define ts_mappings_changed(seq)	read_seqcount_retry(&current->mm->mm_lock_seq, seq)
 #else
 #define ts_mappings_begin(seq)		((void)(seq), false)

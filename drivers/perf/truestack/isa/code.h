@@ -19,6 +19,11 @@
 #define TS_COST_LINE	4
 #define TS_COST_FAULT	192
 
+/* Whether an instruction word is of a class, which is written as (mask, value). */
+#define ts_is_class(word, class)	(((word) & TS_MASK_OF class) == TS_VALUE_OF class)
+#define TS_MASK_OF(mask, ...)		(mask)
+#define TS_VALUE_OF(mask, value)	((void)(mask), value)
+
 /**
  * struct ts_code - the window. Its user sets the first two fields.
  * @read: copy the aligned line at @addr, or return false

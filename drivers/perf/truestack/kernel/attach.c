@@ -128,7 +128,8 @@ int __init ts_attach(void)
 	struct attachment *attachment;
 	int err;
 
-	for (attachment = attachments; attachment < attachments + ARRAY_SIZE(attachments); attachment++) {
+	for (attachment = attachments; attachment < attachments + ARRAY_SIZE(attachments);
+	     attachment++) {
 		err = attach_one(attachment);
 		if (err && !attachment->serves) {
 			ts_detach();

@@ -64,8 +64,10 @@ static struct inode *file_of(const struct ts_snapshot *seen, const struct ts_reg
 {
 	struct inode *inode = seen->mapping->host;
 
-	return seen->start == region->start && seen->end - seen->start == region->size &&
-	       !(seen->flags & VM_HUGETLB) && S_ISREG(inode->i_mode) && !IS_DAX(inode) ? inode : NULL;
+	if (seen->start != region->start || seen->end - seen->start != region->size)
+		return NULL;
+	return !(seen->flags & VM_HUGETLB) && S_ISREG(inode->i_mode) && !IS_DAX(inode) ?
+	       inode : NULL;
 }
 
 /*
@@ -177,12 +179,14 @@ void ts_find_mapping(struct ts_walk *walk, unsigned long addr, struct ts_region 
 	} else {
 		counted = ts_mappings_begin(&count);
 		vma = look_up(plain, &region->start, &region->size);
-		if (vma && take_snapshot(vma, seen) && seen->flags & (VM_READ | VM_WRITE | VM_EXEC) &&
+		if (vma && take_snapshot(vma, seen) &&
+		    seen->flags & (VM_READ | VM_WRITE | VM_EXEC) &&
 		    !(seen->flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP))) {
 			region->flags = TS_REGION_MEMORY;
 			if (seen->flags & VM_EXEC && plain == addr)
-				describe_code(walk, seen->mapping && ((counted && !ts_mappings_changed(count)) ||
-								      has_held(context, vma)), region);
+				describe_code(walk, seen->mapping &&
+					      ((counted && !ts_mappings_changed(count)) ||
+					       has_held(context, vma)), region);
 		}
 	}
 	region->start += addr - plain;

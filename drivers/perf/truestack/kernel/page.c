@@ -102,5 +102,6 @@ void ts_find_page(struct ts_walk *walk, unsigned long addr, struct ts_region *re
 
 	*region = (struct ts_region){ addr & PAGE_MASK, PAGE_SIZE, .id = walk->process };
 	if (is_memory(leaf))
-		region->flags = TS_REGION_MEMORY | (ts_pte_user_exec(leaf.pte) ? TS_REGION_CODE : 0);
+		region->flags = TS_REGION_MEMORY |
+				(ts_pte_user_exec(leaf.pte) ? TS_REGION_CODE : 0);
 }

@@ -32,7 +32,8 @@ fault:
 	return false;
 }
 
-static __always_inline bool holds(struct folio *folio, const struct address_space *mapping, pgoff_t index)
+static __always_inline bool holds(struct folio *folio, const struct address_space *mapping,
+				  pgoff_t index)
 {
 	return READ_ONCE(folio->mapping) == mapping && folio_test_uptodate(folio) &&
 	       index - READ_ONCE(folio->index) < folio_nr_pages(folio);
@@ -48,7 +49,8 @@ static noinline_for_stack bool find_page(struct ts_context *context, struct addr
 	context->folio = NULL;
 	if (!folio || !holds(folio, mapping, index)) {
 		folio = xas_load(&xas);
-		if (!folio || xa_is_value(folio) || xa_is_internal(folio) || !holds(folio, mapping, index))
+		if (!folio || xa_is_value(folio) || xa_is_internal(folio) ||
+		    !holds(folio, mapping, index))
 			return false;
 	}
 	context->page = folio_page(folio, index & (folio_nr_pages(folio) - 1));
@@ -97,15 +99,16 @@ fault:
  * folio may be freed and reused meanwhile, but it leaves its mapping first.
  */
 static __always_inline bool read_cached(struct ts_walk *walk, const struct ts_region *region,
-					unsigned long addr, bool (*read)(const void *from, void *to),
-					void *to)
+					unsigned long addr,
+					bool (*read)(const void *from, void *to), void *to)
 {
 	pgoff_t index = region->offset + (addr - region->start) / PAGE_SIZE;
 	struct ts_context *context = ts_context_of(walk);
 	void *bytes;
 	bool done;
 
-	if ((!context->folio || context->page_index != index || context->page_of != region->source) &&
+	if ((!context->folio || context->page_index != index ||
+	     context->page_of != region->source) &&
 	    !find_page(context, region->source, index))
 		return false;
 	bytes = kmap_local_page(context->page);
@@ -167,7 +170,8 @@ bool ts_read_user_code(struct ts_walk *walk, const struct ts_region *region,
 	if (region->flags & TS_REGION_PAGE_CACHE)
 		return copy_cached_line(walk, region, addr, line);
 	/* The mapping has a private copy of some page, but perhaps not of this one. */
-	if (!copy_mapped_line(addr, (unsigned long *)line) && !ts_read_idle_page(addr, line, TS_CODE_LINE))
+	if (!copy_mapped_line(addr, (unsigned long *)line) &&
+	    !ts_read_idle_page(addr, line, TS_CODE_LINE))
 		return region->source && ts_page_is_untouched(addr) &&
 		       copy_cached_line(walk, region, addr, line);
 	if (region->source)
@@ -202,7 +206,8 @@ bool ts_read_user_word(struct ts_walk *walk, unsigned long addr, unsigned int si
 		     !copy_mapped_word(addr, size, &value))) {
 		if (!ts_read_idle_page(addr, &value, size))
 			return false;
-		walk->budget -= (addr & PAGE_MASK) == context->idle_page ? TS_COST_DECODE : TS_COST_FAULT;
+		walk->budget -= (addr & PAGE_MASK) == context->idle_page ? TS_COST_DECODE :
+									   TS_COST_FAULT;
 		context->idle_page = addr & PAGE_MASK;
 	}
 	*word = size == sizeof(u32) ? value.narrow : value.wide;

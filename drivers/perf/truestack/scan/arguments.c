@@ -34,14 +34,16 @@ static int sp_change(const struct ts_insn *insn)
  * Return: the next instruction from @at on that may concern the frame. @at moves
  * past it, or along it if it is a jump that lies beyond @straight_to.
  */
-static const struct ts_insn *step(struct ts_explorer *ex, unsigned long *at, unsigned long straight_to)
+static const struct ts_insn *step(struct ts_explorer *ex, unsigned long *at,
+				  unsigned long straight_to)
 {
 	const struct ts_insn *insn;
 
 	*at = ts_explore_pass(ex, *at, *at + TS_CODE_SIZE);
 	insn = ts_explore_spent(ex) ? NULL : ts_explore_look(ex, *at);
 	if (insn)
-		*at = insn->flow == TS_FLOW_JUMP && *at >= straight_to ? insn->target : *at + insn->len;
+		*at = insn->flow == TS_FLOW_JUMP && *at >= straight_to ? insn->target :
+									 *at + insn->len;
 	return insn;
 }
 
@@ -118,7 +120,8 @@ static int change_until_aligned(struct ts_explorer *ex, unsigned long at, bool h
 		if (sp_change(insn) == UNKNOWN)
 			return 0;
 		change += sp_change(insn);
-		if (insn->flow == TS_FLOW_NEXT || insn->flow == TS_FLOW_JUMP || insn->flags & TS_INSN_SYSCALL)
+		if (insn->flow == TS_FLOW_NEXT || insn->flow == TS_FLOW_JUMP ||
+		    insn->flags & TS_INSN_SYSCALL)
 			continue;
 		if (insn->flow > TS_FLOW_CALL || IS_ALIGNED(change, abi->align))
 			return change;
@@ -158,7 +161,8 @@ void ts_pop_for_callee(struct ts_explorer *ex, struct ts_path *path)
 		return;
 	if (ex->insn.flags & TS_INSN_DIRECT)
 		pop.imm = popped_by(ex, ex->insn.target);
-	if (pop.imm < 0 && IS_ALIGNED(change_until_aligned(ex, path->pc, false) + abi->word, abi->align))
+	if (pop.imm < 0 &&
+	    IS_ALIGNED(change_until_aligned(ex, path->pc, false) + abi->word, abi->align))
 		pop.imm = abi->word;
 	if (pop.imm > 0)
 		ts_path_apply(&ex->machine, path, &pop);

@@ -303,7 +303,8 @@ static enum ts_confidence search_back(struct ts_scan *scan, struct ts_rule *rule
 		end -= CHUNK;
 	}
 	if (!search.found && search.nearest)
-		return try_entry(scan, search.nearest, ts_proof_limit(scan, search.nearest), true, rule);
+		return try_entry(scan, search.nearest, ts_proof_limit(scan, search.nearest), true,
+				 rule);
 	return search.found;
 }
 

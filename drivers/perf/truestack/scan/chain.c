@@ -56,7 +56,8 @@ void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path)
 
 	ts_for_each_store(store, machine, path) {
 		if (ts_same(store->value, ts_sum(TS_REG_LR, 0)) ||
-		    (!rule.sp.loaded && ts_same(store->addr, ts_sum(TS_REG_SP, machine->abi->link_slot))))
+		    (!rule.sp.loaded &&
+		     ts_same(store->addr, ts_sum(TS_REG_SP, machine->abi->link_slot))))
 			rule.ra = store->value;
 		/* Only the size of the frame would tell whether that is the slot. */
 		else if (rule.sp.loaded && may_save_link(machine->abi, store))

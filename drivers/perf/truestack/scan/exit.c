@@ -129,8 +129,8 @@ static bool pops_arguments_without_record(struct ts_scan *scan, struct exit *exi
  */
 static bool builds_callers_frame(struct ts_scan *scan, struct exit *exit)
 {
-	if (!scan->ex.code.isa->call_pushes || exit->cfa.base != TS_REG_SP || exit->cfa.offset >= 0 ||
-	    exit->ra.loaded || !ts_same(exit->fp, ts_sum(TS_REG_FP, 0)))
+	if (!scan->ex.code.isa->call_pushes || exit->cfa.base != TS_REG_SP ||
+	    exit->cfa.offset >= 0 || exit->ra.loaded || !ts_same(exit->fp, ts_sum(TS_REG_FP, 0)))
 		return false;
 	exit->cfa.offset = 0;
 	exit->inexact = true;
@@ -205,7 +205,8 @@ static bool is_ordinary(const struct ts_scan *scan, const struct exit *exit)
 
 	return ts_is_stack(cfa) && !(scan->ex.path->flags & TS_PATH_COMPUTED) &&
 	       !(scan->ex.path->flags & TS_PATH_INEXACT) &&
-	       (ra.loaded ? ra.base == cfa.base : ra.base == TS_REG_LR || ra.base == TS_BASE_STALE) &&
+	       (ra.loaded ? ra.base == cfa.base :
+			    ra.base == TS_REG_LR || ra.base == TS_BASE_STALE) &&
 	       (fp.loaded ? ts_is_stack(fp) : ts_same(fp, ts_sum(scan->ex.machine.kept, 0)));
 }
 
@@ -325,9 +326,8 @@ enum ts_confidence ts_exit_by_return(struct ts_scan *scan, unsigned int ra_reg,
 				     struct ts_rule *rule)
 {
 	const struct ts_path *path = scan->ex.path;
-	struct exit exit = {
-		ts_path_sp(path), ts_path_reg(path, ra_reg), ts_path_reg(path, scan->ex.machine.kept)
-	};
+	struct exit exit = { ts_path_sp(path), ts_path_reg(path, ra_reg),
+			     ts_path_reg(path, scan->ex.machine.kept) };
 
 	return make_rule(scan, &exit, rule);
 }
@@ -352,7 +352,8 @@ static struct ts_value value_by_rule(struct ts_explorer *ex, struct ts_value val
 				     struct ts_value cfa)
 {
 	if (value.base == TS_BASE_CFA && value.loaded)
-		return ts_path_load(&ex->machine, ex->path, ts_sum(cfa.base, cfa.offset + value.offset));
+		return ts_path_load(&ex->machine, ex->path,
+				    ts_sum(cfa.base, cfa.offset + value.offset));
 	return value.base < TS_NR_REGS && !value.loaded && !value.offset ?
 	       ts_path_reg(ex->path, value.base) : TS_UNKNOWN;
 }

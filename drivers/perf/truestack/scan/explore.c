@@ -244,7 +244,8 @@ static __always_inline void skip(struct ts_explorer *ex, struct ts_path *path)
 /* Return: false if the path ends, or must wait, within the block. */
 static bool run(struct ts_explorer *ex, struct ts_path *path)
 {
-	const bool skips = ex->watched && (ex->count >= ex->careful || path->flags & TS_PATH_CALLED);
+	const bool skips = ex->watched &&
+			   (ex->count >= ex->careful || path->flags & TS_PATH_CALLED);
 	const unsigned long start = path->pc;
 	struct ts_insn *insn = &ex->insn;
 	bool first = true;

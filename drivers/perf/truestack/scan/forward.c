@@ -225,7 +225,8 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 	case TS_FLOW_RETURN:
 		return ts_exit_by_return(scan, ex->insn.reg, rule);
 	case TS_FLOW_STOP:
-		if (ex->insn.flags & TS_INSN_SYSCALL && path->rank == TS_RANK_DIRECT && !scan->interrupted)
+		if (ex->insn.flags & TS_INSN_SYSCALL && path->rank == TS_RANK_DIRECT &&
+		    !scan->interrupted)
 			scan->ahead.flags |= TS_SAW_EXIT;
 	}
 	return TS_NOTHING;
@@ -315,9 +316,10 @@ enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 		scan->ahead.flags &= ~(TS_SAW_EH_RETURN | TS_SAW_EH_NEAR);
 		/*
 		 * The last instructions of such an end have the new stack pointer in a register.
-		 * So has assembly that realigns its stack, but that finds its saved registers by it.
+		 * So has assembly that realigns its stack, but that finds its saves by it.
 		 */
-		if (rule->kind == TS_RULE_FRAME && !(ex->code.abi->preserved & BIT_ULL(rule->sp.base)) &&
+		if (rule->kind == TS_RULE_FRAME &&
+		    !(ex->code.abi->preserved & BIT_ULL(rule->sp.base)) &&
 		    !ts_same(rule->ra, ts_sum(TS_REG_LR, 0)) && rule->fp.base != TS_BASE_CFA)
 			scan->ahead.flags |= TS_SAW_EH_RETURN | TS_SAW_EH_NEAR;
 	} else if (!ts_explore_spent(ex) && !ex->dropped) {

@@ -154,7 +154,8 @@ static bool is_on_the_way(const struct ts_scan *scan, const struct ts_path *path
 static void note_body(struct ts_scan *scan)
 {
 	const struct ts_path *path = scan->ex.path, *body = &scan->sweep.body;
-	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(body), entry_lr = ts_sum(TS_REG_LR, 0);
+	struct ts_value sp = ts_path_sp(path), old = ts_path_sp(body);
+	struct ts_value entry_lr = ts_sum(TS_REG_LR, 0);
 	int closer = is_on_the_way(scan, path) - is_on_the_way(scan, body);
 
 	if (path->flags & (TS_PATH_SWEPT | TS_PATH_PUSHED | TS_PATH_OWES_POP) ||
@@ -178,7 +179,8 @@ static bool is_aligned_call(const struct ts_explorer *ex)
 {
 	struct ts_value sp = ts_path_sp(ex->path);
 
-	return !ex->code.isa->call_pushes || sp.base != TS_REG_SP || ex->insn.flags & TS_INSN_SYSCALL ||
+	return !ex->code.isa->call_pushes || sp.base != TS_REG_SP ||
+	       ex->insn.flags & TS_INSN_SYSCALL ||
 	       !((sp.offset - ex->code.abi->word) % ex->code.abi->align);
 }
 

@@ -149,14 +149,16 @@ static void answer(struct ts_scan *scan, const struct ts_question *question,
 		found = ts_scan_dispatch(scan, rule);
 	} else {
 		scan->ahead = *question->ahead;
-		found = question->method == TS_BACKWARD ? ts_scan_backward(scan, rule) :
-							  ts_scan_proof(scan, question->entry, rule);
+		found = question->method == TS_BACKWARD ?
+				ts_scan_backward(scan, rule) :
+				ts_scan_proof(scan, question->entry, rule);
 	}
 	if (!found) {
 		*rule = (struct ts_rule){};
 		if (ts_explore_spent(&scan->ex) || (question->method == TS_PROOF && scan->in_stub))
 			rule->flags = TS_SAW_NO_END;
-		else if (question->method == TS_PROOF && scan->returns && !scan->open && !scan->ex.code.faults)
+		else if (question->method == TS_PROOF && scan->returns && !scan->open &&
+			 !scan->ex.code.faults)
 			rule->flags = TS_SAW_ALL;
 	}
 	rule->confidence = found;

@@ -91,7 +91,8 @@ unsigned int ts_run_before(struct ts_explorer *ex, unsigned long pc)
 		if (insn->flow == TS_FLOW_NEXT)
 			found |= pc - at <= RUN_REACH ? features(isa, insn) : 0;
 		else if (insn->flow == TS_FLOW_CALL)
-			found = (found & (TS_RUN_OUTERMOST | TS_RUN_SWITCHES_STACK)) | features(isa, insn);
+			found = (found & (TS_RUN_OUTERMOST | TS_RUN_SWITCHES_STACK)) |
+				features(isa, insn);
 		else if (insn->flow != TS_FLOW_BRANCH)
 			found = 0;
 		at += insn->len;

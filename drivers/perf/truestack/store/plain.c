@@ -8,7 +8,8 @@
 static bool is_slot(struct ts_value value, int below, const struct ts_abi *abi)
 {
 	return value.loaded && value.base == TS_BASE_CFA && value.offset <= abi->link_slot &&
-	       value.offset >= -min_t(int, below, S16_MAX) && IS_ALIGNED((int)value.offset, abi->word);
+	       value.offset >= -min_t(int, below, S16_MAX) &&
+	       IS_ALIGNED((int)value.offset, abi->word);
 }
 
 /* Return: the word, which is %TS_PLAIN_ELSEWHERE if @rule does not fit in one. */

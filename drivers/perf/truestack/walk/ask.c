@@ -292,7 +292,9 @@ static unsigned int scope_of(const struct ts_walk *walk, const struct ts_questio
 
 	if (rule->confidence == TS_SURE && question->method == TS_FORWARD)
 		return scope;
-	return scope | (walk->reading.passing ? TS_FOR_NOW : walk->reading.missed ? TS_FOR_A_WHILE : 0);
+	return scope | (walk->reading.passing ? TS_FOR_NOW :
+			walk->reading.missed  ? TS_FOR_A_WHILE :
+						0);
 }
 
 static void prepare_scan(struct ts_walk *walk)

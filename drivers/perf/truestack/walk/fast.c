@@ -104,7 +104,9 @@ stop:
 	if (out != walk->out) {
 		if (frame->interrupted)
 			*walk->out = ts_sample_address(walk->abi, frame->pc);
-		*frame = (struct ts_frame){ .pc = pc, .sp = sp, .fp = fp, .doubted = doubted == out };
+		*frame = (struct ts_frame){
+			.pc = pc, .sp = sp, .fp = fp, .doubted = doubted == out
+		};
 		walk->out = out;
 		*rule = plain;
 	}
@@ -171,7 +173,8 @@ bool ts_walk_plain(struct ts_walk *walk)
 	unsigned long missing;
 	u64 seal, other, plain;
 
-	if (frame->inexact || walk->faulted || walk->extra != TS_REG_FP || walk->out == walk->out_end)
+	if (frame->inexact || walk->faulted || walk->extra != TS_REG_FP ||
+	    walk->out == walk->out_end)
 		return false;
 	seal = ts_region(walk, frame->pc)->seal;
 	plain = seal ? find_word(walk, seal) : TS_PLAIN_ELSEWHERE;

@@ -78,7 +78,8 @@ enum ts_end ts_frame_caller(struct ts_walk *walk, const struct ts_rule *rule,
 	/* Code that calls has a frame, but for stubs and some calls into the vDSO. */
 	caller->flat = caller->sp == frame->sp && !frame->interrupted;
 	if (caller->sp < frame->sp ||
-	    (caller->flat && (frame->flat || (rule->ra.loaded && !ts_has_back_chain(walk->abi->isa)))))
+	    (caller->flat &&
+	     (frame->flat || (rule->ra.loaded && !ts_has_back_chain(walk->abi->isa)))))
 		return TS_END_NO_PROGRESS;
 
 	end = evaluate(walk, rule->ra, caller->sp, &caller->pc);

@@ -43,7 +43,8 @@ static bool read_triple(struct ts_walk *walk, const struct ts_frame *frame, stru
 	unsigned int word = walk->abi->word;
 
 	*caller = (struct ts_frame){ .linked = true };
-	return frame->fp >= TS_LOWEST_CODE && ts_read_word(walk, frame->fp - 2 * word, &caller->sp) &&
+	return frame->fp >= TS_LOWEST_CODE &&
+	       ts_read_word(walk, frame->fp - 2 * word, &caller->sp) &&
 	       caller->sp - frame->fp - 1 < MOST_SPILLED &&
 	       ts_read_word(walk, frame->fp - 3 * word, &caller->fp) &&
 	       ts_read_word(walk, frame->fp - word, &caller->pc);
@@ -105,7 +106,8 @@ static bool read_own_record(struct ts_walk *walk, struct ts_frame *caller)
 	struct ts_frame first;
 
 	if (ts_has_back_chain(walk->abi->isa) && ahead->confidence == TS_SURE && ahead->bias > 0)
-		return read_back_chain(walk, &walk->frame, &first) && read_record(walk, &first, caller);
+		return read_back_chain(walk, &walk->frame, &first) &&
+		       read_record(walk, &first, caller);
 	return read_record(walk, &walk->frame, caller);
 }
 
@@ -145,7 +147,7 @@ noinline_for_stack bool ts_record_contradicts(struct ts_walk *walk, const struct
 	return is_credible(walk, frame->linked, &by_record);
 }
 
-/* Before its first call a function may have a frame, and its return address in the link register. */
+/* Until it calls, a function may have a frame, and its return address in the link register. */
 static bool has_unwritten_slot(struct ts_walk *walk, struct ts_frame *caller)
 {
 	if (!walk->frame.interrupted || !read_back_chain(walk, &walk->frame, caller) ||
@@ -174,7 +176,8 @@ bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
 	} else if (ahead->kind == TS_RULE_NO_CALL && !unseen) {
 		/* As makecontext() leaves it: the chain leads to where the context was made. */
 		return false;
-	} else if (!is_credible(walk, true, caller) && !(unseen && has_unwritten_slot(walk, caller))) {
+	} else if (!is_credible(walk, true, caller) &&
+		   !(unseen && has_unwritten_slot(walk, caller))) {
 		return false;
 	}
 	if (!is_on_this_stack(walk, caller)) {
@@ -201,7 +204,8 @@ unsigned long ts_record_saved_sp(struct ts_walk *walk, const struct ts_frame *ca
 	unsigned int word = walk->abi->word;
 	unsigned long sp;
 
-	if (!ts_is_generated(walk, walk->frame.pc) || !ts_read_word(walk, caller->sp - 3 * word, &sp))
+	if (!ts_is_generated(walk, walk->frame.pc) ||
+	    !ts_read_word(walk, caller->sp - 3 * word, &sp))
 		return 0;
 	return sp - caller->sp < MOST_ADDED && IS_ALIGNED(sp, word) ? sp : 0;
 }

@@ -84,7 +84,8 @@ enum ts_support ts_confirm(struct ts_walk *walk, struct ts_witness *witness)
 	/* The link register still has the address of a call that has returned. */
 	if (proof->rule.flags & TS_SAW_ALL && !witness->rule.ra.loaded)
 		return TS_REFUTED;
-	return proof->rule.flags & (TS_SAW_NO_END | TS_SAW_TOO_LITTLE) ? TS_PLAUSIBLE : TS_UNREACHED;
+	return proof->rule.flags & (TS_SAW_NO_END | TS_SAW_TOO_LITTLE) ? TS_PLAUSIBLE :
+									 TS_UNREACHED;
 }
 
 static bool may_be_return_address(const struct ts_walk *walk, unsigned long word)

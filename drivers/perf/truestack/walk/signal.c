@@ -44,7 +44,8 @@ bool ts_load_sigframe(struct ts_walk *walk, unsigned int kind)
 	    !ts_read_slot(walk, base + frame->pc, frame->slot_size, &pc))
 		return false;
 	if (mode) {
-		if (!ts_read_slot(walk, base + frame->pc + frame->slot_size, frame->slot_size, &status))
+		if (!ts_read_slot(walk, base + frame->pc + frame->slot_size, frame->slot_size,
+				  &status))
 			return false;
 		pc |= status & mode ? walk->abi->isa->mode_bits : 0;
 	}

@@ -140,7 +140,8 @@ static struct ts_witness *choose(struct ts_walk *walk, enum ts_confidence confid
 	bool generated = ts_is_generated(walk, walk->frame.pc);
 	/* A sure rule that cannot be applied has not been refuted. */
 	bool stands = confidence == TS_SURE && !generated &&
-		      (walk->ahead.end == TS_END_NO_REGISTER || walk->ahead.end == TS_END_STACK_UNREADABLE);
+		      (walk->ahead.end == TS_END_NO_REGISTER ||
+		       walk->ahead.end == TS_END_STACK_UNREADABLE);
 	bool analysed = ahead->kind <= TS_RULE_FRAME && !stands &&
 			!(ahead->flags & (TS_SAW_STACK_SWITCH | TS_SAW_TOO_LITTLE));
 
@@ -158,7 +159,8 @@ static struct ts_witness *choose(struct ts_walk *walk, enum ts_confidence confid
 	if (analysed) {
 		found = by_analysis(walk);
 		if (!found)
-			found = ts_search_dispatcher(walk, other) ? other : unrefuted(walk, confidence);
+			found = ts_search_dispatcher(walk, other) ? other :
+								    unrefuted(walk, confidence);
 		if (found)
 			return found;
 	}
@@ -212,7 +214,8 @@ enum ts_end ts_weigh(struct ts_walk *walk, struct ts_witness **chosen)
 	if (witness->rule.kind == TS_RULE_ROOT)
 		return TS_END_ROOT;
 
-	if (witness->rule.kind == TS_RULE_FRAME && !(witness == &walk->ahead && confidence == TS_SURE)) {
+	if (witness->rule.kind == TS_RULE_FRAME &&
+	    !(witness == &walk->ahead && confidence == TS_SURE)) {
 		witness->caller.doubted = confidence ? !ts_same_frame(&ahead, &witness->rule) :
 						       ahead.flags & TS_SAW_NO_RETURN;
 		if (witness->support >= TS_PLAUSIBLE && !frame->interrupted && !frame->inexact &&

@@ -19,7 +19,9 @@
 #define STORE		0xf9000020	/* str x0, [x1] */
 
 /* The known loop, x0 times, and then a store to x1, where the guest has no memory. */
-static const uint32_t guest_code[] = { [0 ... LOOP_INSNS - 3] = NOP, DECREMENT, BRANCH_BACK, STORE };
+static const uint32_t guest_code[] = {
+	[0 ... LOOP_INSNS - 3] = NOP, DECREMENT, BRANCH_BACK, STORE
+};
 
 FIXTURE(guests) {
 	int kvm, vm;
@@ -46,7 +48,8 @@ FIXTURE_SETUP(guests)
 
 	self->vm = ioctl(self->kvm, KVM_CREATE_VM, 0);
 	ASSERT_GE(self->vm, 0);
-	memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		      0);
 	ASSERT_TRUE(memory != MAP_FAILED);
 	memcpy(memory, guest_code, sizeof(guest_code));
 	region.userspace_addr = (uintptr_t)memory;

@@ -52,7 +52,8 @@ TEST_F_TIMEOUT(hotplug, cpu_samples_again, LONG_TIMEOUT)
 
 	cycles.exclude_kernel = 0;
 	for (int round = 0; round < ROUNDS; round++) {
-		struct sampler sampler = sampler_of(open_event(every(PERIOD, instructions()), -1, 1, -1));
+		struct sampler sampler =
+			sampler_of(open_event(every(PERIOD, instructions()), -1, 1, -1));
 		struct sampler busy = sampler_of(open_event(cycles, -1, 1, -1));
 		pid_t child;
 

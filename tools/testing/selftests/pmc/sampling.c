@@ -58,7 +58,8 @@ TEST_F(sampling, two_periods_at_once)
 
 TEST_F(sampling, cycles)
 {
-	struct sampler sampler = sampler_of(open_self(every(PERIOD, generic(PERF_COUNT_HW_CPU_CYCLES))));
+	struct sampler sampler =
+		sampler_of(open_self(every(PERIOD, generic(PERF_COUNT_HW_CPU_CYCLES))));
 	struct tally tally;
 
 	enable(sampler.fd);
@@ -82,7 +83,8 @@ TEST_F(sampling, cpu)
 
 TEST_F(sampling, kernel_only)
 {
-	struct sampler sampler = sampler_of(open_self(every(PERIOD / 5, in_kernel(instructions()))));
+	struct sampler sampler =
+		sampler_of(open_self(every(PERIOD / 5, in_kernel(instructions()))));
 	struct tally tally;
 
 	enable(sampler.fd);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Code that is linked late or replaced: each address gets the rule of the code that is there now. */
+/* Code that is linked late or replaced: each address gets the rule of what is there now. */
 #include <dlfcn.h>
 #include <libgen.h>
 #include <limits.h>
@@ -144,7 +144,8 @@ TEST(dlopen_reuses_an_address)
 	library = open_plugin("narrow.so");
 	first = plugin;
 	ASSERT_TRUE(!!plugin);
-	EXPECT_CHAINS(t_call_plugin, { "~ t_spin <narrow.so> t_call_plugin" DRIVEN }, .samples = 100);
+	EXPECT_CHAINS(t_call_plugin, { "~ t_spin <narrow.so> t_call_plugin" DRIVEN },
+		      .samples = 100);
 
 	dlclose(library);
 	open_plugin("wide.so");

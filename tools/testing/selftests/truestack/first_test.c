@@ -64,7 +64,8 @@ static bool chain_is_unmapped(void)
 
 static FRAME void t_fork_for_event(void)
 {
-	child_passed = IN_CHILD((t_shoot(), shot_is(EXACT, deep_path(AT_EVENT)) && chain_is_unmapped()));
+	child_passed =
+		IN_CHILD((t_shoot(), shot_is(EXACT, deep_path(AT_EVENT)) && chain_is_unmapped()));
 }
 
 TEST_F(files, forked_child_makes_one_event)

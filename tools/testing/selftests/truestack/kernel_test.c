@@ -103,8 +103,8 @@ TEST(interrupt_into_user_space)
 TEST_F(build, blocked_at_sched_switch)
 {
 	REQUIRE(have_kallsyms && have_tracepoint("sched/sched_switch"), "root and tracing");
-	EXPECT_CHAINS(variant->shapes->sleep, { TRACEPOINT SLEEP }, tracepoint("sched/sched_switch"),
-		      .filter = "prev_state == 1");
+	EXPECT_CHAINS(variant->shapes->sleep, { TRACEPOINT SLEEP },
+		      tracepoint("sched/sched_switch"), .filter = "prev_state == 1");
 }
 
 TEST(bpf_from_interrupt_into_leaf)
@@ -209,7 +209,8 @@ TEST_F(anywhere, interrupt_into_kprobe)
 	jit_callee = t_fork_and_write_hidden;
 	jit_map();
 	jit_install(0, t_narrow);
-	EXPECT_CHAINS(t_run_jit, { "*write t_write t_fork_and_write_hidden t_jit t_run_jit" DRIVEN },
+	EXPECT_CHAINS(t_run_jit,
+		      { "*write t_write t_fork_and_write_hidden t_jit t_run_jit" DRIVEN },
 		      any_clock_user_chain(), "truestack_test_*", .samples = 2000,
 		      .may_be_short = true);
 }

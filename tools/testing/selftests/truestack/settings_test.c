@@ -7,7 +7,9 @@
 
 #define NOBODY 65534
 
-static const struct profile leaf = { t_call_spin, { "~ t_spin t_call_spin" DRIVEN }, .samples = 50 };
+static const struct profile leaf = { t_call_spin,
+				     { "~ t_spin t_call_spin" DRIVEN },
+				     .samples = 50 };
 
 FIXTURE(settings) {};
 

@@ -172,8 +172,11 @@ static FRAME void t_sleep(void)
 	NO_TAIL_CALL();
 }
 
-/* As a static probe is written */
-#define PROBE_POINT(name) asm volatile(#name ": nop" ::: "memory")
+/*
+ * As a static probe is written, after a spacer: on MIPS r6, Linux loops for ever
+ * at a uprobe that follows a compact branch.
+ */
+#define PROBE_POINT(name) asm volatile("nop\n" #name ": nop" ::: "memory")
 
 static PROBED_FRAME unsigned long t_handle(unsigned long request)
 {

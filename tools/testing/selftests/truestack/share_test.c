@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Processes share the rules of a file, and nothing else. These assume that nobody else is sampling. */
+/* Processes share the rules of a file, and nothing else. Nobody else may be sampling. */
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -137,7 +137,8 @@ static bool forged_return_is(struct code code, int runnable, int otherwise, cons
 		size_t size = part < 2 ? STRIDE : code.blob->size - 2 * STRIDE;
 
 		if (!(runnable & 1 << part) &&
-		    (otherwise == UNMAPPED ? munmap(start, size) : mprotect(start, size, otherwise)))
+		    (otherwise == UNMAPPED ? munmap(start, size) :
+					     mprotect(start, size, otherwise)))
 			err(1, "part %lu", part);
 	}
 	symbol_define("t_code", (unsigned long)code.start, code.blob->size);

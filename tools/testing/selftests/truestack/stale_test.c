@@ -36,7 +36,8 @@ static bool follows_changes(struct code *code, const struct blob *const pair[2],
 		exact = i <= 2 ? code_is_exact(code) && file_is_exact(code) :
 				 file_is_exact(code) && code_is_exact(code);
 		if (!exact)
-			ksft_print_msg("after change %d of %u bytes of code\n", i, code->blob->size);
+			ksft_print_msg("after change %d of %u bytes of code\n", i,
+				       code->blob->size);
 	}
 	return exact;
 }
@@ -195,8 +196,8 @@ static void replace_inode(struct code *code, const struct blob *twin, bool is_tm
 	if (mmap(code->start, twin->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
 		 0) != code->start || unlink(code->name))
 		err(1, "%s", code->name);
-	if (is_tmpfs && (chdir("..") || umount("here") || mount("tmpfs", "here", "tmpfs", 0, NULL) ||
-			 chdir("here")))
+	if (is_tmpfs && (chdir("..") || umount("here") ||
+			 mount("tmpfs", "here", "tmpfs", 0, NULL) || chdir("here")))
 		err(1, "a new tmpfs");
 	code_save(code->name, twin);
 	code_map(code, PROT_READ | PROT_EXEC);

@@ -55,7 +55,8 @@ TEST_F(build, tail_call)
 TEST_F(build, call_that_does_not_return)
 {
 	EXPECT_TRUE(shape_matches(variant->shapes->no_return,
-				  "t_tiny3 t_never_returns t_calls_never_returns t_no_return", "t_*"));
+				  "t_tiny3 t_never_returns t_calls_never_returns t_no_return",
+				  "t_*"));
 }
 
 static FRAME void t_note_call_site(void)
@@ -97,8 +98,9 @@ static FRAME void t_enter_last_call(void)
 
 TEST(return_address_in_next_function)
 {
-	EXPECT_CHAINS(t_enter_last_call, { "t_touch t_escape t_last_call t_enter_last_call" DRIVEN },
-		      page_faults(), "t_touch");
+	EXPECT_CHAINS(t_enter_last_call,
+		      { "t_touch t_escape t_last_call t_enter_last_call" DRIVEN }, page_faults(),
+		      "t_touch");
 }
 
 static FRAME void t_enter_computed_frame(void)
@@ -158,10 +160,11 @@ static FRAME void t_read_clock(void)
 
 TEST(vdso)
 {
-	EXPECT_CHAINS(t_read_clock,
-		      { "<vdso> [<vdso>] [<vdso>] *clock_gettime* [*clock_gettime*] t_read_clock" DRIVEN,
-			"~ *clock_gettime* *clock_gettime* t_read_clock" DRIVEN,
-			"? t_read_clock" DRIVEN });
+	EXPECT_CHAINS(
+		t_read_clock,
+		{ "<vdso> [<vdso>] [<vdso>] *clock_gettime* [*clock_gettime*] t_read_clock" DRIVEN,
+		  "~ *clock_gettime* *clock_gettime* t_read_clock" DRIVEN,
+		  "? t_read_clock" DRIVEN });
 }
 
 #ifdef __aarch64__

@@ -30,6 +30,7 @@
 /* Local callers skip the two instructions that find the TOC, if the function starts with them. */
 #if _CALL_ELF == 2
 #define ADDIS_R2_R12		0x3c4c
-#define ENTRY_OF(function) \
-	(CODE_OF(function) + (*(const unsigned int *)CODE_OF(function) >> 16 == ADDIS_R2_R12 ? 8 : 0))
+#define ENTRY_OF(function)   \
+	(CODE_OF(function) + \
+	 (*(const unsigned int *)CODE_OF(function) >> 16 == ADDIS_R2_R12 ? 8 : 0))
 #endif

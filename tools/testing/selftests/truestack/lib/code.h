@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A blob in a file or in anonymous memory: mapping it, changing it into its twin, and running it. */
+/* A blob in a file or in anonymous memory: mapping it, making it its twin, and running it. */
 #ifndef SELFTESTS_TRUESTACK_CODE_H
 #define SELFTESTS_TRUESTACK_CODE_H
 

@@ -86,7 +86,8 @@ static uint64_t bar_address(unsigned int bar)
 /* Return the physical address of one of the device's groups of registers. */
 static uint64_t find_registers(const uint8_t *config, unsigned int type)
 {
-	for (unsigned int at = config[PCI_CAPABILITY_LIST]; at; at = config[at + PCI_CAP_LIST_NEXT]) {
+	for (unsigned int at = config[PCI_CAPABILITY_LIST]; at;
+	     at = config[at + PCI_CAP_LIST_NEXT]) {
 		const struct virtio_pci_cap *cap = (const void *)(config + at);
 
 		if (cap->cap_vndr == PCI_CAP_ID_VNDR && cap->cfg_type == type)
@@ -154,7 +155,8 @@ static void start_queue(volatile struct virtio_pci_common_cfg *common)
 
 bool latch_take(void)
 {
-	uint16_t command = htole16(PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER | PCI_COMMAND_INTX_DISABLE);
+	uint16_t command =
+		htole16(PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER | PCI_COMMAND_INTX_DISABLE);
 	uint8_t config[PCI_CFG_SPACE_SIZE] __attribute__((aligned(4)));
 	int fd;
 

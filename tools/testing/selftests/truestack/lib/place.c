@@ -39,14 +39,16 @@ bool place_enter(struct place *place, enum file_system kind)
 {
 	if (kind == EXT && !disk_is_ext())
 		return false;
-	snprintf(place->top, sizeof(place->top), "%s/truestack.XXXXXX", disk_is_ext() ? DISK : "/tmp");
+	snprintf(place->top, sizeof(place->top), "%s/truestack.XXXXXX",
+		 disk_is_ext() ? DISK : "/tmp");
 	place->source = kind == OVERLAYFS ? "../lower" : ".";
 	if (!mkdtemp(place->top) || chdir(place->top) || mkdir("here", 0700) ||
 	    mkdir("lower", 0700) || mkdir("upper", 0700) || mkdir("work", 0700))
 		err(1, "%s", place->top);
 
 	if ((kind == TMPFS && !mount_here("tmpfs", NULL)) ||
-	    (kind == OVERLAYFS && !mount_here("overlay", "lowerdir=lower,upperdir=upper,workdir=work"))) {
+	    (kind == OVERLAYFS &&
+	     !mount_here("overlay", "lowerdir=lower,upperdir=upper,workdir=work"))) {
 		place_remove(place);
 		return false;
 	}

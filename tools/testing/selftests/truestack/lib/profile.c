@@ -166,7 +166,8 @@ bool profile_passes(const struct profile *profile)
 	       tally.verdicts[WRONG]);
 	if (!passes)
 		printf("# expected%s: %.300s\n",
-		       tally.reached < MIN_REACHED ? ", and too seldom seen" : "", profile->paths[0]);
+		       tally.reached < MIN_REACHED ? ", and too seldom seen" : "",
+		       profile->paths[0]);
 	fflush(stdout);
 	return passes;
 }
