@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-CFLAGS += -O2 -Wall -funwind-tables -pthread -I. -I$(selfdir) $(KHDR_INCLUDES)
+CFLAGS += -O2 -Wall -funwind-tables -pthread -D_GNU_SOURCE= -I. -I$(selfdir) $(KHDR_INCLUDES)
 LDFLAGS += -static-libgcc -Wl,-z,lazy
 
 TEST_GEN_PROGS := user_test signal_test stack_test code_test uprobe_test settings_test

@@ -6,6 +6,8 @@
 #include <err.h>
 #include <fcntl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -228,10 +230,23 @@ TEST_F(files, private_copy_by_mprotect)
 	EXPECT_TRUE(survives(edit_privately));
 }
 
+static bool edits_parent(const struct code *code, const struct blob *twin)
+{
+	char path[32];
+
+	if (ptrace(PTRACE_SEIZE, getppid(), NULL, NULL))
+		err(1, "ptrace");
+	snprintf(path, sizeof(path), "/proc/%d/mem", getppid());
+	edit_file(path, (unsigned long)code->start, twin);
+	return true;
+}
+
 /* As a debugger does it: the mapping is never writable. */
 static void by_proc_mem(struct code *code, const struct blob *twin)
 {
-	edit_file("/proc/self/mem", (unsigned long)code->start, twin);
+	prctl(PR_SET_PTRACER, getpid());
+	if (!IN_CHILD(edits_parent(code, twin)))
+		errx(1, "the debugger failed");
 }
 
 TEST_F(files, private_copy_by_proc_mem)
@@ -240,12 +255,18 @@ TEST_F(files, private_copy_by_proc_mem)
 }
 
 /* The copy goes away again, and the file shows through. */
+static void drop_copy(const struct code *code)
+{
+	if (madvise(code->start, code->blob->size, MADV_DONTNEED))
+		err(1, "madvise");
+}
+
 static void by_dropping_copy(struct code *code, const struct blob *twin)
 {
 	if (twin != code->blob)
 		by_proc_mem(code, twin);
-	else if (madvise(code->start, twin->size, MADV_DONTNEED))
-		err(1, "madvise");
+	else
+		drop_copy(code);
 }
 
 TEST_F(files, private_copy_dropped)
@@ -265,6 +286,8 @@ static void by_write_after_probe(struct code *code, const struct blob *twin)
 	close(probe);
 	if (!code_is_exact(code))
 		errx(1, "no exact chain after the probe");
+	/* Linux drops the probe's copy of the page only if it finds no other reference to it. */
+	drop_copy(code);
 	by_write(code, twin);
 }
 
