@@ -40,11 +40,10 @@ FIXTURE_SETUP(guests)
 	struct kvm_userspace_memory_region region = { .memory_size = MEMORY_BYTES };
 	void *memory;
 
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	self->kvm = open("/dev/kvm", O_RDWR);
 	if (self->kvm < 0)
-		SKIP(return, "no KVM");
+		SKIP_NOW("no KVM");
 
 	self->vm = ioctl(self->kvm, KVM_CREATE_VM, 0);
 	ASSERT_GE(self->vm, 0);

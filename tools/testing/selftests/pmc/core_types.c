@@ -20,10 +20,9 @@ FIXTURE_SETUP(core_types)
 {
 	glob_t files;
 
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	if (glob(PMUS "*/cpus", 0, NULL, &files) || files.gl_pathc < TYPES)
-		SKIP(return, "one type of core");
+		SKIP_NOW("one type of core");
 
 	for (int i = 0; i < TYPES; i++) {
 		uint64_t type;

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-#include "../kselftest_harness.h"
+#include "../truestack/lib/harness.h"
 #include "loop.h"
 
 #define PMUS	"/sys/bus/event_source/devices/"
@@ -195,21 +195,20 @@ static inline void find_home_pmu(void)
 }
 
 /* Skips the test if it cannot run. Stays on CPU 0, and so on one core type. */
-static inline bool need_counters(struct __test_metadata *_metadata)
+static inline void need_counters(struct __test_metadata *_metadata)
 {
 	int fd;
 
 	if (geteuid())
-		SKIP(return false, "needs root");
+		SKIP_NOW("needs root");
 	if (!move_to(0))
-		SKIP(return false, "cannot run on CPU 0");
+		SKIP_NOW("cannot run on CPU 0");
 
 	find_home_pmu();
 	fd = open_self(instructions());
 	if (fd == -ENOENT)
-		SKIP(return false, "no PMU counts instructions");
+		SKIP_NOW("no PMU counts instructions");
 	close(fd);
-	return true;
 }
 
 #endif

@@ -13,11 +13,10 @@ FIXTURE(hotplug) {
 
 FIXTURE_SETUP(hotplug)
 {
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	self->was_online = read_number(ONLINE) == 1;
 	if (!self->was_online)
-		SKIP(return, "no CPU 1 that can go offline");
+		SKIP_NOW("no CPU 1 that can go offline");
 }
 
 FIXTURE_TEARDOWN_PARENT(hotplug)

@@ -38,10 +38,9 @@ static bool find_pmu(char *name, size_t size)
 
 FIXTURE_SETUP(interface)
 {
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	if (!find_pmu(self->pmu, sizeof(self->pmu)))
-		SKIP(return, "the stock driver has the counters");
+		SKIP_NOW("the stock driver has the counters");
 }
 
 FIXTURE_TEARDOWN(interface) {}

@@ -20,11 +20,11 @@ static inline struct perf_event_attr event_of(const char *pmu, uint64_t config)
 	return attr;
 }
 
-static inline bool need_pmu(struct __test_metadata *_metadata, const char *pmu)
+static inline void need_pmu(struct __test_metadata *_metadata, const char *pmu)
 {
 	if ((int)event_of(pmu, 0).type < 0)
-		SKIP(return false, "no PMU named %s", pmu);
-	return need_counters(_metadata);
+		SKIP_NOW("no PMU named %s", pmu);
+	need_counters(_metadata);
 }
 
 #endif

@@ -178,8 +178,7 @@ static bool set_limits(long rate, long percent)
 
 FIXTURE_SETUP(throttling)
 {
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	self->rate = read_number(MAX_RATE);
 	self->percent = read_number(MAX_PERCENT);
 	ASSERT_TRUE(set_limits(2000, 0));

@@ -14,8 +14,7 @@ FIXTURE(user_reads) {
 FIXTURE_SETUP(user_reads)
 {
 	self->setting = -1;
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	self->setting = read_number(access_switch());
 	ASSERT_TRUE(write_number(access_switch(), 1));
 }

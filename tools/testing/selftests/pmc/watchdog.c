@@ -22,11 +22,10 @@ FIXTURE(watchdog) {
 FIXTURE_SETUP(watchdog)
 {
 	self->was_on = -1;
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	/* The file is read-only if the detector found no NMI. */
 	if (!write_number(WATCHDOG, read_number(WATCHDOG)))
-		SKIP(return, "no NMI watchdog");
+		SKIP_NOW("no NMI watchdog");
 	self->was_on = read_number(WATCHDOG);
 	self->threshold = read_number(THRESHOLD);
 	ASSERT_TRUE(write_number(THRESHOLD, 1));
@@ -89,7 +88,7 @@ TEST_F_TIMEOUT(watchdog, barks_on_a_cpu_that_has_come_back, LONG_TIMEOUT)
 
 	snprintf(online, sizeof(online), "/sys/devices/system/cpu/cpu%d/online", last);
 	if (!write_number(online, 0))
-		SKIP(return, "no CPU that can go offline");
+		SKIP_NOW("no CPU that can go offline");
 	ASSERT_TRUE(write_number(online, 1));
 	EXPECT_GE(nmis_while_busy(last), 2);
 }

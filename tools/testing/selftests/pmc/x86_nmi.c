@@ -45,7 +45,7 @@ TEST_F_TIMEOUT(nmi, two_cpus_sample_apart, LONG_TIMEOUT)
 	pid_t child;
 
 	if (!move_to(1))
-		SKIP(return, "no CPU 1");
+		SKIP_NOW("no CPU 1");
 	for (int cpu = 0; cpu < 2; cpu++) {
 		samplers[cpu] = sampler_of(open_event(every(PERIOD, instructions()), -1, cpu, -1));
 		enable(samplers[cpu].fd);

@@ -21,10 +21,9 @@ static struct perf_event_attr raw(uint64_t config)
 
 FIXTURE_SETUP(topdown)
 {
-	if (!need_counters(_metadata))
-		return;
+	need_counters(_metadata);
 	if (access(PMUS "cpu/events/slots", F_OK) && access(PMUS "cpu_core/events/slots", F_OK))
-		SKIP(return, "no top-down metrics");
+		SKIP_NOW("no top-down metrics");
 
 	self->slots = open_self(raw(SLOTS));
 	ASSERT_GE(self->slots, 0);

@@ -92,12 +92,11 @@ FIXTURE_SETUP(package)
 {
 	char cpus[32];
 
-	if (!need_pmu(_metadata, "uncore"))
-		return;
+	need_pmu(_metadata, "uncore");
 	self->usable = read_line(CPU(2, "topology/package_cpus_list"), cpus, sizeof(cpus)) &&
 		       !strcmp(cpus, "2-3");
 	if (!self->usable)
-		SKIP(return, "CPUs 2 and 3 are not a package");
+		SKIP_NOW("CPUs 2 and 3 are not a package");
 }
 
 FIXTURE_TEARDOWN_PARENT(package)

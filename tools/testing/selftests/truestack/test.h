@@ -3,10 +3,9 @@
 #ifndef SELFTESTS_TRUESTACK_TEST_H
 #define SELFTESTS_TRUESTACK_TEST_H
 
-#include "kselftest_harness.h"
-
 #include "lib/child.h"
 #include "lib/frame.h"
+#include "lib/harness.h"
 #include "lib/knobs.h"
 #include "lib/mappings.h"
 #include "lib/profile.h"
@@ -20,10 +19,9 @@
 	EXPECT_TRUE(chains_as_expected);			\
 } while (0)
 
-/* The harness runs each test in a process of its own. */
 #define REQUIRE(condition, what) do {				\
 	if (!(condition))					\
-		SKIP(_exit(KSFT_SKIP), "needs %s", what);	\
+		SKIP_NOW("needs %s", what);			\
 } while (0)
 
 #define REQUIRE_ROOT() REQUIRE(!geteuid(), "root")
