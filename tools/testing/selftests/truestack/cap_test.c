@@ -41,8 +41,7 @@ TEST_F(cap, default_and_range)
 			TH_LOG("for '%s'", bad[i]);
 		EXPECT_EQ(7, knob_read(SCAN_PERCENT));
 	}
-	ASSERT_EQ(0, setuid(NOBODY));
-	EXPECT_EQ(EACCES, knob_write(SCAN_PERCENT, "100"));
+	EXPECT_TRUE(IN_CHILD(!setuid(NOBODY) && knob_write(SCAN_PERCENT, "100") == EACCES));
 }
 
 static bool deep_shot_is_exact(const struct code *code)
