@@ -106,19 +106,25 @@ TEST_F(user_reads, neighbour_leaves_nothing_behind)
 	}
 }
 
+static int signal_of_child(void)
+{
+	int status;
+
+	must(wait(&status) > 0, "wait");
+	return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
 /* Only a new program is sure to have none of its parent's rights. */
 static int signal_of_a_stranger(uint32_t index)
 {
 	char text[16];
-	int status;
 
 	snprintf(text, sizeof(text), "%u", index);
 	if (!fork()) {
 		execl("/proc/self/exe", "stranger", text, NULL);
 		_exit(1);
 	}
-	must(wait(&status) > 0, "wait");
-	return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	return signal_of_child();
 }
 
 TEST_F(user_reads, task_without_an_event_faults)
@@ -135,12 +141,16 @@ TEST_F(user_reads, switched_off_there_is_no_index)
 	EXPECT_EQ(0, start_reader(instructions()).page->index);
 }
 
-TEST_F_SIGNAL(user_reads, switching_off_stops_a_reader, FORBIDDEN)
+TEST_F(user_reads, switching_off_stops_a_reader)
 {
-	uint32_t index = start_reader(instructions()).page->index;
+	if (!fork()) {
+		uint32_t index = start_reader(instructions()).page->index;
 
-	if (index && write_number(access_switch(), 0))
-		read_counter(index);
+		if (index && write_number(access_switch(), 0))
+			read_counter(index);
+		_exit(0);
+	}
+	EXPECT_EQ(FORBIDDEN, signal_of_child());
 }
 
 int main(int argc, char **argv)
