@@ -50,7 +50,7 @@ static bool nested_chains_match(struct perf_event_attr event)
 {
 	return chains_match(t_next_routine,
 			    { "~ ... / ~ ... t_system_call t_jit t_run_jit t_next_routine" DRIVEN },
-			    event, .samples = SAMPLES, .observe = note_nesting);
+			    event, .samples = SAMPLES, .never_busy = true, .observe = note_nesting);
 }
 
 static bool matches_among_others(const struct perf_event_attr *events, size_t count, size_t judged)
@@ -74,7 +74,6 @@ static bool matches_among_others(const struct perf_event_attr *events, size_t co
  */
 static bool all_nest(const struct perf_event_attr *events, size_t count)
 {
-	long long busy = counter("end_busy");
 	bool passes = true;
 
 	REPEAT(judged, count)
@@ -83,7 +82,6 @@ static bool all_nest(const struct perf_event_attr *events, size_t count)
 		passes &= matches_among_others(events, count, count - 1);
 	printf("# as many as %u walks were in progress\n", 1 + deepest_nesting);
 
-	passes &= counter("end_busy") == busy;
 	jit_slot = (jit_slot + SLOTS - SAMPLES) % SLOTS;
 	return nested_chains_match(events[0]) && passes && deepest_nesting == count - 1;
 }

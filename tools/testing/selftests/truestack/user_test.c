@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* User chains are exact at every instruction of ordinary code. */
+#include <setjmp.h>
 #include <time.h>
 
 #include "builds.h"

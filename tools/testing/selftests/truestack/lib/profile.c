@@ -97,6 +97,11 @@ static void count_sample(struct session *session, const struct sample *sample)
 	}
 }
 
+static long long busy_walks(const struct profile *profile)
+{
+	return profile->never_busy ? counter("end_busy") : 0;
+}
+
 static void run_round(struct session *session)
 {
 	unsigned int usual = session->event.sample_period > 1 ? TIMER_SAMPLES : EVENT_SAMPLES;
@@ -105,13 +110,16 @@ static void run_round(struct session *session)
 	static struct sample sample;
 	pid_t self = gettid();
 	unsigned long end;
+	long long busy;
 
 	if (!sampler_start(sampler, session->event,
 			   session->profile->whole_cpu ? ALL_TASKS : THIS_TASK))
 		err(1, "perf_event_open");
 	if (filter && ioctl(sampler->fd, PERF_EVENT_IOC_SET_FILTER, filter))
 		err(1, "filter '%s'", filter);
+	busy = busy_walks(session->profile);
 	t_drive(session, session->profile->samples ?: usual);
+	session->tally.busy += busy_walks(session->profile) - busy;
 	end = sampler->end;
 	sampler_stop(sampler);
 	sampler->end = end;
@@ -159,11 +167,13 @@ struct tally profile_tally(const struct profile *profile)
 bool profile_passes(const struct profile *profile)
 {
 	struct tally tally = run_session(profile, MAX_REPORTS);
-	bool passes = tally.reached == MIN_REACHED && !tally.verdicts[WRONG] &&
+	bool passes = tally.reached == MIN_REACHED && !tally.verdicts[WRONG] && !tally.busy &&
 		      (profile->may_be_short || !tally.verdicts[SHORT]);
 
 	printf("# %u exact, %u short, %u wrong\n", tally.verdicts[EXACT], tally.verdicts[SHORT],
 	       tally.verdicts[WRONG]);
+	if (tally.busy)
+		printf("# %u walks ended as busy\n", tally.busy);
 	if (!passes)
 		printf("# expected%s: %.300s\n",
 		       tally.reached < MIN_REACHED ? ", and too seldom seen" : "",

@@ -22,6 +22,8 @@
  * @may_be_short: chains need only be right as far as they go
  * @children_only: judge the samples of the tasks that the workload starts, and not its own
  * @whole_cpu: use an event of the CPU, which also runs while this task is switched in and out
+ * @never_busy: no walk, of any event, may count as end_busy while the workload runs. One may while
+ *	an event is opened or closed, since x86 patches its code in another address space.
  * @observe: called with each sample that is judged
  */
 struct profile {
@@ -34,12 +36,14 @@ struct profile {
 	bool may_be_short;
 	bool children_only;
 	bool whole_cpu;
+	bool never_busy;
 	void (*observe)(const struct sample *sample);
 };
 
 struct tally {
 	unsigned int verdicts[NR_VERDICTS];
 	unsigned int reached;
+	unsigned int busy;
 };
 
 /* Print nothing but errors. */
