@@ -3,6 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <setjmp.h>
 
 #include "lib/forge.h"
 #include "lib/jit.h"
