@@ -21,7 +21,8 @@ SCRIPT = """
 switch=/proc/sys/kernel/perf_user_access
 [ ! -e $switch ] || echo 1 >$switch
 for test in ./*; do
-    timeout 60 "$test" >&2 && verdict=Ok || verdict=FAILED
+    timeout 60 "$test" >/tmp/said 2>&1 && verdict=Ok || verdict=FAILED
+    grep -a . /tmp/said | sed "s|^|selftest ${test#./} said: |"
     echo "0: selftest ${test#./} : $verdict"
 done
 cd /tmp && perf test "$@" 2>&1
@@ -61,10 +62,10 @@ def _build(guest: Guest, result: Path) -> None:
         _build_power(guest, selftests / "powerpc", result)
 
 
-def _verdicts(chosen: Machine, programs: Path, perf_tests: Sequence[str]) -> dict[str, str]:
+def _output(chosen: Machine, programs: Path, perf_tests: Sequence[str]) -> str:
     with host.scratch() as share:
         shutil.copytree(programs, share, dirs_exist_ok=True)
-        return dict(VERDICT.findall(boot(chosen, ["sh", "-c", SCRIPT, "sh", *perf_tests], share)))
+        return boot(chosen, ["sh", "-c", SCRIPT, "sh", *perf_tests], share)
 
 
 def main() -> int:
@@ -82,13 +83,15 @@ def main() -> int:
     perf_tests = args.only or args.perf_tests
     with host.scratch() as programs:
         _build(chosen.guest, programs)
-        stock = _verdicts(replace(chosen, kernel="stock"), programs, perf_tests)
-        ours = _verdicts(replace(chosen, kernel="intree"), programs, perf_tests)
+        outputs = [_output(replace(chosen, kernel=which), programs, perf_tests)
+                   for which in ("stock", "intree")]
+    stock, ours = (dict(VERDICT.findall(output)) for output in outputs)
 
     writer = tap.Writer()
     for name, verdict in stock.items():
         if verdict == "Ok":
-            writer.check(ours.get(name) == "Ok", name)
+            said = re.findall(rf"^{re.escape(name)} said: (.*)", outputs[1], re.M)
+            writer.check(ours.get(name) == "Ok", name, "\n".join(said))
         else:
             print(f"# {name}: stock {verdict}, ours {ours.get(name)}")
     writer.check("Ok" in stock.values(), "the stock driver passes something")
