@@ -53,11 +53,24 @@ def _build_power(guest: Guest, source: Path, result: Path) -> None:
             host.run(*compiler, test, *work.glob("*.o"), "-o", result / test.stem)
 
 
+def _reaping(test: Path) -> str:
+    """Return a test's source, less a race in remove_on_exec that fails it under any driver.
+
+    It kills 30 children, closes its event and drops its handler for SIGTRAP. A child that has
+    neither called exec nor died by then holds the event open, and the next overflow kills the test.
+    """
+    last_check = "/* Verify event is still alive. */"
+    return test.read_text().replace(last_check, f"while (wait(NULL) > 0);\n{last_check}")
+
+
 def _build(guest: Guest, result: Path) -> None:
     selftests = kernel.source() / "tools/testing/selftests"
     host.install(*guest.toolchain)
-    for test in (selftests / "perf_events").glob("*.c"):
-        host.run(guest.cc, "-O2", "-w", "-pthread", test, "-o", result / test.stem)
+    with host.scratch() as work:
+        for test in (selftests / "perf_events").glob("*.c"):
+            (work / test.name).write_text(_reaping(test))
+            host.run(guest.cc, "-O2", "-w", "-pthread", f"-I{test.parent}", work / test.name,
+                     "-o", result / test.stem)
     if guest.arch == "powerpc":
         _build_power(guest, selftests / "powerpc", result)
 
