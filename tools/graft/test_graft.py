@@ -10,14 +10,13 @@ from pathlib import Path
 from unittest import mock
 
 from testing.vm.guests import host, kernel
+from testing.vm.guests.series import IDENTITY
 
 from . import hookfile, patches, payload, tree
 from .hookfile import GraftError
 
 CORE = "int a(void)\n{\n}\n\nint b(void)\n{\n}\n#define M \\\n\tx\n"
 IN_B = "file kernel/events/core.c\nwithin ^int b\\(\nafter ^\\{\n+\tours();\n"
-IDENTITY = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
-            for part, value in (("NAME", "test"), ("EMAIL", "test@invalid"))}
 NOTHING = payload.Payload({}, [])
 
 

@@ -33,6 +33,17 @@ IMAGES_KEPT = 12
 # An option for a kernel that comes with truestack.ko in place of built-in call chains
 MODULAR = "CONFIG_TRUESTACK=n"
 OUR_OPTION = r"CONFIG_(TRUESTACK|PMC)(_\w+)?\b"
+OUR_DIRECTORIES = {"drivers/perf/truestack/": "CONFIG_TRUESTACK", "drivers/perf/pmc/": "CONFIG_PMC"}
+# Hooked files that compile only with an option
+OPTIONAL = {"arch/arm64/kernel/watchdog_hld.c": "CONFIG_HARDLOCKUP_DETECTOR_PERF",
+            "arch/arm64/kvm/arm.c": "CONFIG_KVM",
+            "arch/mips/kernel/scall32-o32.S": "CONFIG_32BIT",
+            "arch/mips/kernel/scall64-n32.S": "CONFIG_MIPS32_N32",
+            "arch/mips/kernel/scall64-n64.S": "CONFIG_64BIT",
+            "arch/mips/kernel/scall64-o32.S": "CONFIG_MIPS32_O32",
+            "drivers/perf/arm_pmuv3.c": "CONFIG_ARM_PMUV3",
+            "kernel/bpf/stackmap.c": "CONFIG_BPF_SYSCALL",
+            "kernel/unwind/user.c": "CONFIG_UNWIND_USER"}
 
 
 def _untar(archive: Path, directory: Path) -> None:
@@ -128,7 +139,21 @@ class Kernel:
                         f"CROSS_COMPILE={self.guest.triple}-", f"CC=ccache {compiler}",
                         "HOSTCC=ccache gcc", *arguments, env=BUILD_ENVIRONMENT)
 
-    def _configure(self) -> None:
+    def _has(self, option: str) -> bool:
+        return _settings((self.directory / "obj/.config").read_text()).get(option) == "y"
+
+    def our_directories(self) -> list[str]:
+        """Return those that the tree is configured to build."""
+        return [name for name, option in OUR_DIRECTORIES.items() if self._has(option)]
+
+    def hooked_objects(self) -> list[str]:
+        """Return Linux's own objects that have a hook, of those that it is configured to build."""
+        hooks = payload.load().kernel_only(self.guest.arch).hooks
+        return [f"{path[:-2]}.o" for path in tree.places_of(source(self.series), hooks)
+                if path.endswith((".c", ".S"))
+                and (path not in OPTIONAL or self._has(OPTIONAL[path]))]
+
+    def configure(self) -> None:
         wanted, config = self.directory / "wanted.config", self.directory / "obj/.config"
         wanted.write_text("".join(f"{name}={value}\n" for name, value in self._wanted.items()))
         self.make(f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
@@ -161,7 +186,7 @@ class Kernel:
         key = self._digest("Kconfig")
         if not stamp.exists() or stamp.read_text() != key:
             stamp.unlink(missing_ok=True)
-            self._configure()
+            self.configure()
             stamp.write_text(key)
 
     def _build(self, result: Path) -> None:

@@ -4,7 +4,6 @@ import argparse
 import shutil
 from pathlib import Path
 
-from graft import tree
 from testing.runner import tap
 
 from . import host
@@ -17,16 +16,6 @@ PASSES_KEPT = 50
 SPARSE = "CHECK=sparse " + " ".join(
     f"-U__ATOMIC_{order}"
     for order in ("RELAXED", "CONSUME", "ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST"))
-# Hooked files that compile only with an option
-OPTIONAL = {"arch/arm64/kernel/watchdog_hld.c": "CONFIG_HARDLOCKUP_DETECTOR_PERF",
-            "arch/arm64/kvm/arm.c": "CONFIG_KVM",
-            "drivers/perf/arm_pmuv3.c": "CONFIG_ARM_PMUV3",
-            "kernel/bpf/stackmap.c": "CONFIG_BPF_SYSCALL",
-            "kernel/unwind/user.c": "CONFIG_UNWIND_USER"}
-
-
-def _config(kernel: Kernel) -> list[str]:
-    return (kernel.directory / "obj/.config").read_text().splitlines()
 
 
 def _copy_sources(kernel: Kernel, work: Path) -> list[str]:
@@ -34,18 +23,9 @@ def _copy_sources(kernel: Kernel, work: Path) -> list[str]:
     for path, file in kernel.payload.files.items():
         (work / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, work / path)
-    config = _config(kernel)
-    options = {"drivers/perf/truestack/": "TRUESTACK", "drivers/perf/pmc/": "PMC"}
-    directories = [directory for directory, option in options.items()
-                   if f"CONFIG_{option}=y" in config]
+    directories = kernel.our_directories()
     (work / "Kbuild").write_text(f"obj-y += {' '.join(directories)}\n")
     return directories
-
-
-def _hooked_sources(kernel: Kernel) -> set[str]:
-    config = _config(kernel)
-    return {path for path in tree.places_of(kernel.directory / "src", kernel.payload.hooks)
-            if path.endswith(".c") and (path not in OPTIONAL or f"{OPTIONAL[path]}=y" in config)}
 
 
 def compile_ours(kernel: Kernel, *arguments: str) -> Path:
@@ -73,7 +53,7 @@ def compile_strictly(kernel: Kernel, stamp: Path) -> None:
         # Debian 12's sparse cannot parse the newest kernel's headers.
         compile_ours(kernel, "W=1", *([] if kernel.other or kernel.clang else ["C=2", SPARSE]))
         if kernel.other:
-            kernel.make(*(path.removesuffix("c") + "o" for path in _hooked_sources(kernel)))
+            kernel.make(*kernel.hooked_objects())
     stamp.touch()
 
 
