@@ -35,9 +35,10 @@ class Guest:
         return (f"gcc-{self.triple}", f"libc6-dev-{self.name}-cross", *self.more_packages)
 
 
-_AMD64 = Guest("amd64", "x86", "x86_64-linux-gnu", ("bpf", "x86"), "x86_64", "pc", "Nehalem",
-               "ttyS0")
-_ARM64 = Guest("arm64", "arm64", "aarch64-linux-gnu", ("bpf", "arm64", "little-endian"), "aarch64",
+_AMD64 = Guest("amd64", "x86", "x86_64-linux-gnu", ("bpf", "distribution", "x86"), "x86_64",
+               "pc", "Nehalem", "ttyS0")
+_ARM64 = Guest("arm64", "arm64", "aarch64-linux-gnu",
+               ("bpf", "distribution", "arm64", "little-endian"), "aarch64",
                "virt,gic-version=3", "cortex-a72", "ttyAMA0", image="arch/arm64/boot/Image")
 _MIPS64EL = Guest("mips64el", "mips", "mips64el-linux-gnuabi64",
                   ("mips", "mips64r2", "little-endian"), "mips64el", "malta", "5KEf", "ttyS0")
