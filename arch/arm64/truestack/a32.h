@@ -3,8 +3,7 @@
  * AArch32, with its two encodings: ARM (A32) and Thumb-2 (T32). An odd pc is Thumb's.
  *
  * Registers keep their numbers, but for sp, lr and the frame pointer, which take
- * those of A64. Thumb code has its frame pointer in r7 and ARM code in r11, so
- * there is an ABI for each. The walker follows the other register on need.
+ * those of A64. The frame pointer is Thumb's, r7. ARM's, r11, is the extra register.
  */
 #ifndef _TRUESTACK_A32_H
 #define _TRUESTACK_A32_H
@@ -71,27 +70,19 @@ struct a32 {
 	unsigned long pc;
 };
 
-extern const struct ts_abi ts_a32_abi_r7, ts_a32_abi_r11;
-
-static inline unsigned int a32_reg(const struct ts_abi *abi, unsigned int reg)
+static inline unsigned int a32_reg(unsigned int reg)
 {
 	if (reg == A32_SP || reg == A32_LR)
 		return reg == A32_SP ? TS_REG_SP : TS_REG_LR;
-	return reg == abi->variant ? TS_REG_FP : reg;
+	return reg == A32_THUMB_FP ? TS_REG_FP : reg;
 }
 
 /* Likewise for a set of registers, of which the pc is left out. */
-static inline u64 a32_regs(const struct ts_abi *abi, u32 regs)
+static inline u64 a32_regs(u32 regs)
 {
-	return (regs & GENMASK(A32_IP, 0) & ~BIT(abi->variant)) |
-	       (regs >> abi->variant & 1ULL) << TS_REG_FP |
+	return (regs & GENMASK(A32_IP, 0) & ~BIT(A32_THUMB_FP)) |
+	       (regs >> A32_THUMB_FP & 1ULL) << TS_REG_FP |
 	       (regs >> A32_SP & 1ULL) << TS_REG_SP | (regs >> A32_LR & 1ULL) << TS_REG_LR;
-}
-
-/* ARM code that is interrupted with r11 just above its stack pointer may well keep frames in it. */
-static inline const struct ts_abi *a32_abi(unsigned long pc, u32 sp, u32 r11)
-{
-	return !(pc & A32_THUMB) && r11 - sp < (1 << 20) ? &ts_a32_abi_r11 : &ts_a32_abi_r7;
 }
 
 static inline bool t32_is_wide(u32 first)
@@ -141,6 +132,10 @@ void a32_switch(struct a32 *d, unsigned long target);
 int a32_syscall_number(struct ts_code *code, unsigned long svc);
 void a32_system_call(struct a32 *d);
 bool a32_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
+
+/* decode32_data.c: see &struct ts_isa. */
+unsigned long a32_data_of(struct ts_code *code, unsigned long pc, unsigned int *size);
+unsigned int a32_guess_mode(struct ts_code *code, unsigned long addr);
 
 void arm_decode(struct a32 *d, u32 w);
 bool thumb_decode(struct a32 *d, u32 first);

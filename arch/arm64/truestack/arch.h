@@ -7,11 +7,12 @@
 
 /* x0 to x30, then sp: the order of struct pt_regs and of struct sigcontext. See also a32.h. */
 #define TS_NR_REGS		32
+#define TS_NR_EXTRAS		1
 #define TS_REG_RESULT		0
 #define TS_REG_FP		29
 #define TS_REG_LR		30
 #define TS_REG_SP		31
 
-extern const struct ts_abi ts_arm64_abi;
+extern const struct ts_abi ts_arm64_abi, ts_a32_abi;
 
 #endif /* _TRUESTACK_ARCH_H */

@@ -343,16 +343,3 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	}
 	return true;
 }
-
-int a64_lowers_sp(const u8 *line, int end)
-{
-	u32 w;
-
-	for (end = round_down(end, 4) - 4; end >= 0; end -= 4) {
-		w = get_unaligned_le32(line + end);
-		if ((w & ~A64_SUB_AMOUNT) == A64_SUB_SP ||
-		    (w & ~A64_PUSH_AMOUNT) == A64_PUSH_RECORD)
-			return end;
-	}
-	return -1;
-}

@@ -4,14 +4,9 @@
  */
 #include "a32.h"
 
-static unsigned int reg(const struct a32 *d, unsigned int number)
-{
-	return a32_reg(d->code->abi, number);
-}
-
 void a32_clobber(struct a32 *d, u16 regs)
 {
-	d->insn->clobbers |= a32_regs(d->code->abi, regs);
+	d->insn->clobbers |= a32_regs(regs);
 	if (regs & BIT(A32_PC))
 		d->insn->flow = TS_FLOW_INDIRECT;
 }
@@ -23,7 +18,7 @@ void a32_add(struct a32 *d, unsigned int rd, unsigned int rn, s32 imm)
 	else if (rd == A32_PC || rn == A32_PC)
 		a32_clobber(d, BIT(rd));
 	else
-		ts_emit(d->insn, TS_OP_ADD, reg(d, rd), reg(d, rn), imm);
+		ts_emit(d->insn, TS_OP_ADD, a32_reg(rd), a32_reg(rn), imm);
 }
 
 void a32_add_reg(struct a32 *d, bool subtract, unsigned int rd, unsigned int rn, unsigned int rm)
@@ -31,8 +26,8 @@ void a32_add_reg(struct a32 *d, bool subtract, unsigned int rd, unsigned int rn,
 	if (rd == A32_PC || rn == A32_PC || rm == A32_PC)
 		a32_clobber(d, BIT(rd));
 	else
-		ts_emit(d->insn, subtract ? TS_OP_SUB_REG : TS_OP_ADD_REG, reg(d, rd), reg(d, rn),
-			reg(d, rm));
+		ts_emit(d->insn, subtract ? TS_OP_SUB_REG : TS_OP_ADD_REG, a32_reg(rd), a32_reg(rn),
+			a32_reg(rm));
 }
 
 /* _start begins with "mov fp, #0; mov lr, #0". */
@@ -42,7 +37,7 @@ void a32_constant(struct a32 *d, unsigned int rd, s32 imm)
 		d->insn->flow = TS_FLOW_STOP;
 		return;
 	}
-	ts_emit(d->insn, TS_OP_ADD, reg(d, rd), TS_REG_ZERO, imm);
+	ts_emit(d->insn, TS_OP_ADD, a32_reg(rd), TS_REG_ZERO, imm);
 	if (rd == A32_LR && !imm &&
 	    (d->pc & A32_THUMB ? t32_fetch(d->code, d->pc - 4) == 0xf04f0b00 &&
 				 a32_half(d->code, d->pc + 4) == 0xbc02 :
@@ -59,7 +54,7 @@ void a32_transfer(struct a32 *d, bool load, unsigned int rt, unsigned int rn, s3
 		return;
 	}
 	if (load || rt != A32_PC)
-		ts_emit(d->insn, load ? TS_OP_LOAD : TS_OP_STORE, reg(d, rt), reg(d, rn), offset);
+		ts_emit(d->insn, load ? TS_OP_LOAD : TS_OP_STORE, a32_reg(rt), a32_reg(rn), offset);
 	if (load && rt == A32_PC) {
 		d->insn->flow = TS_FLOW_RETURN;
 		d->insn->reg = A32_PC;
@@ -148,7 +143,7 @@ void a32_exchange(struct a32 *d, unsigned int rm, bool link)
 {
 	struct ts_insn *insn = d->insn;
 
-	insn->reg = reg(d, rm);
+	insn->reg = a32_reg(rm);
 	if (link) {
 		insn->flow = TS_FLOW_CALL;
 		insn->flags |= starts_thread(d, rm) ? TS_INSN_OUTERMOST : TS_INSN_VIA_REG;

@@ -219,7 +219,7 @@ u32 t32_results(u32 w)
 void a32_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 {
 	const bool thumb = (unsigned long)stretch->at & A32_THUMB;
-	u32 watched = (stretch->watched & GENMASK(A32_IP, 0)) | BIT(abi->variant) |
+	u32 watched = (stretch->watched & GENMASK(A32_IP, 0)) | BIT(A32_THUMB_FP) |
 		      GENMASK(A32_PC, A32_SP);
 	u32 first, results, clobbers = 0;
 	const u8 *at = stretch->at;
@@ -241,6 +241,6 @@ void a32_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 			break;
 		clobbers |= results;
 	}
-	stretch->clobbers |= a32_regs(abi, (u16)clobbers);
+	stretch->clobbers |= a32_regs((u16)clobbers);
 	stretch->at = at;
 }

@@ -37,7 +37,6 @@ static const struct ts_idiom idioms[] = {
 static const struct ts_isa a64 = {
 	.decode		= ts_arch_decode,
 	.skip		= ts_arch_skip,
-	.lowers_sp	= a64_lowers_sp,
 	.idioms		= idioms,
 	.watched	= GENMASK_ULL(TS_REG_SP, TS_REG_FP),
 	.call_lengths	= { 4 },
@@ -60,6 +59,17 @@ const struct ts_abi ts_arm64_abi = {
 	.sigframes	= &sigframe,
 	.nr_sigframes	= 1,
 	.preserved	= GENMASK_ULL(TS_REG_FP, 19) | BIT_ULL(TS_REG_SP),
+	.nr_dwarf	= TS_NR_REGS,
+	.extras		= { 19 },
+	.eh_data	= 1,
 	.word		= 8,
 	.align		= 16,
 };
+
+const struct ts_abi *ts_elf_abi(const struct ts_abi *near, unsigned int machine, bool wide,
+				u32 flags)
+{
+	if (IS_ENABLED(CONFIG_COMPAT) && machine == EM_ARM)
+		return &ts_a32_abi;
+	return machine == EM_AARCH64 && wide ? &ts_arm64_abi : NULL;
+}

@@ -65,49 +65,48 @@ static const struct ts_idiom idioms[] = {
 	{}
 };
 
-#define ISA(frames) {							\
-	.decode		= a32_decode,					\
-	.skip		= a32_skip,					\
-	.idioms		= idioms,					\
-	.watched	= GENMASK_ULL(TS_REG_SP, TS_REG_FP),		\
-	.call_lengths	= { 4, 2 },					\
-	.align_shift	= 1,						\
-	.mode_bits	= A32_THUMB,					\
-	.mode_in_status	= A32_STATUS_THUMB,				\
-	.syscall_len	= 2,						\
-	.clone_reach	= 8,						\
-	.record		= frames,					\
-	.literal_pools	= true,						\
-}
-
 /* The records that the stock walk follows are those of -mapcs-frame. Thumb code has none. */
-static const struct ts_isa without_records = ISA(TS_RECORD_NONE);
-static const struct ts_isa with_records = ISA(TS_RECORD_BELOW);
+static const struct ts_isa a32 = {
+	.decode		= a32_decode,
+	.skip		= a32_skip,
+	.data_of	= a32_data_of,
+	.guess_mode	= a32_guess_mode,
+	.idioms		= idioms,
+	.watched	= GENMASK_ULL(TS_REG_SP, TS_REG_FP) | BIT(A32_ARM_FP),
+	.call_lengths	= { 4, 2 },
+	.align_shift	= 1,
+	.mode_bits	= A32_THUMB,
+	.mode_in_status	= A32_STATUS_THUMB,
+	.syscall_len	= 2,
+	.clone_reach	= 8,
+	.record		= TS_RECORD_BELOW,
+};
 
-#define SLOTS(fp) {							\
-	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12,			\
-	[TS_REG_FP] = fp, [TS_REG_LR] = A32_LR, [TS_REG_SP] = A32_SP,	\
-}
-#define SIGFRAME(table, context) {					\
-	.slots = table, .regs = (context) + UC_REGS, .pc = (context) + UC_REGS + 4 * A32_PC, \
+static const u8 slots[] = {
+	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12,
+	[TS_REG_FP] = A32_THUMB_FP, [TS_REG_LR] = A32_LR, [TS_REG_SP] = A32_SP,
+};
+
+#define SIGFRAME(context) {						\
+	.slots = slots, .regs = (context) + UC_REGS, .pc = (context) + UC_REGS + 4 * A32_PC, \
 	.slot_size = 4, .nr_regs = TS_NR_REGS,				\
 }
-#define SIGFRAMES(table) \
-	{ [PLAIN_FRAME] = SIGFRAME(table, 0), [RT_FRAME] = SIGFRAME(table, SIGINFO_SIZE) }
 
-static const u8 slots_r7[] = SLOTS(A32_THUMB_FP), slots_r11[] = SLOTS(A32_ARM_FP);
-static const struct ts_sigframe sigframes_r7[] = SIGFRAMES(slots_r7);
-static const struct ts_sigframe sigframes_r11[] = SIGFRAMES(slots_r11);
+static const struct ts_sigframe sigframes[] = {
+	[PLAIN_FRAME] = SIGFRAME(0), [RT_FRAME] = SIGFRAME(SIGINFO_SIZE),
+};
 
-#define ABI(set, frames, fp) {						\
-	.isa		= &(set),					\
-	.sigframes	= frames,					\
-	.nr_sigframes	= 2,						\
-	.preserved	= (GENMASK(11, 4) & ~BIT(fp)) | BIT_ULL(TS_REG_FP) | BIT_ULL(TS_REG_SP), \
-	.word		= 4,						\
-	.align		= 8,						\
-	.variant	= fp,						\
-}
+static const u8 dwarf[] = { 0, 1, 2, 3, 4, 5, 6, TS_REG_FP, 8, 9, 10, 11, 12, TS_REG_SP, TS_REG_LR };
 
-const struct ts_abi ts_a32_abi_r7 = ABI(without_records, sigframes_r7, A32_THUMB_FP);
-const struct ts_abi ts_a32_abi_r11 = ABI(with_records, sigframes_r11, A32_ARM_FP);
+const struct ts_abi ts_a32_abi = {
+	.isa		= &a32,
+	.sigframes	= sigframes,
+	.nr_sigframes	= ARRAY_SIZE(sigframes),
+	.preserved	= GENMASK(6, 4) | GENMASK(11, 8) | BIT_ULL(TS_REG_FP) | BIT_ULL(TS_REG_SP),
+	.dwarf		= dwarf,
+	.nr_dwarf	= ARRAY_SIZE(dwarf),
+	.extras		= { A32_ARM_FP },
+	.eh_data	= 1,
+	.word		= 4,
+	.align		= 8,
+};

@@ -23,7 +23,7 @@ const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 	/* Big-endian data is left to the stock walk. */
 	if (regs->pstate & PSR_AA32_E_BIT)
 		return NULL;
-	return a32_abi(compat_pc(regs), regs->regs[A32_SP], regs->regs[A32_ARM_FP]);
+	return &ts_a32_abi;
 }
 
 static void start_compat(struct ts_walk *walk, const struct pt_regs *regs)
@@ -31,8 +31,8 @@ static void start_compat(struct ts_walk *walk, const struct pt_regs *regs)
 	unsigned int reg;
 
 	for (reg = 0; reg < A32_PC; reg++)
-		walk->regs[a32_reg(walk->abi, reg)] = (u32)regs->regs[reg];
-	ts_frame_interrupt(walk, compat_pc(regs), a32_regs(walk->abi, U16_MAX));
+		walk->regs[a32_reg(reg)] = (u32)regs->regs[reg];
+	ts_frame_interrupt(walk, compat_pc(regs), a32_regs(U16_MAX));
 }
 
 bool ts_arch_mm_is_loaded(struct mm_struct *mm)

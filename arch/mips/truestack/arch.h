@@ -7,6 +7,7 @@
 
 /* $0 to $31: the order of struct pt_regs and of struct sigcontext. */
 #define TS_NR_REGS		32
+#define TS_NR_EXTRAS		2
 #define TS_REG_RESULT		2
 #define TS_REG_SP		29
 #define TS_REG_FP		30

@@ -293,16 +293,3 @@ bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn
 	}
 	return true;
 }
-
-int ts_mips_lowers_sp(const u8 *line, int end)
-{
-	u32 w;
-
-	for (end = round_down(end, 4) - 4; end >= 0; end -= 4) {
-		w = mips_word(line + end) & ~GENMASK(14, 0);
-		if (w == I_TYPE(OP_ADDIU, R_SP, R_SP, BIT(15)) ||
-		    w == I_TYPE(OP_DADDIU, R_SP, R_SP, BIT(15)))
-			return end;
-	}
-	return -1;
-}

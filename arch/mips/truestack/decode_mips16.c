@@ -399,3 +399,40 @@ bool ts_mips16_decode(struct ts_code *code, unsigned long pc, struct ts_insn *in
 	ordinary(&m, insn);
 	return true;
 }
+
+/* "lw rx, n(pc)" reads a constant that lies after its function. */
+unsigned long ts_mips16_data_of(struct ts_code *code, unsigned long pc, unsigned int *size)
+{
+	unsigned long base = round_down(pc, 4);
+	u16 h, extend;
+
+	*size = 4;
+	if (!(pc & MIPS_ISA_BIT) || !fetch(code, pc, &h))
+		return 0;
+	if (MAJOR(h) == M_LWPC)
+		return base + 4 * (u8)h;
+	extend = h;
+	if (MAJOR(extend) != M_EXTEND || !fetch(code, pc + 2, &h) || MAJOR(h) != M_LWPC)
+		return 0;
+	return base + (s16)(LOW_FIELD(extend) << 11 | (extend & GENMASK(10, 5)) | LOW_FIELD(h));
+}
+
+/*
+ * A function with a frame begins with "save", or by finding gp with "li v0, n;
+ * addiu v1, pc, m". The first two are no likely instructions of MIPS32.
+ */
+unsigned int ts_mips16_guess_mode(struct ts_code *code, unsigned long addr)
+{
+	u16 h;
+
+	if (mips_isa(code->abi) != TS_MIPS_CLASSIC || code->abi->word != 4)
+		return 0;
+	if (addr % 4)
+		return MIPS_ISA_BIT;
+	if (!fetch(code, addr, &h) || (MAJOR(h) == M_EXTEND && !fetch(code, addr + 2, &h)))
+		return 0;
+	if (MAJOR(h) == M_I8 && X_FIELD(h) == I8_SVRS && h & SVRS_SAVE)
+		return MIPS_ISA_BIT;
+	return MAJOR(h) == M_LI && RX(h) == R_V0 && fetch(code, addr + 6, &h) &&
+	       MAJOR(h) == M_ADDIUPC ? MIPS_ISA_BIT : 0;
+}

@@ -68,7 +68,8 @@ static const struct ts_idiom idioms[] = {
 static const struct ts_isa mips_and_mips16 = {
 	.decode		= ts_arch_decode,
 	.skip		= ts_arch_skip,
-	.lowers_sp	= ts_mips_lowers_sp,
+	.data_of	= ts_mips16_data_of,
+	.guess_mode	= ts_mips16_guess_mode,
 	.idioms		= idioms,
 	.watched	= GENMASK_ULL(R_RA, R_SP),
 	/* A call includes its delay slot. The last two lengths are MIPS16e's. */
@@ -81,11 +82,15 @@ static const struct ts_isa mips_and_mips16 = {
 
 #define PRESERVED	(GENMASK_ULL(R_S7, R_S0) | GENMASK_ULL(R_S8, R_SP))
 
+/* MIPS16e has its frame pointer in s1, and its stubs keep the return address in s2. */
 #define ABI(convention, set) {						\
 	.isa = &mips_and_mips16,					\
 	.sigframes = sigframes[convention],				\
 	.nr_sigframes = (convention) == TS_MIPS_O32 ? 2 : 1,		\
 	.preserved = PRESERVED | ((convention) == TS_MIPS_O32 ? 0 : BIT_ULL(R_GP)), \
+	.nr_dwarf = TS_NR_REGS,						\
+	.extras = { R_S1, R_S2 },					\
+	.eh_data = R_A1,						\
 	.word = (convention) == TS_MIPS_O32 ? 4 : 8,			\
 	.align = (convention) == TS_MIPS_O32 ? 8 : 16,			\
 	.variant = (set) << 2 | (convention),				\
@@ -102,4 +107,13 @@ const struct ts_abi *ts_mips_abi(enum ts_mips_convention convention,
 	};
 
 	return &abis[isa][convention];
+}
+
+const struct ts_abi *ts_elf_abi(const struct ts_abi *near, unsigned int machine, bool wide,
+				u32 flags)
+{
+	if (machine != EM_MIPS)
+		return NULL;
+	return ts_mips_abi(wide ? TS_MIPS_N64 : flags & EF_MIPS_ABI2 ? TS_MIPS_N32 : TS_MIPS_O32,
+			   mips_isa(near));
 }

@@ -122,10 +122,11 @@ static inline unsigned long mips_in_region(unsigned long slot, u32 index)
 	return (slot & ~GENMASK(27, 0)) | index << 2;
 }
 
-int ts_mips_lowers_sp(const u8 *line, int end);
 void ts_mips_effects(const struct ts_abi *abi, u32 w, struct ts_insn *insn);
 bool ts_mips_branch(struct ts_code *code, unsigned long pc, u32 w,
 		    struct ts_insn *insn);
+unsigned long ts_mips16_data_of(struct ts_code *code, unsigned long pc, unsigned int *size);
+unsigned int ts_mips16_guess_mode(struct ts_code *code, unsigned long addr);
 bool ts_mips16_decode(struct ts_code *code, unsigned long pc,
 		      struct ts_insn *insn);
 

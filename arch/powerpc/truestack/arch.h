@@ -7,6 +7,7 @@
 
 /* r0 to r31, the link and count registers, and one for the decoder's own use. */
 #define TS_NR_REGS		35
+#define TS_NR_EXTRAS		1
 #define TS_REG_SP		1
 #define TS_REG_RESULT		3
 #define TS_REG_FP		31

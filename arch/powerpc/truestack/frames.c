@@ -116,6 +116,9 @@ static const struct ts_isa power = {
 	.sigframes = sigframes_##bits,					\
 	.nr_sigframes = ARRAY_SIZE(sigframes_##bits),			\
 	.preserved = GENMASK_ULL(31, 14) | BIT_ULL(TS_REG_SP),		\
+	.nr_dwarf = TS_REG_LR,						\
+	.extras = { 30 },						\
+	.eh_data = 4,							\
 	.word = (bits) / 8,						\
 	.align = 16,							\
 	.link_slot = (bits) == 64 ? 16 : 4,				\
@@ -128,3 +131,15 @@ const struct ts_abi ts_ppc64le_abi = ABI(64, ISA_LITTLE_ENDIAN);
 const struct ts_abi ts_ppc64_abi = ABI(64, ISA_BIG_ENDIAN);
 const struct ts_abi ts_ppc32le_abi = ABI(32, ISA_LITTLE_ENDIAN);
 const struct ts_abi ts_ppc32_abi = ABI(32, ISA_BIG_ENDIAN);
+
+const struct ts_abi *ts_elf_abi(const struct ts_abi *near, unsigned int machine, bool wide,
+				u32 flags)
+{
+	bool big = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
+
+	if (machine == EM_PPC64)
+		return big ? &ts_ppc64_abi : &ts_ppc64le_abi;
+	if (machine == EM_PPC)
+		return big ? &ts_ppc32_abi : &ts_ppc32le_abi;
+	return NULL;
+}

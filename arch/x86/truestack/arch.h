@@ -12,6 +12,7 @@ enum {
 };
 
 #define TS_NR_REGS		17
+#define TS_NR_EXTRAS		1
 #define TS_REG_RESULT		X86_RAX
 #define TS_REG_FP		X86_RBP
 #define TS_REG_SP		X86_RSP

@@ -41,19 +41,9 @@ static const struct ts_idiom idioms[] = {
 	{}
 };
 
-/* The last byte before the immediate of "sub $n, %rsp". Its REX prefix may be in another line. */
-static int lowers_sp(const u8 *line, int end)
-{
-	while (--end >= 0)
-		if (line[end] == 0xec && (!end || (line[end - 1] | 2) == 0x83))
-			break;
-	return end;
-}
-
 static const struct ts_isa x86_64 = {
 	.decode		= ts_arch_decode,
 	.skip		= ts_arch_skip,
-	.lowers_sp	= lowers_sp,
 	.idioms		= idioms,
 	.watched	= BIT(X86_RSP) | BIT(X86_RBP),
 	.call_lengths	= { 5, 6, 2, 3, 7, 4, 1, 8, 9, 10 },
@@ -62,6 +52,7 @@ static const struct ts_isa x86_64 = {
 	.record		= TS_RECORD_AT_TOP,
 	.call_pushes	= true,
 	.cold_sections	= true,
+	.pushes_arguments = true,
 };
 
 /* As in struct sigcontext. */
@@ -81,11 +72,29 @@ static const struct ts_sigframe sigframes[] = {
 	[RT_FRAME] = SIGFRAME(40), [X32_FRAME] = SIGFRAME(24),
 };
 
+static const u8 dwarf[] = {
+	X86_RAX, X86_RDX, X86_RCX, X86_RBX, X86_RSI, X86_RDI, X86_RBP, X86_RSP,
+	X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15,
+};
+
+/* The lazy resolver bases its frame on rbx. */
 const struct ts_abi ts_x86_abi = {
 	.isa		= &x86_64,
 	.sigframes	= sigframes,
 	.nr_sigframes	= ARRAY_SIZE(sigframes),
 	.preserved	= BIT(X86_RBX) | BIT(X86_RSP) | BIT(X86_RBP) | GENMASK(X86_R15, X86_R12),
+	.dwarf		= dwarf,
+	.nr_dwarf	= ARRAY_SIZE(dwarf),
+	.extras		= { X86_RBX },
+	.eh_data	= X86_RDX,
 	.word		= 8,
 	.align		= 16,
 };
+
+const struct ts_abi *ts_elf_abi(const struct ts_abi *near, unsigned int machine, bool wide,
+				u32 flags)
+{
+	if (IS_ENABLED(CONFIG_IA32_EMULATION) && machine == EM_386)
+		return &ts_i386_abi;
+	return machine == EM_X86_64 ? &ts_x86_abi : NULL;
+}

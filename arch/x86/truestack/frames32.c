@@ -50,26 +50,9 @@ static const struct ts_idiom idioms[] = {
 	{}
 };
 
-/*
- * Most calls lower the stack pointer, so this looks for how a large function begins:
- * "push %ebp" and "push %edi" or "mov %esp, %ebp", or "and $-16, %esp".
- */
-static int lowers_sp(const u8 *line, int end)
-{
-	u16 pair;
-
-	while (--end > 0) {
-		pair = get_unaligned_le16(line + end - 1);
-		if (pair == 0x5755 || pair == 0x8955 || pair == 0xe483)
-			return end;
-	}
-	return -1;
-}
-
 static const struct ts_isa ia32 = {
 	.decode		= i386_decode,
 	.skip		= i386_skip,
-	.lowers_sp	= lowers_sp,
 	.idioms		= idioms,
 	.watched	= BIT(X86_RSP) | BIT(X86_RBP),
 	.call_lengths	= { 5, 6, 2, 3, 7, 4, 1, 8 },
@@ -78,6 +61,7 @@ static const struct ts_isa ia32 = {
 	.record		= TS_RECORD_AT_TOP,
 	.call_pushes	= true,
 	.cold_sections	= true,
+	.pushes_arguments = true,
 };
 
 /* As in struct sigcontext_32, after the segment registers. */
@@ -104,6 +88,9 @@ const struct ts_abi ts_i386_abi = {
 	.sigframes	= sigframes,
 	.nr_sigframes	= ARRAY_SIZE(sigframes),
 	.preserved	= GENMASK(X86_RDI, X86_RBX),
+	.nr_dwarf	= X86_RDI + 1,
+	.extras		= { X86_RBX },
+	.eh_data	= X86_RDX,
 	.word		= 4,
 	.align		= 16,
 	.args_on_stack	= true,

@@ -28,12 +28,12 @@ CORE := drivers/perf/truestack
 sources = $(patsubst $(TOP)/%.c,%,$(wildcard $(addprefix $(TOP)/,$1)))
 here = $(addprefix tools/testing/unwind/,$1)
 
-# The isa and scan layers, and what every tool has. They see no header of a higher layer.
-scanner = $(call sources,$(CORE)/isa/*.c $(CORE)/scan/*.c) \
+# The layers that know only code, and what every tool has. They see no header of a higher layer.
+scanner = $(call sources,$(addprefix $(CORE)/,isa/*.c scan/*.c table/*.c build/*.c)) \
 	$(filter-out $(without-$1),$(call sources,$(addprefix arch/$(arch-$1)/truestack/,decode*.c frames*.c))) \
-	$(call here,lib/space lib/describe arch/$(arch-$1))
+	$(call here,lib/space lib/tables lib/describe arch/$(arch-$1))
 SCAN_TOOLS := cfi cases decode
-WALKER := $(call sources,$(CORE)/store/*.c $(CORE)/walk/*.c) $(call here,lib/walking)
+WALKER := $(call sources,$(CORE)/walk/*.c) $(call here,lib/walking)
 
 # The kernel's own dialect of C
 CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
@@ -84,7 +84,7 @@ $(foreach t,$(TARGETS),$(eval $(call target,$t)))
 $(O)/packages: Makefile
 	$(TOP)/tools/need gcc libc6-dev libdw-dev libelf-dev
 	@mkdir -p $(O)/scan-only
-	@ln -sf $(abspath $(TOP)/$(CORE)/isa $(TOP)/$(CORE)/scan) $(O)/scan-only
+	@ln -sf $(abspath $(addprefix $(TOP)/$(CORE)/,isa scan table build)) $(O)/scan-only
 	@touch $@
 
 check:

@@ -9,11 +9,14 @@
 #define _TRUESTACK_HOST_ENV_H
 
 #include <assert.h>
+#include <elf.h>
 #include <endian.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef uint8_t u8;
@@ -39,6 +42,7 @@ typedef long long s64;
 #ifndef CONFIG_TRUESTACK_SMALL
 #define CONFIG_IA32_EMULATION		1
 #define CONFIG_X86_X32_ABI		1
+#define CONFIG_COMPAT			1
 #endif
 
 /* An option is either undefined or 1, and only "1" has this size as a string. */
@@ -69,6 +73,7 @@ typedef long long s64;
 #define swap(a, b)	do { typeof(a) _t = (a); (a) = (b); (b) = _t; } while (0)
 #define round_down(x, unit)	((x) & ~((typeof(x))(unit) - 1))
 #define round_up(x, unit)	((((x) - 1) | ((typeof(x))(unit) - 1)) + 1)
+#define DIV_ROUND_UP(x, unit)	(((x) + (unit) - 1) / (unit))
 #define IS_ALIGNED(x, unit)	(!((x) & ((typeof(x))(unit) - 1)))
 
 #define BIT(n)			(1UL << (n))
@@ -98,7 +103,12 @@ static inline u32 ror32(u32 word, unsigned int shift)
 	return word >> (shift & 31) | word << (-shift & 31);
 }
 
-/* The kernel's multiplier, so that the store has the same collisions. */
+static inline u64 rol64(u64 word, unsigned int shift)
+{
+	return word << (shift & 63) | word >> (-shift & 63);
+}
+
+/* The kernel's multiplier, so that there are the same collisions. */
 static inline u32 hash_32(u32 value, unsigned int bits)
 {
 	return value * 0x61c88647U >> (32 - bits);
@@ -112,6 +122,12 @@ static inline u32 hash_32(u32 value, unsigned int bits)
 #define get_unaligned_be32(p)	be32toh(host_load(u32, p))
 #define get_unaligned_be64(p)	be64toh(host_load(u64, p))
 
+struct rcu_head {
+	void *unused[2];
+};
+
+#define ts_alloc(size)		malloc(size)
+#define ts_free(memory)		free(memory)
 #define ts_confine(index, size)	((index) & ((size) - 1))
 #define ts_peek_begin(walk)	((void)(walk), true)
 #define ts_peek_end(walk)	((void)(walk))

@@ -17,7 +17,7 @@
 /* Work is charged to a budget, in units of one instruction that is skipped. */
 #define TS_COST_DECODE	4
 #define TS_COST_LINE	4
-#define TS_COST_FAULT	192
+#define TS_COST_FAULT	48
 
 /* Whether an instruction word is of a class, which is written as (mask, value). */
 #define ts_is_class(word, class)	(((word) & TS_MASK_OF class) == TS_VALUE_OF class)

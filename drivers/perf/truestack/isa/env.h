@@ -10,9 +10,12 @@
 
 #include <linux/bitfield.h>
 #include <linux/bitops.h>
+#include <linux/elf.h>
+#include <linux/errno.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/math64.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include <linux/uaccess.h>
@@ -39,6 +42,10 @@ static __always_inline unsigned long ts_confine(unsigned long index, unsigned lo
 	OPTIMIZER_HIDE_VAR(index);
 	return index & (size - 1);
 }
+
+/* For tables and their builder. Reclaim must not come back into a file system that waits for us. */
+void *ts_alloc(size_t size);
+#define ts_free(memory)		kvfree(memory)
 
 /* The host build reports each step of a scan through this. */
 static inline void ts_trace(const char *what, unsigned long addr) { }

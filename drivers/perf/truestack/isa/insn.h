@@ -116,6 +116,12 @@ struct ts_insn {
 	struct ts_op ops[TS_MAX_OPS];
 };
 
+/* Return: the second register that @op reads, or %TS_REG_ZERO. */
+static inline unsigned int ts_op_other(const struct ts_op *op)
+{
+	return op->kind == TS_OP_ADD_REG || op->kind == TS_OP_SUB_REG ? op->imm : TS_REG_ZERO;
+}
+
 static inline void ts_emit(struct ts_insn *insn, enum ts_op_kind kind,
 			   unsigned int reg, unsigned int base, s32 imm)
 {
@@ -137,6 +143,18 @@ static inline u64 ts_insn_writes(const struct ts_insn *insn)
 		if (op->kind != TS_OP_STORE)
 			regs |= BIT_ULL(op->reg);
 	return regs;
+}
+
+/* Whether @insn may give back some of the stack. */
+static inline bool ts_insn_raises_sp(const struct ts_insn *insn)
+{
+	const struct ts_op *op;
+
+	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++)
+		if (op->reg == TS_REG_SP && op->kind != TS_OP_STORE &&
+		    op->kind != TS_OP_SUB_REG && (op->base != TS_REG_SP || op->imm >= 0))
+			return true;
+	return false;
 }
 
 #endif /* _TRUESTACK_INSN_H */

@@ -71,7 +71,7 @@ struct ts_stretch {
  *	return address above that and the CFA above both
  * @TS_RECORD_ANYWHERE: the same pair, at any place in the frame
  * @TS_RECORD_BELOW: the caller's frame pointer, its stack pointer and the return
- *	address lie just below where the frame pointer points
+ *	address lie just below where the ABI's first extra register points
  * @TS_RECORD_BACK_CHAIN: each frame starts with its caller's stack pointer
  */
 enum ts_record {
@@ -87,9 +87,9 @@ enum ts_record {
  * @decode: decode the instruction at @pc into @insn, which arrives with no
  *	effects. It may look at nearby code. Return false if it is unreadable.
  * @skip: pass quickly over instructions that do not concern the frame
- * @lowers_sp: optional. Return the offset in @line of the last instruction
- *	before @end that looks as if it took a constant from the stack pointer, or
- *	-1. With that a prologue can be found without decoding.
+ * @data_of: optional, where compilers put data among code. Return the address of
+ *	what the instruction at @pc loads from there and set @size, or return 0.
+ * @guess_mode: with @mode_bits, return those that the code at @addr seems to have
  * @idioms: the places that it has
  * @watched: registers that prologues and epilogues usually work with
  * @call_lengths: the lengths that a call can have, commonest first, then 0
@@ -103,12 +103,13 @@ enum ts_record {
  * @call_pushes: a call pushes its return address. %TS_REG_LR is then no real
  *	register, but where a return puts the address that it pops.
  * @cold_sections: compilers move the unlikely parts of functions far away
- * @literal_pools: they put data between functions, and within them
+ * @pushes_arguments: they push a call's arguments before it, and pop them after
  */
 struct ts_isa {
 	bool (*decode)(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
 	void (*skip)(const struct ts_abi *abi, struct ts_stretch *stretch);
-	int (*lowers_sp)(const u8 *line, int end);
+	unsigned long (*data_of)(struct ts_code *code, unsigned long pc, unsigned int *size);
+	unsigned int (*guess_mode)(struct ts_code *code, unsigned long addr);
 	const struct ts_idiom *idioms;
 	u64 watched;
 	u8 call_lengths[11];
@@ -120,7 +121,7 @@ struct ts_isa {
 	u8 record;
 	bool call_pushes;
 	bool cold_sections;
-	bool literal_pools;
+	bool pushes_arguments;
 };
 
 /**
@@ -150,22 +151,30 @@ struct ts_sigframe {
  * struct ts_abi - a calling convention
  * @isa: its instruction set
  * @sigframes: its kinds of signal frame
+ * @dwarf: the register for each of DWARF's numbers, or NULL if the numbers are ours
  * @preserved: registers that survive a call, the stack pointer among them
  * @nr_sigframes: entries in @sigframes
+ * @nr_dwarf: how many of DWARF's numbers stand for general registers
+ * @extras: registers besides the frame pointer that a few functions base their
+ *	frame on or keep their return address in, and which rules therefore recover
+ * @eh_data: a scratch register that only an exception unwinder saves
  * @word: bytes in a register saved on the stack
  * @align: alignment of the stack pointer at a call
  * @link_slot: with a back chain, the offset of the return address from the CFA
  * @link_carrier: and the register through which a prologue stores it there
  * @entry_reg: if not 0, a register in which an indirect call leaves its target
- * @variant: for the architecture's own use. No two of its ABIs with one word
- *	size have the same.
+ * @variant: for the architecture's own use
  * @args_on_stack: nearly every call pushes arguments, and a callee may pop some
  */
 struct ts_abi {
 	const struct ts_isa *isa;
 	const struct ts_sigframe *sigframes;
+	const u8 *dwarf;
 	u64 preserved;
 	u8 nr_sigframes;
+	u8 nr_dwarf;
+	u8 extras[TS_NR_EXTRAS];
+	u8 eh_data;
 	u8 word;
 	u8 align;
 	u8 link_slot;
@@ -174,6 +183,18 @@ struct ts_abi {
 	u8 variant;
 	bool args_on_stack;
 };
+
+/**
+ * ts_elf_abi() - find the ABI of an ELF file in this machine's byte order
+ * @near: any ABI of this machine, which tells what the CPU's encodings are
+ * @machine: e_machine
+ * @wide: it is of the 64-bit class
+ * @flags: e_flags
+ *
+ * Return: the ABI, or NULL if the file's code cannot run here.
+ */
+const struct ts_abi *ts_elf_abi(const struct ts_abi *near, unsigned int machine, bool wide,
+				u32 flags);
 
 /* Those of the kernel's own instruction set, which are called directly. */
 bool ts_arch_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
@@ -194,6 +215,32 @@ static __always_inline void ts_skip(const struct ts_code *code, struct ts_stretc
 		ts_arch_skip(code->abi, stretch);
 	else
 		code->isa->skip(code->abi, stretch);
+}
+
+/*
+ * Return: the first instruction from @pc on that has to be decoded, or @end or just
+ * beyond it. It also stops once it has passed as many as the budget has units.
+ */
+static __always_inline unsigned long ts_skip_to(struct ts_code *code, unsigned long pc,
+						unsigned long end, struct ts_stretch *stretch)
+{
+	unsigned long room;
+	const u8 *first;
+
+	do {
+		first = ts_code_at(code, pc, TS_CODE_SPAN);
+		if (!first)
+			break;
+		/* Up to where an instruction could reach beyond the lines just read. */
+		room = TS_CODE_LINE - (pc + TS_CODE_SPAN - 1) % TS_CODE_LINE;
+		stretch->at = first;
+		stretch->end = first + min(room, end - pc);
+		ts_skip(code, stretch);
+		if (room >= end - pc || stretch->at < stretch->end)
+			return pc + (stretch->at - first);
+		pc += stretch->at - first;
+	} while (pc != end && code->budget > (int)stretch->count);
+	return pc;
 }
 
 /* Whether the frame pointer, where code keeps one, points at a frame record. */

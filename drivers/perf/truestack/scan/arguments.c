@@ -55,23 +55,6 @@ bool ts_leaves_arguments(struct ts_explorer *ex, unsigned long call, unsigned lo
 	return insn && sp_change(insn) <= 0 && ts_run_before(ex, call) & TS_RUN_ENDS_IN_PUSH;
 }
 
-/* Whether the code at @at pushes arguments for a call. A prologue would also align the stack. */
-bool ts_prepares_call(struct ts_explorer *ex, unsigned long at)
-{
-	const struct ts_insn *insn;
-	int change = 0, left;
-
-	for (left = NEXT_CALL_REACH; left && (insn = step(ex, &at, 0)); left--) {
-		if (insn->flow == TS_FLOW_CALL)
-			return IS_ALIGNED(change, ex->code.abi->align);
-		if (sp_change(insn) == UNKNOWN || insn->flow > TS_FLOW_CALL)
-			break;
-		change += sp_change(insn);
-	}
-	/* Or it has popped those of an earlier one. */
-	return change > 0;
-}
-
 static bool is_stub(struct ts_explorer *ex, unsigned long entry)
 {
 	const struct ts_insn *insn = step(ex, &entry, 0);
@@ -138,9 +121,10 @@ static int change_until_aligned(struct ts_explorer *ex, unsigned long at, bool h
 }
 
 /**
- * ts_pop_for_callee() - apply what a callee pops
- * @ex: the explorer, whose last instruction is the call
- * @path: the path, just after it
+ * ts_callee_pops() - find out how many bytes of arguments a callee pops
+ * @ex: an explorer, for its view of the code
+ * @call: the call, which is not @ex->other
+ * @ra: its return address
  *
  * A function that returns a structure pops the pointer to it, and others may pop
  * all their arguments. That shows in the caller, which seems to lose the stack's
@@ -150,20 +134,20 @@ static int change_until_aligned(struct ts_explorer *ex, unsigned long at, bool h
  *	push	%eax
  *	call	function		# ends with "ret $4"
  *	add	$12, %esp
+ *
+ * Return: the bytes, or 0 if nothing shows any.
  */
-void ts_pop_for_callee(struct ts_explorer *ex, struct ts_path *path)
+int ts_callee_pops(struct ts_explorer *ex, const struct ts_insn *call, unsigned long ra)
 {
 	const struct ts_abi *abi = ex->code.abi;
-	struct ts_op pop = { TS_OP_ADD, TS_REG_SP, TS_REG_SP, UNKNOWN };
+	int popped = UNKNOWN;
 
-	if (ex->insn.flags & TS_INSN_SYSCALL ||
-	    IS_ALIGNED(change_until_aligned(ex, path->pc, true), abi->align))
-		return;
-	if (ex->insn.flags & TS_INSN_DIRECT)
-		pop.imm = popped_by(ex, ex->insn.target);
-	if (pop.imm < 0 &&
-	    IS_ALIGNED(change_until_aligned(ex, path->pc, false) + abi->word, abi->align))
-		pop.imm = abi->word;
-	if (pop.imm > 0)
-		ts_path_apply(&ex->machine, path, &pop);
+	if (call->flags & TS_INSN_SYSCALL ||
+	    IS_ALIGNED(change_until_aligned(ex, ra, true), abi->align))
+		return 0;
+	if (call->flags & TS_INSN_DIRECT)
+		popped = popped_by(ex, call->target);
+	if (popped < 0 && IS_ALIGNED(change_until_aligned(ex, ra, false) + abi->word, abi->align))
+		popped = abi->word;
+	return max(popped, 0);
 }

@@ -13,7 +13,8 @@
  * struct exit - what a path leaves for the caller, in terms of the registers at the pc
  * @cfa: the stack pointer
  * @ra: the return address
- * @fp: the register that is kept
+ * @fp: the frame pointer
+ * @extra: the extra registers
  * @loaded: what %TS_BASE_LOADED stands for in those
  * @inexact: see %TS_RULE_INEXACT
  */
@@ -21,6 +22,7 @@ struct exit {
 	struct ts_value cfa;
 	struct ts_value ra;
 	struct ts_value fp;
+	struct ts_value extra[TS_NR_EXTRAS];
 	struct ts_value loaded;
 	bool inexact;
 };
@@ -56,17 +58,15 @@ static bool is_yet_to_be_saved(struct ts_scan *scan, struct exit *exit)
 }
 
 /*
- * Some assembly subroutines of OpenSSL use the register as scratch. Their
+ * Some assembly subroutines of OpenSSL use the frame pointer as scratch. Their
  * callers cannot depend on it, so it may as well be left alone.
  */
-static bool uses_kept_as_scratch(struct ts_scan *scan, struct exit *exit)
+static bool uses_fp_as_scratch(struct ts_scan *scan, struct exit *exit)
 {
-	unsigned int kept = scan->ex.machine.kept;
-
-	if (scan->ex.path->flags & TS_PATH_CALLED || ts_same(exit->fp, ts_sum(kept, 0)) ||
-	    (is_usable(exit->fp) && (exit->fp.base != kept || exit->fp.loaded)))
+	if (scan->ex.path->flags & TS_PATH_CALLED || ts_same(exit->fp, ts_sum(TS_REG_FP, 0)) ||
+	    (is_usable(exit->fp) && (exit->fp.base != TS_REG_FP || exit->fp.loaded)))
 		return false;
-	exit->fp = ts_sum(kept, 0);
+	exit->fp = ts_sum(TS_REG_FP, 0);
 	return true;
 }
 
@@ -176,11 +176,10 @@ static bool unwinds_exception(struct ts_scan *scan, struct exit *exit)
 	/* Code that only moves to another stack restores no register from this one. */
 	if (!exit->fp.loaded && (!scan->interrupted || scan->ex.code.isa->call_pushes))
 		return false;
-	scan->ahead.flags |= TS_SAW_EH_RETURN;
 	if (scan->interrupted && !scan->ex.code.isa->call_pushes ?
 	    path->nr_calls < EH_LAST_CALLS && is_usable(ra) && (ra.loaded || !path->nr_calls) :
 	    path->nr_calls + scan->interrupted <= EH_LAST_CALLS)
-		scan->ahead.flags |= TS_SAW_EH_NEAR;
+		scan->seen |= TS_RULE_UNWINDING;
 	return true;
 }
 
@@ -190,7 +189,7 @@ static const struct {
 	bool (*apply)(struct ts_scan *scan, struct exit *exit);
 } idioms[] = {
 	{ "link register saved through another base", is_yet_to_be_saved },
-	{ "kept register used as scratch", uses_kept_as_scratch },
+	{ "frame pointer used as scratch", uses_fp_as_scratch },
 	{ "arguments popped after a record", pops_arguments_after_record },
 	{ "arguments popped without a record", pops_arguments_without_record },
 	{ "frame built for the caller", builds_callers_frame },
@@ -207,7 +206,7 @@ static bool is_ordinary(const struct ts_scan *scan, const struct exit *exit)
 	       !(scan->ex.path->flags & TS_PATH_INEXACT) &&
 	       (ra.loaded ? ra.base == cfa.base :
 			    ra.base == TS_REG_LR || ra.base == TS_BASE_STALE) &&
-	       (fp.loaded ? ts_is_stack(fp) : ts_same(fp, ts_sum(scan->ex.machine.kept, 0)));
+	       (fp.loaded ? ts_is_stack(fp) : ts_same(fp, ts_sum(TS_REG_FP, 0)));
 }
 
 /* Whether a function could end with this stack pointer and return address. */
@@ -263,7 +262,7 @@ static enum ts_confidence rate(const struct ts_explorer *ex, const struct ts_rul
 
 	if (path->flags & (TS_PATH_DOUBTFUL | TS_PATH_UNPOPPED) ||
 	    had_no_frame(ex->code.abi, path, cfa) ||
-	    !(rule->fp.loaded || ts_same(rule->fp, ts_sum(ex->machine.kept, 0))))
+	    !(rule->fp.loaded || ts_same(rule->fp, ts_sum(TS_REG_FP, 0))))
 		return TS_DOUBTFUL;
 	/* In a huge frame, a prologue saves the return address through a scratch register. */
 	if (path->flags & TS_PATH_LR_ASTRAY && rule->ra.loaded)
@@ -279,10 +278,10 @@ static enum ts_confidence rate(const struct ts_explorer *ex, const struct ts_rul
 	return ex->code.abi->preserved & BIT_ULL(rule->sp.base) ? TS_SURE : TS_LIKELY;
 }
 
-/* Where calls push, only a leaf keeps anything below its stack pointer. */
+/* Where arguments are pushed, only a leaf keeps anything below its stack pointer. */
 static bool pops_what_nobody_saved(const struct ts_scan *scan, const struct exit *exit)
 {
-	return scan->ex.code.isa->call_pushes && scan->ex.path->flags & TS_PATH_CALLED &&
+	return scan->ex.code.isa->pushes_arguments && scan->ex.path->flags & TS_PATH_CALLED &&
 	       exit->fp.loaded && exit->fp.base == TS_REG_SP && exit->fp.offset < 0;
 }
 
@@ -304,6 +303,9 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct exit *exit, str
 				ts_trace(idioms[i].name, scan->ex.at);
 	if (!is_possible(exit, word) || pops_what_nobody_saved(scan, exit))
 		return TS_NOTHING;
+	/* As in DWARF, arguments that the function will pop are its caller's. */
+	if (scan->ex.code.abi->args_on_stack && exit->ra.loaded && exit->ra.base == exit->cfa.base)
+		exit->cfa.offset = exit->ra.offset + word;
 
 	*rule = (struct ts_rule){
 		.kind = TS_RULE_FRAME,
@@ -312,6 +314,8 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct exit *exit, str
 		.ra = from_cfa(exit->ra, exit->cfa),
 		.fp = from_cfa(exit->fp, exit->cfa),
 	};
+	for (i = 0; i < TS_NR_EXTRAS; i++)
+		rule->extra[i] = from_cfa(exit->extra[i], exit->cfa);
 	if (exit->cfa.base == TS_BASE_LOADED) {
 		rule->sp = exit->loaded;
 		rule->bias = exit->cfa.offset / word;
@@ -327,8 +331,11 @@ enum ts_confidence ts_exit_by_return(struct ts_scan *scan, unsigned int ra_reg,
 {
 	const struct ts_path *path = scan->ex.path;
 	struct exit exit = { ts_path_sp(path), ts_path_reg(path, ra_reg),
-			     ts_path_reg(path, scan->ex.machine.kept) };
+			     ts_path_reg(path, TS_REG_FP) };
+	unsigned int i;
 
+	for (i = 0; i < TS_NR_EXTRAS; i++)
+		exit.extra[i] = ts_path_reg(path, scan->ex.code.abi->extras[i]);
 	return make_rule(scan, &exit, rule);
 }
 
@@ -363,6 +370,7 @@ enum ts_confidence ts_exit_by_rule(struct ts_scan *scan, const struct ts_rule *k
 				   struct ts_rule *rule)
 {
 	struct exit exit;
+	unsigned int i;
 
 	if (known->sp.loaded || !ts_is_stack(known->sp))
 		return TS_NOTHING;
@@ -372,6 +380,8 @@ enum ts_confidence ts_exit_by_rule(struct ts_scan *scan, const struct ts_rule *k
 	exit.cfa.offset += known->sp.offset;
 	exit.ra = value_by_rule(&scan->ex, known->ra, exit.cfa);
 	exit.fp = value_by_rule(&scan->ex, known->fp, exit.cfa);
+	for (i = 0; i < TS_NR_EXTRAS; i++)
+		exit.extra[i] = value_by_rule(&scan->ex, known->extra[i], exit.cfa);
 	return is_ordinary(scan, &exit) ? make_rule(scan, &exit, rule) : TS_NOTHING;
 }
 
@@ -422,7 +432,7 @@ bool ts_is_tail_call(struct ts_scan *scan)
 	if (ex->insn.flags & TS_INSN_TABLE || ts_path_reg(path, TS_REG_LR).base == TS_BASE_STALE)
 		return false;
 	/* Popping a call's arguments leaves the stack aligned for another. */
-	if (ex->code.isa->call_pushes && sp.base == path->call_sp.base)
+	if (ex->code.isa->pushes_arguments && sp.base == path->call_sp.base)
 		return (sp.offset - path->call_sp.offset) % ex->code.abi->align > 0;
 	if (path->flags & TS_PATH_POPPED || ends_epilogue(scan))
 		return true;

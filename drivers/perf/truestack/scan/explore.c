@@ -107,11 +107,9 @@ struct ts_path *ts_explore_start(struct ts_explorer *ex, unsigned long pc,
 	struct ts_path *path = &ex->paths[0];
 
 	ex->floor = max(ex->code.budget - limit, 0);
-	ex->careful = 0;
 	ex->imprecise = false;
 	ex->dropped = false;
 	ex->count = 0;
-	ex->goal = 0;
 	ex->path = NULL;
 	ex->epoch++;
 	ex->nr_paths = 1;
@@ -136,49 +134,38 @@ void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
 	ex->path = NULL;
 }
 
-/* Let the path that just ran go on at @pc before any other, if it is likely. */
-void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc)
-{
-	struct ts_path *path = ex->path;
-
-	if (path->flags & TS_PATH_UNPOPPED) {
-		ts_explore_resume(ex, pc, TS_RANK_UNLIKELY);
-		return;
-	}
-	path->pc = pc;
-	path->next = ex->head[TS_RANK_DIRECT];
-	ex->head[TS_RANK_DIRECT] = path - ex->paths;
-	if (path->next == NO_PATH)
-		ex->tail[TS_RANK_DIRECT] = path - ex->paths;
-	ex->path = NULL;
-}
-
-/* Let it go on after its call or indirect jump, which may have been the end of the code. */
+/*
+ * Let it go on after its call or indirect jump, which may have been the end of
+ * the code. A call that only a forward branch leads to often raises an error.
+ */
 void ts_explore_fall_through(struct ts_explorer *ex)
 {
 	bool data = ex->insn.flags & TS_INSN_BEFORE_DATA;
+	bool aside = ex->path->flags & TS_PATH_ASIDE && ex->insn.flow == TS_FLOW_CALL;
 
 	if (data)
 		ex->path->flags |= TS_PATH_DOUBTFUL;
-	ts_explore_resume(ex, ex->path->pc, data ? TS_RANK_UNLIKELY : TS_RANK_ORDINARY);
+	ts_explore_resume(ex, ex->path->pc,
+			  data ? TS_RANK_UNLIKELY : aside ? TS_RANK_ASIDE : TS_RANK_ORDINARY);
 }
 
-/* Queue a copy of @from at @pc, if there is room and @pc is new. */
-void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
-		     unsigned long pc, enum ts_rank rank)
+/* Queue a copy of @from at @pc. Return: the copy, or NULL if there is no room or @pc is old. */
+struct ts_path *ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
+				unsigned long pc, enum ts_rank rank)
 {
 	struct ts_path *path;
 
 	if (ts_explore_seen(ex, pc))
-		return;
+		return NULL;
 	path = alloc_path(ex);
 	ex->dropped |= !path;
 	if (!path)
-		return;
+		return NULL;
 	ex->code.budget -= COST_FORK;
 	*path = *from;
 	path->pc = pc;
 	enqueue(ex, path, max_t(u8, rank, from->rank));
+	return path;
 }
 
 /* A call that is followed by a gap between functions hardly returns. */
@@ -190,46 +177,23 @@ static bool falls_into_gap(struct ts_path *path, const struct ts_insn *insn)
 	return returned && insn->flags & (TS_INSN_PADDING | TS_INSN_ENTRY);
 }
 
-/* Return: the first instruction from @pc on that has to be decoded, or @end or just beyond it. */
-static __always_inline unsigned long skip_to(struct ts_code *code, unsigned long pc,
-					     unsigned long end, struct ts_stretch *stretch)
-{
-	unsigned long room;
-	const u8 *first;
-
-	do {
-		first = ts_code_at(code, pc, TS_CODE_SPAN);
-		if (!first)
-			break;
-		/* Up to where an instruction could reach beyond the lines just read. */
-		room = TS_CODE_LINE - (pc + TS_CODE_SPAN - 1) % TS_CODE_LINE;
-		stretch->at = first;
-		stretch->end = first + min(room, end - pc);
-		ts_skip(code, stretch);
-		if (room >= end - pc || stretch->at < stretch->end)
-			return pc + (stretch->at - first);
-		pc += stretch->at - first;
-	} while (pc != end && code->budget > (int)stretch->count);
-	return pc;
-}
-
-/* Likewise, for one who only looks at what concerns the stack and frame pointers. */
+/* ts_skip_to(), for one who only looks at what concerns the stack and frame pointers. */
 unsigned long ts_explore_pass(struct ts_explorer *ex, unsigned long pc, unsigned long end)
 {
 	struct ts_stretch stretch = { .watched = ex->code.isa->watched };
 
 	if (pc == end)
 		return pc;
-	pc = skip_to(&ex->code, pc, end, &stretch);
+	pc = ts_skip_to(&ex->code, pc, end, &stretch);
 	ex->code.budget -= stretch.count;
 	return pc;
 }
 
-/* Move the path on to the next instruction that has to be decoded, or to the goal. */
+/* Move the path on to the next instruction that has to be decoded. */
 static __always_inline void skip(struct ts_explorer *ex, struct ts_path *path)
 {
 	struct ts_stretch stretch = { .watched = ex->watched };
-	unsigned long pc = skip_to(&ex->code, path->pc, ex->goal, &stretch);
+	unsigned long pc = ts_skip_to(&ex->code, path->pc, 0, &stretch);
 
 	if (stretch.count) {
 		ts_trace("skip", path->pc);
@@ -244,24 +208,17 @@ static __always_inline void skip(struct ts_explorer *ex, struct ts_path *path)
 /* Return: false if the path ends, or must wait, within the block. */
 static bool run(struct ts_explorer *ex, struct ts_path *path)
 {
-	const bool skips = ex->watched &&
-			   (ex->count >= ex->careful || path->flags & TS_PATH_CALLED);
 	const unsigned long start = path->pc;
 	struct ts_insn *insn = &ex->insn;
 	bool first = true;
 
 	ts_trace("block", start);
-	if (start != ex->goal && !visit(ex, start))
+	if (!visit(ex, start))
 		return false;
 	path->flags &= ~TS_PATH_POPPED;
 	do {
-		if (skips && path->pc != ex->goal)
+		if (ex->watched)
 			skip(ex, path);
-		if (path->pc == ex->goal) {
-			insn->flow = TS_FLOW_NEXT;
-			insn->flags = 0;
-			return ex->goal;
-		}
 		ex->at = path->pc;
 		if (ts_explore_spent(ex) || (!(first && ex->at == start) && !visit(ex, ex->at)) ||
 		    !decode(ex, ex->at, insn))
@@ -296,9 +253,8 @@ static bool run(struct ts_explorer *ex, struct ts_path *path)
  * ts_explore_block() - run the next path to the end of its block
  * @ex: the explorer
  *
- * A block ends after a transfer of control or a %TS_INSN_OUTERMOST, or with
- * %TS_FLOW_NEXT before the goal. The path dies there unless the caller
- * queues it again.
+ * A block ends after a transfer of control or a %TS_INSN_OUTERMOST. The path
+ * dies there unless the caller queues it again.
  *
  * Return: false when no path or no budget is left.
  */

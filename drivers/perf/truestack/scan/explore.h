@@ -17,12 +17,13 @@
 #define TS_SEEN_BITS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 7 : 9)
 
 /* Beyond its budget a scan may spend this on looking at instructions. */
-#define TS_RESERVE	(64 * TS_COST_DECODE)
+#define TS_RESERVE	(32 * TS_COST_DECODE)
 
 /* Paths run in this order, and those of one rank in the order of arrival. */
 enum ts_rank {
 	TS_RANK_DIRECT,
 	TS_RANK_ORDINARY,
+	TS_RANK_ASIDE,
 	TS_RANK_UNLIKELY,
 	TS_NR_RANKS,
 };
@@ -40,12 +41,10 @@ struct ts_seen {
  * @machine: state that the paths share
  * @watched: registers whose every change is followed. If not 0, instructions
  *	that concern none of them are skipped, and only clobber their results.
- * @careful: it decodes every one of its first so many, up to a call
  * @imprecise: skipping has lost a value which was needed, and the exploration stops
  * @dropped: there has been no room for a path
  * @floor: the budget at which this exploration stops
  * @count: instructions that it has run
- * @goal: an address at which a block ends early, or 0
  * @at: where @insn stands
  * @insn: the instruction that ended the block
  * @other: an instruction that is being looked at, and not run
@@ -62,12 +61,10 @@ struct ts_explorer {
 	struct ts_code code;
 	struct ts_machine machine;
 	u64 watched;
-	unsigned int careful;
 	bool imprecise;
 	bool dropped;
 	int floor;
 	unsigned int count;
-	unsigned long goal;
 	unsigned long at;
 	struct ts_insn insn;
 	struct ts_insn other;
@@ -89,10 +86,9 @@ bool ts_explore_block(struct ts_explorer *ex);
 bool ts_explore_seen(const struct ts_explorer *ex, unsigned long pc);
 void ts_explore_resume(struct ts_explorer *ex, unsigned long pc,
 		       enum ts_rank rank);
-void ts_explore_hurry(struct ts_explorer *ex, unsigned long pc);
 void ts_explore_fall_through(struct ts_explorer *ex);
-void ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
-		     unsigned long pc, enum ts_rank rank);
+struct ts_path *ts_explore_fork(struct ts_explorer *ex, const struct ts_path *from,
+				unsigned long pc, enum ts_rank rank);
 
 static inline bool ts_explore_spent(const struct ts_explorer *ex)
 {

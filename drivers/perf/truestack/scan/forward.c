@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The forward method: follow control flow from the pc to a return. The state
+ * The scan proper: follow control flow from the pc to a return. The state
  * there is the rule.
  *
  * Any path that the CPU could take gives the same answer. The risk lies in
@@ -9,14 +9,9 @@
  */
 #include "scan/methods.h"
 
-#define FORWARD_LIMIT	(TS_SCAN_BUDGET - 4 * TS_RESERVE)
 /* How much longer to look for a sure path once there is a doubtful one. */
-#define DOUBT_LIMIT	(192 * TS_COST_DECODE)
+#define DOUBT_LIMIT	(96 * TS_COST_DECODE)
 #define SWITCH_LIMIT	(1024 * TS_COST_DECODE)
-/* Bytes after the pc in which a known rule may end the scan. */
-#define RECALL_REACH	(64UL << 10)
-/* After this many instructions, so may one as far before the pc. */
-#define LONG_WAY	384
 /* The least number of instructions between waypoints. */
 #define WAYPOINT_GAP	48
 /* The least distance from a function's cold part to the rest of it. */
@@ -91,88 +86,94 @@ static bool is_cold_default(struct ts_explorer *ex)
 
 static void branch(struct ts_explorer *ex)
 {
+	struct ts_path *taken = NULL;
+
+	ex->path->flags &= ~TS_PATH_ASIDE;
 	if (!is_cold_default(ex))
-		ts_explore_fork(ex, ex->path, ex->insn.target, TS_RANK_DIRECT);
+		taken = ts_explore_fork(ex, ex->path, ex->insn.target, TS_RANK_DIRECT);
+	if (taken && ex->insn.target > ex->at)
+		taken->flags |= TS_PATH_ASIDE;
 	ts_explore_resume(ex, ex->path->pc, TS_RANK_DIRECT);
 }
 
-/* Whether the path has come straight from the pc through the whole of a prologue. */
-static bool has_built_frame(const struct ts_explorer *ex, const struct ts_path *path)
+/*
+ * A prologue tells as much as an epilogue, and may be far nearer. If @path has
+ * come through the end of one to its first call, give @scan->prologue a rule.
+ */
+static void note_prologue(struct ts_scan *scan, const struct ts_path *path)
 {
+	const struct ts_abi *abi = scan->ex.code.abi;
+	struct ts_value fp = ts_path_reg(path, TS_REG_FP);
+	struct ts_machine *machine = &scan->ex.machine;
+	struct ts_rule *rule = &scan->prologue;
 	const struct ts_store *store;
 
-	if (path->rank != TS_RANK_DIRECT || path->flags & TS_PATH_UNWOUND)
-		return false;
-	ts_for_each_store(store, &ex->machine, path)
-		if (ts_same(store->value, ts_sum(TS_REG_LR, 0)))
-			return store->addr.base == TS_REG_SP && store->addr.offset < 0;
-	return false;
-}
-
-/* What a path's first call tells of the state at the pc. */
-static void first_call(struct ts_scan *scan, struct ts_path *path, unsigned long at)
-{
-	struct ts_explorer *ex = &scan->ex;
-
-	if (ex->code.abi->args_on_stack && !(path->flags & TS_PATH_MOVED) &&
-	    ts_leaves_arguments(ex, at, path->pc))
-		path->flags |= TS_PATH_PUSHED;
-	if (ts_has_back_chain(ex->code.isa) && !scan->chain.kind)
-		ts_chain_at_call(scan, path);
-	if (!scan->interrupted || ex->code.isa->call_pushes)
+	if (path->rank != TS_RANK_DIRECT || path->flags & TS_PATH_UNWOUND || rule->kind)
 		return;
-	if (ts_path_only_has_link(&ex->machine, path))
-		scan->ahead.flags |= TS_SAW_LINK_LOST;
-	else if (has_built_frame(ex, path))
-		scan->ahead.flags |= TS_SAW_PROLOGUE;
+	if (abi->isa->record == TS_RECORD_AT_TOP) {
+		if (fp.base != TS_REG_SP || fp.loaded || fp.offset > 0 ||
+		    (fp.offset && !ts_same(ts_path_load(machine, path, fp), ts_sum(TS_REG_FP, 0))))
+			return;
+		*rule = ts_rule_at_entry(abi);
+		rule->sp.offset = fp.offset + 2 * abi->word;
+		rule->fp = fp.offset ? rule->fp : ts_word_at(TS_BASE_CFA, -2 * abi->word);
+		return;
+	}
+	ts_for_each_store(store, machine, path) {
+		if (!ts_same(store->value, ts_sum(TS_REG_LR, 0)) || store->addr.base != TS_REG_SP)
+			continue;
+		*rule = ts_rule_at_entry(abi);
+		/* Part of the frame is there already. */
+		if (store->addr.offset >= 0)
+			rule->flags = TS_RULE_INEXACT;
+	}
 }
 
 /* @at: where the call stands */
 static void call(struct ts_scan *scan, struct ts_path *path, unsigned long at)
 {
-	struct ts_value sp = ts_path_sp(path);
+	struct ts_explorer *ex = &scan->ex;
 
-	if (!(path->flags & TS_PATH_CALLED))
-		first_call(scan, path, at);
-	if (!(path->flags & TS_PATH_MOVED))
-		scan->ahead.flags |= TS_SAW_BODY;
-	if (sp.base == TS_REG_SP && sp.offset > scan->top_call_sp)
-		scan->top_call_sp = sp.offset;
-	ts_path_call(&scan->ex.machine, path);
+	if (!(path->flags & TS_PATH_CALLED)) {
+		if (ex->code.abi->args_on_stack && !(path->flags & TS_PATH_MOVED) &&
+		    ts_leaves_arguments(ex, at, path->pc))
+			path->flags |= TS_PATH_PUSHED;
+		if (!ts_has_back_chain(ex->code.isa))
+			note_prologue(scan, path);
+		else if (!scan->chain.kind)
+			ts_chain_at_call(scan, path);
+	}
+	ts_path_call(&ex->machine, path);
 }
 
-/*
- * Cold parts lie before their functions, and a sure rule there can still be a
- * neighbour's, so it must not spread. Only a long scan takes that risk.
- */
-static bool is_in_reach(const struct ts_scan *scan, unsigned long pc)
+/* A return address's rule is for the stack as it was at the call, so this comes after. */
+static void pop_for_callee(struct ts_explorer *ex, struct ts_path *path)
 {
-	return pc - scan->pc < RECALL_REACH ||
-	       (scan->ex.count >= LONG_WAY && scan->pc - pc < RECALL_REACH);
+	struct ts_op pop = { TS_OP_ADD, TS_REG_SP, TS_REG_SP };
+
+	pop.imm = ex->code.abi->args_on_stack ? ts_callee_pops(ex, &ex->insn, path->pc) : 0;
+	if (pop.imm)
+		ts_path_apply(&ex->machine, path, &pop);
 }
 
 /* Return: whether the rule follows from a known one at @pc, where the path is now. */
 static bool meets_known_rule(struct ts_scan *scan, unsigned long pc, bool interrupted,
 			     struct ts_rule *rule)
 {
-	struct ts_rule known;
+	struct ts_rule *known = &scan->known;
 
 	/* What follows a tail call may be the middle of a function with a frame. */
 	if ((scan->ex.path->flags & (TS_PATH_SWITCH | TS_PATH_CALLED)) == TS_PATH_SWITCH)
 		return false;
-	if (!scan->recall || !is_in_reach(scan, pc) || !scan->recall(scan, pc, interrupted, &known))
-		return false;
-	/* A whole scan from there has found no end, so this one need not last much longer. */
-	if (known.flags & TS_SAW_NO_END && scan->ex.count >= LONG_WAY)
-		ts_explore_shorten(&scan->ex, DOUBT_LIMIT);
-	return known.confidence == TS_SURE && !known.flags &&
-	       ts_exit_by_rule(scan, &known, rule) == TS_SURE;
+	return scan->recall && scan->recall(scan, pc, interrupted, known) &&
+	       known->confidence == TS_SURE && !(known->flags & ~TS_RULE_OTHER_MODE) &&
+	       ts_exit_by_rule(scan, known, rule) == TS_SURE;
 }
 
 /* Leave a place at which later scans of a long function can stop. */
 static void note_waypoint(struct ts_scan *scan, struct ts_path *path, unsigned long pc)
 {
-	if (scan->nr_waypoints == TS_MAX_WAYPOINTS - 1 || !is_in_reach(scan, pc) ||
+	if (scan->nr_waypoints == TS_MAX_WAYPOINTS - 1 || pc - scan->pc + S32_MAX > U32_MAX - 1 ||
 	    !ts_same(ts_path_sp(path), ts_sum(TS_REG_SP, 0)) ||
 	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
 		return;
@@ -190,7 +191,7 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 
 	if (ex->insn.flags & TS_INSN_LONG_JUMP) {
 		if (!(path->flags & TS_PATH_CALLED))
-			scan->ahead.flags |= TS_SAW_EH_RETURN | TS_SAW_EH_NEAR;
+			scan->seen |= TS_RULE_UNWINDING;
 		return TS_NOTHING;
 	}
 	switch (ex->insn.flags & TS_INSN_OUTERMOST ? TS_FLOW_NEXT : ex->insn.flow) {
@@ -211,12 +212,11 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 		break;
 	case TS_FLOW_CALL:
 		call(scan, path, ex->at);
-		if (ex->code.abi->args_on_stack)
-			ts_pop_for_callee(ex, path);
 		if (meets_known_rule(scan, path->pc, false, rule))
 			return TS_SURE;
-		if (ex->count >= max_t(unsigned int, scan->next_waypoint, LONG_WAY))
+		if (ex->count >= scan->next_waypoint)
 			note_waypoint(scan, path, path->pc);
+		pop_for_callee(ex, path);
 		path->flags |= TS_PATH_RETURNED;
 		ts_explore_fall_through(ex);
 		break;
@@ -227,7 +227,7 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 	case TS_FLOW_STOP:
 		if (ex->insn.flags & TS_INSN_SYSCALL && path->rank == TS_RANK_DIRECT &&
 		    !scan->interrupted)
-			scan->ahead.flags |= TS_SAW_EXIT;
+			scan->seen |= TS_SAW_EXIT;
 	}
 	return TS_NOTHING;
 }
@@ -258,31 +258,36 @@ static bool next_block(struct ts_scan *scan)
 static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 {
 	struct ts_explorer *ex = &scan->ex;
-	struct ts_path *path = ts_explore_start(ex, scan->pc, FORWARD_LIMIT);
+	struct ts_path *path = ts_explore_start(ex, scan->pc, INT_MAX);
 	enum ts_confidence best = TS_NOTHING, found;
+	struct ts_rule *next = &scan->next;
 	bool child = false;
-	struct ts_rule next;
 
-	scan->ahead = (struct ts_rule){};
+	scan->seen = 0;
+	scan->prologue.kind = TS_RULE_NONE;
 	scan->chain.kind = TS_RULE_NONE;
 	scan->unchained = false;
-	scan->top_call_sp = INT_MIN;
 	scan->nr_waypoints = 0;
 	scan->next_waypoint = scan->recall ? WAYPOINT_GAP : UINT_MAX;
 	ts_sweep_init(&scan->sweep);
 	if (!scan->interrupted) {
-		call(scan, path, scan->pc - scan->call_len);
-		path->flags |= scan->before_data ? TS_PATH_DOUBTFUL : 0;
+		ex->insn = scan->call;
+		ex->at = scan->pc - ex->insn.len;
+		call(scan, path, ex->at);
+		pop_for_callee(ex, path);
+		path->flags |= ex->insn.flags & TS_INSN_BEFORE_DATA ? TS_PATH_DOUBTFUL : 0;
 	}
 	while (best != TS_SURE && next_block(scan)) {
 		if (ts_has_back_chain(ex->code.isa))
 			ts_chain_at_block(scan);
-		found = end_block(scan, &next);
-		if (found && next.kind == TS_RULE_ROOT)
+		found = end_block(scan, next);
+		if (found && next->kind == TS_RULE_ROOT)
 			child = true;
 		if (found > best) {
 			best = found;
-			*rule = next;
+			*rule = *next;
+			if (ex->path)
+				scan->marks = ex->path->marks;
 			scan->trail = found == TS_SURE && ex->path ? ex->path->waypoint : 0;
 			ts_explore_shorten(ex, best == TS_DOUBTFUL && scan->sweep.body.pc ?
 					   SWITCH_LIMIT : DOUBT_LIMIT);
@@ -294,41 +299,37 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 	return best;
 }
 
-/* %TS_FORWARD, in ordinary code. What it notices on the way goes to @scan->ahead. */
+/* Scan ordinary code. What is noticed on the way goes to @scan->seen. */
 enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 {
 	struct ts_explorer *ex = &scan->ex;
 	enum ts_confidence found;
 
 	ts_trace("forward", scan->pc);
-	ex->watched = ts_watched(scan);
+	ex->watched = ex->code.isa->watched;
 	found = explore(scan, rule);
 	if (ex->imprecise) {
 		ex->watched = 0;
 		found = explore(scan, rule);
 	}
 
-	if (found == TS_SURE) {
-		scan->ahead.flags = 0;
-		return found;
-	}
 	if (found) {
-		scan->ahead.flags &= ~(TS_SAW_EH_RETURN | TS_SAW_EH_NEAR);
+		scan->seen = 0;
 		/*
-		 * The last instructions of such an end have the new stack pointer in a register.
-		 * So has assembly that realigns its stack, but that finds its saves by it.
+		 * An unwinder's last instructions have the new stack pointer in a register. So
+		 * has assembly that realigns its stack, but that finds its saves by it.
 		 */
-		if (rule->kind == TS_RULE_FRAME &&
+		if (found != TS_SURE && rule->kind == TS_RULE_FRAME &&
 		    !(ex->code.abi->preserved & BIT_ULL(rule->sp.base)) &&
 		    !ts_same(rule->ra, ts_sum(TS_REG_LR, 0)) && rule->fp.base != TS_BASE_CFA)
-			scan->ahead.flags |= TS_SAW_EH_RETURN | TS_SAW_EH_NEAR;
+			scan->seen = TS_RULE_UNWINDING;
 	} else if (!ts_explore_spent(ex) && !ex->dropped) {
-		scan->ahead.flags |= TS_SAW_NO_RETURN;
-	} else if (scan->top_call_sp != INT_MIN) {
-		scan->ahead.flags |= TS_SAW_NO_END;
-		/* Arguments that have been pushed at the pc are for the walker to find. */
-		scan->ahead.bias = (ex->code.isa->call_pushes ? min(scan->top_call_sp, 0) :
-				    scan->top_call_sp) / ex->code.abi->word;
+		scan->seen |= TS_SAW_NO_RETURN;
+	}
+	if (found < TS_LIKELY && scan->prologue.kind && !(scan->seen & TS_RULE_UNWINDING)) {
+		*rule = scan->prologue;
+		scan->marks.nr = 0;
+		return TS_LIKELY;
 	}
 	return found;
 }

@@ -13,16 +13,8 @@ static inline unsigned int ts_lead_in(const struct ts_isa *isa)
 	return isa->align_shift < 2 ? 32 : 8;
 }
 
-/* What an exploration watches the first time. */
-static inline u64 ts_watched(const struct ts_scan *scan)
-{
-	return scan->ex.code.isa->watched | BIT_ULL(scan->ex.machine.kept);
-}
-
+/* forward.c */
 enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule);
-enum ts_confidence ts_scan_backward(struct ts_scan *scan, struct ts_rule *rule);
-enum ts_confidence ts_scan_proof(struct ts_scan *scan, unsigned long entry, struct ts_rule *rule);
-enum ts_confidence ts_scan_dispatch(struct ts_scan *scan, struct ts_rule *rule);
 
 /* exit.c */
 enum ts_confidence ts_exit_by_return(struct ts_scan *scan, unsigned int ra_reg,
@@ -34,19 +26,11 @@ bool ts_is_tail_call(struct ts_scan *scan);
 
 /* arguments.c */
 bool ts_leaves_arguments(struct ts_explorer *ex, unsigned long call, unsigned long ra);
-bool ts_prepares_call(struct ts_explorer *ex, unsigned long at);
-void ts_pop_for_callee(struct ts_explorer *ex, struct ts_path *path);
 
 /* chain.c */
 void ts_chain_at_call(struct ts_scan *scan, const struct ts_path *path);
 void ts_chain_at_block(struct ts_scan *scan);
 void ts_chain_weigh(struct ts_scan *scan, enum ts_confidence returns, struct ts_rule *rule);
-
-/* prove.c */
-int ts_proof_limit(const struct ts_scan *scan, unsigned long entry);
-enum ts_confidence ts_prove(struct ts_scan *scan, unsigned long entry,
-			    int limit, bool sweep, struct ts_rule *rule);
-bool ts_prove_from_afar(struct ts_scan *scan, struct ts_rule *rule);
 
 /* sweep.c */
 void ts_sweep_init(struct ts_sweep *sweep);

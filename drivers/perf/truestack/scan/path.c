@@ -7,24 +7,7 @@
 /* Stands for an unknown amount, so that slots on its two sides get different names. */
 #define FAR_BELOW	(1L << (TS_OFFSET_BITS - 4))
 
-static struct ts_value plus(struct ts_value value, s64 addend)
-{
-	s64 offset = value.offset + addend;
-
-	if (!addend)
-		return value;
-	if (value.loaded || value.base >= TS_BASE_STALE ||
-	    offset != sign_extend64(offset, TS_OFFSET_BITS - 1))
-		return TS_UNKNOWN;
-	return ts_sum(value.base, offset);
-}
-
-static bool is_constant(struct ts_value value)
-{
-	return value.base == TS_REG_ZERO;
-}
-
-/* A path has one base of each kind, so taking it again ends its last use. */
+/* A path has one LOADED and one OPAQUE symbol. Before one is reused, forget what refers to it. */
 static void retire_base(struct ts_path *path, unsigned int base)
 {
 	unsigned int reg;
@@ -77,10 +60,10 @@ static void set_sp(const struct ts_machine *machine, struct ts_path *path,
 	/* In a realigned frame, alloca() must leave the frame pointer its base. */
 	if (sp.base >= TS_BASE_STALE && old.base == TS_BASE_OPAQUE &&
 	    ts_path_reg(path, TS_REG_FP).base == TS_BASE_OPAQUE)
-		sp = plus(old, -FAR_BELOW);
+		sp = ts_plus(old, -FAR_BELOW);
 	if (unlikely(path->flags & TS_PATH_OWES_POP))
 		count_later_words(machine, path, sp);
-	if (sp.base >= TS_BASE_STALE || is_constant(sp)) {
+	if (sp.base >= TS_BASE_STALE || ts_is_constant(sp)) {
 		retire_base(path, TS_BASE_OPAQUE);
 		sp = ts_sum(TS_BASE_OPAQUE, 0);
 		path->flags &= ~TS_PATH_POPPED;
@@ -92,7 +75,7 @@ static void set_sp(const struct ts_machine *machine, struct ts_path *path,
 	} else if (sp.offset < old.offset) {
 		path->flags &= ~TS_PATH_POPPED;
 		/* Room that is made between calls is for arguments, such as a structure. */
-		if (machine->abi->isa->call_pushes &&
+		if (machine->abi->isa->pushes_arguments &&
 		    (path->flags & (TS_PATH_CALLED | TS_PATH_UNWOUND)) == TS_PATH_CALLED)
 			path->flags |= TS_PATH_PUSHED;
 	}
@@ -129,7 +112,7 @@ static const struct ts_store *find_store(struct ts_machine *machine,
 
 static bool is_address(struct ts_value addr)
 {
-	return !addr.loaded && !is_constant(addr) && addr.base < TS_BASE_STALE;
+	return !addr.loaded && !ts_is_constant(addr) && addr.base < TS_BASE_STALE;
 }
 
 struct ts_value ts_path_load(struct ts_machine *machine, const struct ts_path *path,
@@ -192,15 +175,6 @@ static void store(struct ts_machine *machine, struct ts_path *path,
 	path->nr_stores++;
 }
 
-static struct ts_value combine(struct ts_value a, struct ts_value b, int sign)
-{
-	if (is_constant(b))
-		return plus(a, sign * b.offset);
-	if (is_constant(a) && sign > 0)
-		return plus(b, a.offset);
-	return TS_UNKNOWN;
-}
-
 /* An epilogue may restore @reg through the old stack pointer, which is in the frame. */
 static bool may_be_old_sp(const struct ts_machine *machine, const struct ts_path *path,
 			  struct ts_value base, unsigned int reg)
@@ -210,7 +184,7 @@ static bool may_be_old_sp(const struct ts_machine *machine, const struct ts_path
 	if (ts_same(base, path->loaded))
 		return true;
 	return sp.base != TS_BASE_LOADED &&
-	       (reg == machine->kept ||
+	       (reg == TS_REG_FP ||
 		(ts_has_back_chain(machine->abi->isa) &&
 		 ts_same(base, ts_word_at(sp.base, sp.offset))));
 }
@@ -221,34 +195,22 @@ void ts_path_apply(struct ts_machine *machine, struct ts_path *path,
 	struct ts_value base = ts_path_reg(path, op->base), value;
 
 	switch (op->kind) {
-	case TS_OP_ADD:
-		if (base.loaded && op->reg == TS_REG_SP)
-			base = rebase(machine, path, base);
-		value = plus(base, op->imm);
-		break;
-	case TS_OP_OR:
-		value = TS_UNKNOWN;
-		if (!op->imm || is_constant(base))
-			value = plus(base, op->imm & ~base.offset);
-		break;
-	case TS_OP_ADD_REG:
-		value = combine(base, ts_path_reg(path, op->imm), 1);
-		break;
-	case TS_OP_SUB_REG:
-		value = combine(base, ts_path_reg(path, op->imm), -1);
-		break;
 	case TS_OP_LOAD:
 		if (base.loaded && may_be_old_sp(machine, path, base, op->reg))
 			base = rebase(machine, path, base);
 		value = base.loaded ? TS_UNKNOWN :
-				      ts_path_load(machine, path, plus(base, op->imm));
+				      ts_path_load(machine, path, ts_plus(base, op->imm));
 		break;
-	default:
+	case TS_OP_STORE:
 		if (op->reg == TS_REG_LR && machine->abi->isa->call_pushes)
 			machine->pushed = ts_path_reg(path, op->reg);
-		store(machine, path, plus(base, op->imm),
+		store(machine, path, ts_plus(base, op->imm),
 		      ts_path_reg(path, op->reg));
 		return;
+	default:
+		if (op->kind == TS_OP_ADD && base.loaded && op->reg == TS_REG_SP)
+			base = rebase(machine, path, base);
+		value = ts_compute(op, base, ts_path_reg(path, ts_op_other(op)));
 	}
 	if (op->reg == TS_REG_SP &&
 	    (op->kind != TS_OP_ADD || (op->base != TS_REG_SP && op->base != TS_REG_FP)))
@@ -282,10 +244,27 @@ static void note_flags(struct ts_path *path, const struct ts_insn *insn)
 		path->flags |= TS_PATH_SYSCALL;
 }
 
+/*
+ * Note that the path's rule rests on the code at @addr. Of many such places the
+ * first ones and the last are kept: where the frame is changed, and where it ends.
+ */
+void ts_path_mark(const struct ts_machine *machine, struct ts_path *path, unsigned long addr)
+{
+	struct ts_marks *marks = &path->marks;
+	long offset = addr - machine->start;
+
+	if (offset != (s32)offset ||
+	    (marks->nr && (unsigned long)(offset - marks->offsets[marks->nr - 1]) < TS_MARK_REACH))
+		return;
+	marks->nr += marks->nr < TS_MAX_MARKS;
+	marks->offsets[marks->nr - 1] = offset;
+}
+
 /* Apply the effects of @insn, which stands at the path's pc, and move past it. */
 void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 		     const struct ts_insn *insn)
 {
+	const struct ts_value sp = ts_path_sp(path), fp = path->regs[TS_REG_FP];
 	unsigned int i;
 
 	machine->searched = 0;
@@ -296,6 +275,9 @@ void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 	if (insn->clobbers & BIT_ULL(TS_REG_SP))
 		set_sp(machine, path, TS_UNKNOWN);
 	path->known &= ~insn->clobbers | BIT_ULL(TS_REG_SP);
+	if (!ts_same(sp, ts_path_sp(path)) || !ts_same(fp, path->regs[TS_REG_FP]) ||
+	    insn->flow >= TS_FLOW_INDIRECT)
+		ts_path_mark(machine, path, path->pc);
 	path->pc += insn->len;
 	if (insn->flow == TS_FLOW_INDIRECT && insn->flags & TS_INSN_DIRECT)
 		path->pc = insn->target;
@@ -318,24 +300,6 @@ void ts_path_call(const struct ts_machine *machine, struct ts_path *path)
 		set_reg(machine, path, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));
 	path->flags = (path->flags | TS_PATH_CALLED) &
 		      ~(TS_PATH_POPPED | TS_PATH_UNWOUND);
-}
-
-/* Whether the link register is as it was, and the path has made no copy of it. */
-bool ts_path_only_has_link(const struct ts_machine *machine, const struct ts_path *path)
-{
-	const struct ts_value link = ts_sum(TS_REG_LR, 0);
-	const struct ts_store *store;
-	unsigned int reg;
-
-	if (machine->abi->isa->call_pushes || path->flags & TS_PATH_LR_ASTRAY)
-		return false;
-	ts_for_each_store(store, machine, path)
-		if (ts_same(store->value, link))
-			return false;
-	for (reg = 0; reg < TS_NR_REGS; reg++)
-		if (ts_same(ts_path_reg(path, reg), link) != (reg == TS_REG_LR))
-			return false;
-	return true;
 }
 
 void ts_path_init(struct ts_path *path, unsigned long pc)

@@ -6,7 +6,7 @@
 #ifndef _TRUESTACK_PATH_H
 #define _TRUESTACK_PATH_H
 
-#include "scan/rule.h"
+#include "isa/rule.h"
 
 #define TS_MAX_STORES		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 160 : 512)
 #define TS_MAX_PATH_STORES	64
@@ -23,7 +23,6 @@ struct ts_store {
  * @abi: the calling convention
  * @start: where the paths began
  * @pushed: the latest word of the stack that has been pushed again, or unknown
- * @kept: the register whose saved value is wanted
  * @searched: stores that the latest instruction has looked through
  * @nr_stores: entries in @stores, of which the first is unused
  * @stores: the stores of all paths
@@ -32,10 +31,19 @@ struct ts_machine {
 	const struct ts_abi *abi;
 	unsigned long start;
 	struct ts_value pushed;
-	u8 kept;
 	u16 searched;
 	u16 nr_stores;
 	struct ts_store stores[TS_MAX_STORES];
+};
+
+#define TS_MAX_MARKS		3
+/* An instruction that starts less than this after a mark needs none of its own. */
+#define TS_MARK_REACH		10
+
+/* The instructions that a rule rests on, as distances from where its scan began. */
+struct ts_marks {
+	s32 offsets[TS_MAX_MARKS];
+	u32 nr;
 };
 
 #define TS_PATH_CALLED		BIT(0)	/* has stepped over a call */
@@ -58,6 +66,7 @@ struct ts_machine {
 #define TS_PATH_SYSCALL		BIT(17)	/* has made a system call */
 #define TS_PATH_COMPUTED	BIT(18)	/* has set the stack pointer through a scratch register */
 #define TS_PATH_UNALIGNED	BIT(19)	/* has moved it by other than the ABI's alignment */
+#define TS_PATH_ASIDE		BIT(20)	/* has just branched forward, as to an error path */
 
 /**
  * struct ts_path - the state at the end of one path
@@ -73,6 +82,7 @@ struct ts_machine {
  * @rank: the queue that it waits in
  * @next: the path behind it there
  * @waypoint: the last that it has passed, or 0
+ * @marks: where it has changed the frame
  * @regs: register values
  */
 struct ts_path {
@@ -88,6 +98,7 @@ struct ts_path {
 	u8 rank;
 	u8 next;
 	u8 waypoint;
+	struct ts_marks marks;
 	struct ts_value regs[TS_NR_REGS];
 };
 
@@ -118,6 +129,6 @@ void ts_path_execute(struct ts_machine *machine, struct ts_path *path,
 struct ts_value ts_path_load(struct ts_machine *machine, const struct ts_path *path,
 			     struct ts_value addr);
 void ts_path_call(const struct ts_machine *machine, struct ts_path *path);
-bool ts_path_only_has_link(const struct ts_machine *machine, const struct ts_path *path);
+void ts_path_mark(const struct ts_machine *machine, struct ts_path *path, unsigned long addr);
 
 #endif /* _TRUESTACK_PATH_H */

@@ -4,21 +4,22 @@
  */
 #include "scan/methods.h"
 
-static bool match_idiom(struct ts_scan *scan, struct ts_rule *rule)
+/* Return: whether the code at @pc is one of the instruction set's idioms, which gives @rule. */
+bool ts_scan_idiom(struct ts_code *code, unsigned long pc, bool interrupted, struct ts_rule *rule)
 {
 	static const struct ts_rule rules[] = {
 		[TS_PLACE_TRAMPOLINE]	= { .kind = TS_RULE_SIGNAL },
 		[TS_PLACE_HELPER]	= { .kind = TS_RULE_HELPER },
-		[TS_PLACE_EH_RETURN]	= { .flags = TS_SAW_EH_RETURN | TS_SAW_EH_NEAR },
+		[TS_PLACE_EH_RETURN]	= { .flags = TS_RULE_UNWINDING },
 		[TS_PLACE_UNSUPPORTED]	= { .kind = TS_RULE_UNSUPPORTED },
 	};
 	const struct ts_idiom *idiom;
 	int which;
 
-	for (idiom = scan->ex.code.isa->idioms; idiom->name; idiom++) {
-		which = idiom->match(&scan->ex.code, scan->pc, scan->interrupted);
+	for (idiom = code->isa->idioms; idiom->name; idiom++) {
+		which = idiom->match(code, pc, interrupted);
 		if (which != TS_NO_MATCH) {
-			ts_trace(idiom->name, scan->pc);
+			ts_trace(idiom->name, pc);
 			*rule = rules[idiom->place];
 			rule->bias = which;
 			return true;
@@ -38,25 +39,6 @@ static bool is_exiting(struct ts_scan *scan)
 	       ts_run_before(&scan->ex, syscall) & (TS_RUN_OUTERMOST | TS_RUN_SWITCHES_STACK);
 }
 
-/*
- * A scan from any instruction that this one began by skipping would go the same
- * way, and so would one from the next. But a call may have set the link register
- * by the time that it is sampled, in its delay slot.
- */
-static void find_covered(struct ts_scan *scan, const struct ts_rule *rule)
-{
-	unsigned long pc = scan->pc, end = round_up(pc + 1, TS_CODE_LINE), next;
-	const struct ts_insn *insn;
-
-	while ((next = ts_explore_pass(&scan->ex, pc, pc + 1)) != pc && next < end) {
-		pc = next;
-		scan->covers |= BIT_ULL(pc % TS_CODE_LINE);
-	}
-	insn = rule->ra.loaded || pc == scan->pc ? NULL : ts_explore_look(&scan->ex, pc);
-	if (insn && insn->flow == TS_FLOW_CALL)
-		scan->covers &= ~BIT_ULL(pc % TS_CODE_LINE);
-}
-
 static void follow(struct ts_scan *scan, struct ts_rule *rule)
 {
 	enum ts_confidence found = ts_scan_forward(scan, rule);
@@ -70,9 +52,9 @@ static void follow(struct ts_scan *scan, struct ts_rule *rule)
 		ts_chain_weigh(scan, found, rule);
 	} else {
 		if (!found)
-			*rule = scan->ahead;
+			*rule = (struct ts_rule){};
 		rule->confidence = found;
-		rule->flags |= scan->ahead.flags;
+		rule->flags |= scan->seen;
 	}
 }
 
@@ -88,17 +70,12 @@ static bool holds_at_waypoints(const struct ts_scan *scan, const struct ts_rule 
 
 static void at_interrupt(struct ts_scan *scan, struct ts_rule *rule)
 {
-	if (!ts_explore_look(&scan->ex, scan->pc)) {
+	if (!ts_explore_look(&scan->ex, scan->pc))
 		rule->kind = TS_RULE_UNREADABLE;
-	} else if (is_exiting(scan)) {
+	else if (is_exiting(scan))
 		rule->kind = TS_RULE_ROOT;
-	} else {
+	else
 		follow(scan, rule);
-		/* Only a path that no scratch register has steered is the same from further on. */
-		if (rule->confidence == TS_SURE && !(rule->flags & TS_RULE_CLONE) &&
-		    scan->ex.watched == scan->ex.code.isa->watched && scan->recall)
-			find_covered(scan, rule);
-	}
 }
 
 /*
@@ -119,8 +96,7 @@ static void at_return(struct ts_scan *scan, struct ts_rule *rule)
 			rule->kind = TS_RULE_ROOT;
 			break;
 		}
-		scan->call_len = scan->ex.other.len;
-		scan->before_data = scan->ex.other.flags & TS_INSN_BEFORE_DATA;
+		scan->call = scan->ex.other;
 		follow(scan, rule);
 		break;
 	case TS_SITE_PADDING:
@@ -135,67 +111,38 @@ static void at_return(struct ts_scan *scan, struct ts_rule *rule)
 	}
 }
 
-static void answer(struct ts_scan *scan, const struct ts_question *question,
-		   struct ts_rule *rule)
-{
-	enum ts_confidence found;
-
-	if (question->method == TS_FORWARD) {
-		if (!match_idiom(scan, rule))
-			(scan->interrupted ? at_interrupt : at_return)(scan, rule);
-		return;
-	}
-	if (question->method == TS_DISPATCH) {
-		found = ts_scan_dispatch(scan, rule);
-	} else {
-		scan->ahead = *question->ahead;
-		found = question->method == TS_BACKWARD ?
-				ts_scan_backward(scan, rule) :
-				ts_scan_proof(scan, question->entry, rule);
-	}
-	if (!found) {
-		*rule = (struct ts_rule){};
-		if (ts_explore_spent(&scan->ex) || (question->method == TS_PROOF && scan->in_stub))
-			rule->flags = TS_SAW_NO_END;
-		else if (question->method == TS_PROOF && scan->returns && !scan->open &&
-			 !scan->ex.code.faults)
-			rule->flags = TS_SAW_ALL;
-	}
-	rule->confidence = found;
-}
-
 /**
- * ts_scan() - answer a question
+ * ts_scan() - find the rule for an address
  * @scan: the space for it
- * @question: the question
- * @budget: what it may spend, besides %TS_RESERVE. With none at all,
- *	%TS_FORWARD still tells what kind of code is at the pc.
+ * @pc: the address
+ * @interrupted: @pc is about to run; otherwise it is a return address
+ * @budget: what it may spend, besides %TS_RESERVE. With none at all, it still
+ *	tells what kind of code is at @pc.
  * @rule: the answer
  *
  * Return: what it has spent.
  */
-int ts_scan(struct ts_scan *scan, const struct ts_question *question, int budget,
+int ts_scan(struct ts_scan *scan, unsigned long pc, bool interrupted, int budget,
 	    struct ts_rule *rule)
 {
 	struct ts_code *code = &scan->ex.code;
 
-	budget = min(budget, TS_SCAN_BUDGET);
 	ts_code_reset(code, budget);
-	scan->pc = question->pc;
-	scan->interrupted = question->interrupted;
-	scan->ex.machine.kept = question->kept;
-	scan->covers = BIT_ULL(question->pc % TS_CODE_LINE);
+	scan->pc = pc;
+	scan->interrupted = interrupted;
 	scan->trail = 0;
-	scan->follows_slots = false;
+	scan->marks.nr = 0;
 	scan->ex.floor = 0;
 	*rule = (struct ts_rule){};
 
-	answer(scan, question, rule);
-	if (scan->trail && (question->kept != TS_REG_FP || !holds_at_waypoints(scan, rule)))
+	if (!ts_scan_idiom(code, pc, interrupted, rule))
+		(interrupted ? at_interrupt : at_return)(scan, rule);
+	if (scan->trail && !holds_at_waypoints(scan, rule))
 		scan->trail = 0;
-	if (code->budget <= 0 && budget < TS_SCAN_BUDGET && rule->confidence != TS_SURE &&
+	if (rule->confidence != TS_SURE &&
 	    (rule->kind <= TS_RULE_FRAME || rule->kind == TS_RULE_NO_CALL))
-		rule->flags = (rule->flags & ~TS_SAW_ANY) | TS_SAW_TOO_LITTLE;
+		rule->flags |= (code->budget <= 0 ? TS_SAW_TOO_LITTLE : 0) |
+			       (code->faults ? TS_SAW_ABSENT : 0);
 	return budget - code->budget;
 }
 

@@ -32,17 +32,6 @@ enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra)
 	return site;
 }
 
-static bool raises_sp(const struct ts_insn *insn)
-{
-	const struct ts_op *op;
-
-	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++)
-		if (op->reg == TS_REG_SP && op->kind != TS_OP_STORE &&
-		    op->kind != TS_OP_SUB_REG && (op->base != TS_REG_SP || op->imm >= 0))
-			return true;
-	return false;
-}
-
 /* "mov %rbp, %rsp", or "ldp x29, x30, [sp], #16" */
 static bool leaves_record(const struct ts_isa *isa, const struct ts_insn *insn)
 {
@@ -66,7 +55,7 @@ static unsigned int features(const struct ts_isa *isa, const struct ts_insn *ins
 		found |= TS_RUN_SWITCHES_STACK;
 	if (insn->flags & TS_INSN_PUSH)
 		found |= TS_RUN_ENDS_IN_PUSH;
-	if (raises_sp(insn))
+	if (ts_insn_raises_sp(insn))
 		found |= TS_RUN_RAISES_SP | (leaves_record(isa, insn) ? TS_RUN_LEAVES_RECORD : 0);
 	return found;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The fast loop, which handles nearly every frame of a user chain: one with a
- * plain rule in the store, which leads to another address there. It stops before
- * anything else, and leaves that frame to be weighed.
+ * The fast loops, which handle nearly every frame of a user chain: one with a
+ * plain rule in its table or in the cache, and past the cap one with a frame record.
+ * They stop at anything else, and the walker proper checks where they have got to.
  *
  * Every frame is checked against the stack's region. Every address is also
  * masked, so that not even speculation leaves user space.
@@ -14,186 +14,214 @@ do {									\
 	if (narrow) {							\
 		u32 __word;						\
 									\
-		ts_peek(walk, __word, (at) & peek_mask, fault);		\
+		ts_peek(walk, __word, (at) & mask, fault);		\
 		var = __word;						\
 	} else {							\
-		ts_peek(walk, var, (at) & peek_mask, fault);		\
+		ts_peek(walk, var, (at) & mask, fault);			\
 	}								\
 } while (0)
 
-/*
- * Where the code gives no sure rule, or after a callee that may not return, only
- * a rule that this process's stack has confirmed will do.
- */
-static __always_inline u64 settle(const struct ts_walk *walk, u64 key, u64 plain, bool doubted)
+/* Where a loop gets its rules. */
+enum source { FROM_TABLE, FROM_CACHE, FROM_RECORDS };
+
+static const struct ts_plain no_rule;
+
+static __always_inline const struct ts_plain *in_table(const struct ts_table *table,
+						       unsigned long offset)
 {
-	if (plain == TS_PLAIN_ROOT || !(doubted || plain & TS_PLAIN_ELSEWHERE))
-		return plain;
-	return ts_find_plain(walk->rules, ts_verdict_key(walk, key), &plain) ? plain :
-									       TS_PLAIN_ELSEWHERE;
+	const struct ts_part *part = ts_part_at(table, offset);
+
+	return likely(part) ? &part->plains[ts_part_find(part, offset)] : &no_rule;
+}
+
+/* As ts_cache_find(), but for the plain rule alone. The caller has begun to peek. */
+static __always_inline u64 in_cache(struct ts_walk *walk, const struct ts_region *region,
+				    unsigned long pc, enum ts_subject subject)
+{
+	const u64 key = ts_cache_key(walk, pc, subject);
+	const struct ts_cache_entry *entry = ts_cache_entry(walk, key);
+	unsigned long at = pc - 1, mask = walk->peek_mask;
+	unsigned int mark = 0, nr, i;
+	u64 plain, digest, code;
+
+	if (!entry)
+		return 0;
+	plain = READ_ONCE(entry->plain.word);
+	nr = min_t(u32, READ_ONCE(entry->marks.nr), TS_MAX_MARKS);
+	digest = ts_digest(walk->process + key, plain);
+	do {
+		at = ts_checked_at(region, at);
+#pragma GCC unroll 4
+		for (i = 0; at && i < TS_CHECKED_BYTES; i += sizeof(code)) {
+			ts_peek(walk, code, (at + i) & mask, fault);
+			digest = ts_digest(digest, code);
+		}
+		if (mark == nr)
+			return digest == READ_ONCE(entry->digest) ? plain : 0;
+		at = pc + READ_ONCE(entry->marks.offsets[mark++]);
+	} while (true);
+fault:
+	walk->slow = true;
+	return 0;
 }
 
 /*
- * Walk from a frame whose word is @rule, while the store has the callers under
- * @seal. An address outside that seal's region makes a key that nobody has kept.
+ * Emit and leave frames while they are in @region and have plain rules.
  *
- * Return: the return address that was not found, or 0.
+ * Return: the flags of the rule at which it has stopped.
  */
-static __always_inline unsigned long walk_in(struct ts_walk *walk, u64 seal, u64 *rule,
-					     const bool narrow, const bool chained)
+static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct ts_region *region,
+					    const enum source source, const bool narrow)
 {
-	const unsigned long peek_mask = walk->peek_mask, pc_mask = walk->pc_mask;
-	const unsigned long last_cfa = walk->last_cfa, call_mask = walk->call_mask;
-	const unsigned long misaligned = narrow ? 3 : 7;
-	const struct ts_rules *rules = walk->rules;
+	const unsigned long start = region->start, size = region->size, bias = region->bias;
+	const unsigned long mask = walk->peek_mask, word = narrow ? 4 : 8;
+	const unsigned long mode_bits = narrow ? walk->abi->isa->mode_bits : 0;
+	const unsigned long last_cfa = walk->stack_start + walk->stack_size - walk->abi->link_slot -
+				       word;
+	const struct ts_table *table = region->table;
 	struct ts_frame *frame = &walk->frame;
-	unsigned long pc = frame->pc, sp = frame->sp, fp = frame->fp;
-	unsigned long cfa, ra, saved, missing = 0;
-	u64 *out = walk->out, *end, *doubted = NULL, plain = *rule, next;
+	unsigned long pc = frame->pc, sp = frame->sp, fp = frame->fp, base, cfa, saved;
+	unsigned long addr = (pc & ~mode_bits) - !frame->interrupted;
+	u64 *out = walk->out, *const end = walk->out_end;
+	struct ts_plain found = { .flags = TS_PLAIN | TS_PLAIN_CALLER | TS_PLAIN_ON_FP |
+					   TS_PLAIN_FP_SAVED | TS_PLAIN_INEXACT,
+				  .cfa = 2 * word, .ra = word };
+	const struct ts_plain *plain = &found;
+	bool inexact = frame->inexact;
+	unsigned int flags;
 
 	if (!ts_peek_begin(walk))
 		return 0;
-again:
-	end = plain & TS_PLAIN_NO_RETURN ? out + 1 : walk->out_end;
+	if (source == FROM_TABLE)
+		plain = in_table(table, addr + bias);
+	else if (source == FROM_CACHE)
+		found.word = in_cache(walk, region, pc, frame->interrupted);
+	flags = plain->flags;
+	if (!(flags & (frame->interrupted ? TS_PLAIN : TS_PLAIN_CALLER)) ||
+	    (source == FROM_TABLE && inexact && !(flags & TS_PLAIN_ON_FP)))
+		goto stop;
 	do {
-		cfa = sp;
-		if (plain & TS_PLAIN_ON_FP) {
-			if (unlikely(fp < sp || fp > last_cfa || fp & misaligned))
-				goto stop;
-			cfa = fp;
-		}
-		if (chained && plain & TS_PLAIN_LOADED) {
-			peek_word(cfa, sp);
-			if (unlikely(cfa <= sp || cfa & misaligned ||
-				     (plain & TS_PLAIN_FP_SAVED && cfa - sp < -ts_plain_fp(plain))))
-				goto stop;
-		}
-		cfa += ts_plain_cfa(plain);
-		if (unlikely(cfa > last_cfa))
-			goto stop;
-		peek_word(ra, cfa + ts_plain_ra(plain));
-		ra &= pc_mask;
-		if (unlikely(!ts_find_plain(rules, seal + ra, &next))) {
-			missing = ra;
-			goto stop;
-		}
-		if (plain & TS_PLAIN_FP_SAVED) {
-			peek_word(saved, cfa + ts_plain_fp(plain));
-			fp = saved;
-		} else if (chained && plain & TS_PLAIN_FP_LOST) {
-			fp = 0;
-		}
-		*out++ = (pc & call_mask) - 1;
-		pc = ra;
-		sp = cfa;
-		if (unlikely(next & TS_PLAIN_ELSEWHERE || out == end))
+		if (narrow && flags & TS_PLAIN_OTHER_MODE && !(pc & mode_bits))
 			break;
-		plain = next;
-	} while (true);
+		base = sp;
+		if (flags & TS_PLAIN_ON_FP) {
+			if (unlikely(fp < sp || fp > last_cfa || fp & (word - 1)))
+				break;
+			base = fp;
+		} else if (source != FROM_TABLE && inexact) {
+			break;
+		}
+		cfa = base + plain->cfa;
+		if (unlikely(cfa > last_cfa))
+			break;
+		peek_word(saved, base + plain->ra);
+		if (flags & TS_PLAIN_FP_SAVED)
+			peek_word(base, base + plain->fp);
+		else
+			base = fp;
+		fp = base;
+		sp = cfa;
+		pc = saved & mask;
+		inexact = source != FROM_TABLE && flags & TS_PLAIN_INEXACT;
+		*out++ = addr;
 
-	if (plain & TS_PLAIN_NO_RETURN)
-		doubted = out;
-	plain = settle(walk, seal + pc, next, doubted == out);
-	if (!(plain & TS_PLAIN_ELSEWHERE) && out != walk->out_end)
-		goto again;
+		addr = (pc & ~mode_bits) - 1;
+		flags = 0;
+		if (unlikely(addr - start >= size || out == end))
+			break;
+		if (source == FROM_TABLE)
+			plain = in_table(table, addr + bias);
+		else if (source == FROM_CACHE)
+			found.word = in_cache(walk, region, pc, TS_OF_RETURN);
+		else if (ts_cache_entry(walk, ts_cache_key(walk, pc, TS_OF_RETURN)))
+			break;
+		flags = plain->flags;
+	} while (likely(flags & TS_PLAIN_CALLER));
 	goto stop;
 fault:
-	walk->faulted = true;
+	walk->slow = true;
 stop:
 	ts_peek_end(walk);
-	if (out != walk->out) {
-		if (frame->interrupted)
-			*walk->out = ts_sample_address(walk->abi, frame->pc);
-		*frame = (struct ts_frame){
-			.pc = pc, .sp = sp, .fp = fp, .doubted = doubted == out
-		};
-		walk->out = out;
-		*rule = plain;
-	}
-	return missing;
+	if (out == walk->out)
+		return flags;
+	if (mode_bits && frame->interrupted)
+		*walk->out = ts_sample_address(walk->abi, frame->pc);
+	if (source == FROM_RECORDS)
+		walk->nr_records += out - walk->out;
+	*frame = (struct ts_frame){
+		.pc = pc, .sp = sp, .fp = fp, .inexact = inexact, .linked = inexact, .hurried = true
+	};
+	walk->out = out;
+	return flags;
 }
 
 /* Each shape has a loop of its own, in a function with registers to spare. */
-static noinline unsigned long walk_wide(struct ts_walk *walk, u64 seal, u64 *rule)
-{
-	return walk_in(walk, seal, rule, false, false);
+#define SHAPE(name, source, narrow)							\
+static noinline unsigned int name(struct ts_walk *walk, const struct ts_region *region)	\
+{											\
+	return walk_in(walk, region, source, narrow);					\
 }
 
-static noinline unsigned long walk_narrow(struct ts_walk *walk, u64 seal, u64 *rule)
+SHAPE(by_table_narrow, FROM_TABLE, true)
+SHAPE(by_cache_narrow, FROM_CACHE, true)
+SHAPE(by_records_narrow, FROM_RECORDS, true)
+SHAPE(by_table, FROM_TABLE, sizeof(long) == 4)
+SHAPE(by_cache, FROM_CACHE, sizeof(long) == 4)
+SHAPE(by_records, FROM_RECORDS, sizeof(long) == 4)
+
+/* With no scans left, code that has no rule and has been come to by a record gets its own. */
+static bool needs_records(const struct ts_walk *walk)
 {
-	return walk_in(walk, seal, rule, true, false);
+	enum ts_record kind = walk->abi->isa->record;
+
+	return ts_is_starved(walk) && walk->frame.linked &&
+	       (kind == TS_RECORD_AT_TOP || kind == TS_RECORD_ANYWHERE);
 }
 
-static noinline unsigned long walk_chained(struct ts_walk *walk, u64 seal, u64 *rule)
+static unsigned int walk_region(struct ts_walk *walk, const struct ts_region *region)
 {
-	return walk->abi->word == 4 ? walk_in(walk, seal, rule, true, true) :
-				      walk_in(walk, seal, rule, sizeof(long) == 4, true);
+	const bool narrow = walk->abi->word == 4;
+	const u64 *out = walk->out;
+	unsigned int flags;
+
+	if (likely(region->table && !(region->flags & TS_REGION_PATCHED) &&
+		   region->table->abi == walk->abi))
+		return narrow ? by_table_narrow(walk, region) : by_table(walk, region);
+	if (!(region->flags & TS_REGION_CODE))
+		return 0;
+	flags = narrow ? by_cache_narrow(walk, region) : by_cache(walk, region);
+	if (flags || out != walk->out || walk->slow || !needs_records(walk))
+		return flags;
+	if (narrow)
+		by_records_narrow(walk, region);
+	else
+		by_records(walk, region);
+	walk->guessed |= out != walk->out;
+	return 0;
 }
 
-static unsigned long walk_under(struct ts_walk *walk, u64 seal, u64 *rule)
-{
-	if (ts_has_back_chain(walk->abi->isa))
-		return walk_chained(walk, seal, rule);
-	if (sizeof(long) == 8 && walk->abi->word == 8)
-		return walk_wide(walk, seal, rule);
-	return walk_narrow(walk, seal, rule);
-}
-
-static u64 find_word(struct ts_walk *walk, u64 seal)
+/*
+ * Emit and leave as many frames as the fast loops can.
+ *
+ * Return: %TS_END_ROOT if that is all of them, or else %TS_END_NONE.
+ */
+enum ts_end ts_walk_fast(struct ts_walk *walk)
 {
 	const struct ts_frame *frame = &walk->frame;
-	u64 plain;
-
-	if (frame->interrupted)
-		return frame->calling ? TS_PLAIN_ELSEWHERE : ts_recall_first(walk, seal);
-	if (!ts_find_plain(walk->rules, seal + frame->pc, &plain))
-		return TS_PLAIN_ELSEWHERE;
-	return settle(walk, seal + frame->pc, plain, frame->doubted);
-}
-
-static bool find_bounds(struct ts_walk *walk)
-{
-	const struct ts_abi *abi = walk->abi;
-	unsigned long sp = walk->frame.sp;
+	unsigned int flags = 0;
+	const u64 *out = NULL;
 
 	/* A stack on a tagged heap lies beyond the mask. */
-	if (!ts_enter_stack(walk, sp) || sp > walk->peek_mask || sp == walk->stack_start ||
-	    !IS_ALIGNED(sp, abi->word))
-		return false;
-	walk->last_cfa = walk->stack_start + walk->stack_size - abi->link_slot - abi->word;
-	walk->call_mask = ~(unsigned long)abi->isa->mode_bits;
-	return true;
-}
-
-/* Emit and leave as many frames as need no weighing. Return: whether that is all. */
-bool ts_walk_plain(struct ts_walk *walk)
-{
-	const struct ts_frame *frame = &walk->frame;
-	const u64 *retried = NULL;
-	unsigned long missing;
-	u64 seal, other, plain;
-
-	if (frame->inexact || walk->faulted || walk->extra != TS_REG_FP ||
-	    walk->out == walk->out_end)
-		return false;
-	seal = ts_region(walk, frame->pc)->seal;
-	plain = seal ? find_word(walk, seal) : TS_PLAIN_ELSEWHERE;
-	if (!(plain & TS_PLAIN_ELSEWHERE) && !find_bounds(walk))
-		return false;
-
-	while (!(plain & TS_PLAIN_ELSEWHERE) && seal) {
-		missing = walk_under(walk, seal, &plain);
-		/* Another thread may be changing the stack. */
-		if (!ts_may_be_code(walk, missing) || walk->out == retried)
-			break;
-		retried = walk->out;
-		other = ts_region(walk, missing)->seal;
-		if (other == seal)
-			ts_ask_return(walk, missing);
-		seal = other;
+	if (frame->calling || !ts_enter_stack(walk, frame->sp) || frame->sp > walk->peek_mask ||
+	    !IS_ALIGNED(frame->sp, walk->abi->word))
+		return TS_END_NONE;
+	while (!flags && !walk->slow && out != walk->out && walk->out != walk->out_end) {
+		out = walk->out;
+		flags = walk_region(walk, ts_region(walk, frame->pc - !frame->interrupted));
 	}
-	if (plain != TS_PLAIN_ROOT || walk->out == walk->out_end)
-		return false;
-	*walk->out++ = ts_call_address(walk->abi, frame->pc);
-	return true;
+	if (!(flags & TS_PLAIN_ROOT))
+		return TS_END_NONE;
+	*walk->out++ = frame->interrupted ? ts_sample_address(walk->abi, frame->pc) :
+					    ts_call_address(walk->abi, frame->pc);
+	return TS_END_ROOT;
 }

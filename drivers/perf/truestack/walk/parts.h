@@ -7,23 +7,32 @@
 
 #include "walk/walk.h"
 
-/* How close to the first stack pointer the outermost frame lies. */
-#define TS_ROOT_REACH	64
-
-/* Units of the budget for looking up a region, or an answer. */
-#define TS_COST_REGION	16
-#define TS_COST_ASK	8
+/* Units of the budget for looking up a region, and for checking an entry of the cache. */
+#define TS_COST_REGION	2
+#define TS_COST_CHECK	3
 
 /* space.c */
-const struct ts_region *ts_region(struct ts_walk *walk, unsigned long addr);
+const struct ts_region *ts_find_region(struct ts_walk *walk, unsigned long addr);
 bool ts_enter_stack(struct ts_walk *walk, unsigned long addr);
 bool ts_read_slot(struct ts_walk *walk, unsigned long addr, unsigned int size,
 		  unsigned long *word);
-unsigned long ts_read_pointer(struct ts_walk *walk, unsigned long addr);
+struct ts_code *ts_walk_code(struct ts_walk *walk);
 
 static __always_inline bool ts_region_holds(const struct ts_region *region, unsigned long addr)
 {
 	return addr - region->start < region->size;
+}
+
+/* Return: the region that holds @addr, valid until the next call. */
+static __always_inline const struct ts_region *ts_region(struct ts_walk *walk, unsigned long addr)
+{
+	const struct ts_region *region = walk->regions;
+	unsigned int left;
+
+	for (left = min_t(unsigned int, walk->nr_regions, TS_NR_REGIONS); left; left--, region++)
+		if (ts_region_holds(region, addr))
+			return region;
+	return ts_find_region(walk, addr);
 }
 
 /* Nothing else may enter a user chain: it could pass for the kernel's, or for a marker. */
@@ -43,50 +52,89 @@ static inline bool ts_is_generated(struct ts_walk *walk, unsigned long pc)
 	return ts_region(walk, pc)->flags & TS_REGION_GENERATED;
 }
 
-/* ask.c */
-void ts_ask(struct ts_walk *walk, const struct ts_question *question, struct ts_rule *rule);
-const struct ts_rule *ts_ask_return(struct ts_walk *walk, unsigned long ra);
-void ts_ask_frame(struct ts_walk *walk, enum ts_method method, unsigned long entry,
-		  struct ts_rule *rule);
-u64 ts_recall_first(struct ts_walk *walk, u64 seal);
-const struct ts_insn *ts_ask_call(struct ts_walk *walk, unsigned long ra);
-void ts_keep_verdict(struct ts_walk *walk, const struct ts_witness *witness);
-
-/* Whether scans can no longer tell what they otherwise would. */
+/* Whether the walk can make no more scans. */
 static inline bool ts_is_starved(const struct ts_walk *walk)
 {
 	return walk->capped || walk->budget <= 0;
 }
 
-/* The key of what this process has learned about a sealed return address, given its own. */
-static __always_inline u64 ts_verdict_key(const struct ts_walk *walk, u64 key)
+/* cache.c */
+enum ts_subject { TS_OF_RETURN, TS_OF_INTERRUPTED, TS_OF_DISPATCHER };
+
+bool ts_cache_find(struct ts_walk *walk, unsigned long pc, enum ts_subject subject);
+void ts_cache_keep(struct ts_walk *walk, unsigned long pc, enum ts_subject subject,
+		   const struct ts_rule *rule, long from_scan);
+void ts_cache_doubt(struct ts_walk *walk, unsigned long pc, enum ts_subject subject);
+
+/* An entry's digest covers this much code at its address, and at each mark. */
+#define TS_CHECKED_BYTES	24
+#define TS_HASH_FACTOR		0x9e3779b97f4a7c15ULL
+
+static __always_inline u64 ts_cache_key(const struct ts_walk *walk, unsigned long pc,
+					enum ts_subject subject)
 {
-	return key ^ walk->process;
+	return (((u64)pc << 2 | subject) ^ walk->process) * TS_HASH_FACTOR;
 }
+
+/* Return: the entry that has @key, which anyone may be rewriting, or NULL. */
+static __always_inline struct ts_cache_entry *ts_cache_entry(const struct ts_walk *walk, u64 key)
+{
+	struct ts_cache_entry *set = walk->cache->sets[key >> (64 - TS_CACHE_BITS)];
+
+	BUILD_BUG_ON(TS_CACHE_WAYS != 2);
+	if (READ_ONCE(set[0].key) == key)
+		return &set[0];
+	return READ_ONCE(set[1].key) == key ? &set[1] : NULL;
+}
+
+static __always_inline u64 ts_digest(u64 digest, u64 word)
+{
+	return rol64((digest ^ word) * TS_HASH_FACTOR, 29);
+}
+
+/* Return: where the code that is checked for @addr starts, if that is within @region, or else 0. */
+static __always_inline unsigned long ts_checked_at(const struct ts_region *region,
+						   unsigned long addr)
+{
+	unsigned long offset = round_down(addr, 8) - region->start;
+
+	if (offset >= region->size)
+		return 0;
+	return region->start + min(offset, region->size - TS_CHECKED_BYTES);
+}
+
+/* ask.c */
+void ts_ask(struct ts_walk *walk, unsigned long pc, bool interrupted, struct ts_answer *answer);
+const struct ts_answer *ts_ask_return(struct ts_walk *walk, unsigned long ra);
+const struct ts_rule *ts_ask_table(struct ts_walk *walk, unsigned long pc, bool interrupted);
+const struct ts_insn *ts_ask_call(struct ts_walk *walk, unsigned long ra);
+const struct ts_rule *ts_ask_dispatcher(struct ts_walk *walk, unsigned long entry);
 
 /* frame.c */
 bool ts_frame_reg(const struct ts_walk *walk, unsigned int reg, unsigned long *value);
-unsigned long ts_frame_value(struct ts_walk *walk, struct ts_value value, unsigned long cfa);
 enum ts_end ts_frame_caller(struct ts_walk *walk, const struct ts_rule *rule,
 			    struct ts_frame *caller);
 void ts_frame_accept(struct ts_walk *walk, struct ts_frame *caller);
-enum ts_end ts_follow(struct ts_walk *walk, struct ts_witness *witness);
+enum ts_end ts_check_return(struct ts_walk *walk, const struct ts_frame *caller, bool strict);
+enum ts_end ts_follow(struct ts_walk *walk, const struct ts_rule *rule, bool strict);
 
 /* record.c */
 bool ts_record_is_last(struct ts_walk *walk, const struct ts_frame *frame);
 bool ts_record_goes_on(struct ts_walk *walk, const struct ts_frame *frame);
 bool ts_record_contradicts(struct ts_walk *walk, const struct ts_frame *caller);
-bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness);
+bool ts_record_witness(struct ts_walk *walk);
+bool ts_switch_stack(struct ts_walk *walk, const struct ts_frame *caller);
 unsigned long ts_record_saved_sp(struct ts_walk *walk, const struct ts_frame *caller);
 
 /* search.c */
-enum ts_support ts_confirm(struct ts_walk *walk, struct ts_witness *witness);
-bool ts_search_callers(struct ts_walk *walk, struct ts_witness *witness);
-bool ts_search_dispatcher(struct ts_walk *walk, struct ts_witness *witness);
-bool ts_search_entry(struct ts_walk *walk, struct ts_witness *witness);
+bool ts_call_leads_to(struct ts_walk *walk, unsigned long ra, unsigned long pc);
+bool ts_search_stack(struct ts_walk *walk);
 
-/* weigh.c */
-enum ts_end ts_weigh(struct ts_walk *walk, struct ts_witness **chosen);
+/* unwinder.c */
+bool ts_leave_unwinder(struct ts_walk *walk, struct ts_frame *caller);
+
+/* step.c */
+enum ts_end ts_find_caller(struct ts_walk *walk);
 
 /* signal.c */
 bool ts_in_vdso_trampoline(const struct ts_walk *walk, unsigned long pc, bool interrupted,
@@ -94,6 +142,6 @@ bool ts_in_vdso_trampoline(const struct ts_walk *walk, unsigned long pc, bool in
 bool ts_load_sigframe(struct ts_walk *walk, unsigned int kind);
 
 /* fast.c */
-bool ts_walk_plain(struct ts_walk *walk);
+enum ts_end ts_walk_fast(struct ts_walk *walk);
 
 #endif /* _TRUESTACK_PARTS_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The second witness: the frame record or back chain, which is all that the
+ * The witness after the rule: the frame record or back chain, which is all that the
  * stock walk has.
  *
  * Code without frame pointers uses that register like any other, and it often
@@ -40,14 +40,14 @@ static bool read_pair(struct ts_walk *walk, const struct ts_frame *frame, struct
 /* Only the arguments of a variadic function come between this record and its caller. */
 static bool read_triple(struct ts_walk *walk, const struct ts_frame *frame, struct ts_frame *caller)
 {
+	unsigned long link = frame->interrupted ? walk->regs[walk->abi->extras[0]] : frame->extra[0];
 	unsigned int word = walk->abi->word;
 
 	*caller = (struct ts_frame){ .linked = true };
-	return frame->fp >= TS_LOWEST_CODE &&
-	       ts_read_word(walk, frame->fp - 2 * word, &caller->sp) &&
-	       caller->sp - frame->fp - 1 < MOST_SPILLED &&
-	       ts_read_word(walk, frame->fp - 3 * word, &caller->fp) &&
-	       ts_read_word(walk, frame->fp - word, &caller->pc);
+	return link >= TS_LOWEST_CODE && ts_read_word(walk, link - 2 * word, &caller->sp) &&
+	       caller->sp - link - 1 < MOST_SPILLED &&
+	       ts_read_word(walk, link - 3 * word, &caller->extra[0]) &&
+	       ts_read_word(walk, link - word, &caller->pc);
 }
 
 /* Return: whether @frame has what looks like a record, which leads to code at @caller. */
@@ -71,6 +71,8 @@ bool ts_record_is_last(struct ts_walk *walk, const struct ts_frame *frame)
 
 	if (ts_has_back_chain(walk->abi->isa))
 		return ts_read_word(walk, frame->sp, &chain) && !chain;
+	if (walk->abi->isa->record == TS_RECORD_BELOW)
+		return frame->linked && !frame->extra[0];
 	return ts_has_records(walk->abi->isa) && !frame->fp;
 }
 
@@ -99,10 +101,27 @@ static bool is_on_this_stack(const struct ts_walk *walk, const struct ts_frame *
 	return caller->sp - walk->frame.sp - 1 < STACK_REACH;
 }
 
+/* The walk may move to a few other stacks, but not back into what it has passed on this one. */
+static bool may_switch(const struct ts_walk *walk, const struct ts_frame *caller)
+{
+	return walk->nr_switches < MAX_SWITCHES &&
+	       caller->sp - walk->stack_low > walk->frame.sp - walk->stack_low;
+}
+
+/* Return: whether the walk goes on to the other stack that @caller is on. */
+bool ts_switch_stack(struct ts_walk *walk, const struct ts_frame *caller)
+{
+	if (!may_switch(walk, caller))
+		return false;
+	walk->nr_switches++;
+	walk->stack_low = caller->sp;
+	return true;
+}
+
 /* A function that moves to another stack has a link of the back chain on each. */
 static bool read_own_record(struct ts_walk *walk, struct ts_frame *caller)
 {
-	const struct ts_rule *ahead = &walk->ahead.rule;
+	const struct ts_rule *ahead = &walk->here.rule;
 	struct ts_frame first;
 
 	if (ts_has_back_chain(walk->abi->isa) && ahead->confidence == TS_SURE && ahead->bias > 0)
@@ -114,18 +133,16 @@ static bool read_own_record(struct ts_walk *walk, struct ts_frame *caller)
 /* Return: whether the current frame's record, which gives @caller, is to be believed. */
 static bool is_credible(struct ts_walk *walk, bool evidence, struct ts_frame *caller)
 {
-	const struct ts_frame *frame = &walk->frame;
 	int needed = evidence ? WITH_EVIDENCE : WITHOUT_EVIDENCE;
 
 	if (!read_own_record(walk, caller))
 		return false;
 	if (!is_on_this_stack(walk, caller)) {
-		if (walk->nr_switches == MAX_SWITCHES ||
-		    caller->sp - walk->stack_low <= frame->sp - walk->stack_low)
+		if (!may_switch(walk, caller))
 			return false;
 		needed = ON_ANOTHER_STACK;
 	}
-	if (ts_ask_return(walk, caller->pc)->kind == TS_RULE_NO_CALL)
+	if (ts_ask_return(walk, caller->pc)->rule.kind == TS_RULE_NO_CALL)
 		needed = max_t(int, needed, WITHOUT_EVIDENCE);
 	return has_records(walk, caller, needed - 1);
 }
@@ -139,7 +156,7 @@ noinline_for_stack bool ts_record_contradicts(struct ts_walk *walk, const struct
 	const struct ts_frame *frame = &walk->frame;
 	struct ts_frame by_record;
 
-	if (!ts_has_records(walk->abi->isa) ||
+	if (!ts_has_records(walk->abi->isa) || walk->abi->isa->record == TS_RECORD_BELOW ||
 	    (caller->fp == frame->fp && frame->fp - frame->sp >= caller->sp - frame->sp) ||
 	    !read_record(walk, frame, &by_record) ||
 	    (by_record.pc == caller->pc && by_record.fp == caller->fp))
@@ -157,33 +174,28 @@ static bool has_unwritten_slot(struct ts_walk *walk, struct ts_frame *caller)
 	return ts_is_code(walk, caller->pc) && has_records(walk, caller, 1);
 }
 
-/* Return: whether the record gives @witness a caller, or shows that there is none. */
-bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
+/* Return: whether the current frame's record gives @walk->caller. */
+bool ts_record_witness(struct ts_walk *walk)
 {
-	const struct ts_rule *ahead = &walk->ahead.rule;
+	const struct ts_rule *rule = &walk->here.rule;
 	const struct ts_frame *frame = &walk->frame;
-	struct ts_frame *caller = &witness->caller;
-	bool unseen = ahead->kind == TS_RULE_UNREADABLE || ahead->flags & TS_SAW_ABSENT ||
-		      ts_is_starved(walk) || ts_is_generated(walk, frame->pc);
+	struct ts_frame *caller = &walk->caller;
+	bool unseen = rule->kind == TS_RULE_UNREADABLE ||
+		      rule->flags & (TS_SAW_ABSENT | TS_SAW_TOO_LITTLE) ||
+		      ts_is_generated(walk, frame->pc);
 
-	witness->rule = (struct ts_rule){};
 	if (!ts_has_back_chain(walk->abi->isa)) {
 		if (!is_credible(walk, unseen || frame->linked, caller))
 			return false;
-	} else if (!frame->interrupted && ts_record_is_last(walk, frame)) {
-		witness->rule.kind = TS_RULE_ROOT;
-		return true;
-	} else if (ahead->kind == TS_RULE_NO_CALL && !unseen) {
+	} else if (rule->kind == TS_RULE_NO_CALL && !unseen) {
 		/* As makecontext() leaves it: the chain leads to where the context was made. */
 		return false;
 	} else if (!is_credible(walk, true, caller) &&
 		   !(unseen && has_unwritten_slot(walk, caller))) {
 		return false;
 	}
-	if (!is_on_this_stack(walk, caller)) {
-		walk->nr_switches++;
-		walk->stack_low = caller->sp;
-	}
+	if (!is_on_this_stack(walk, caller))
+		ts_switch_stack(walk, caller);
 	walk->nr_records++;
 	return true;
 }
@@ -197,15 +209,14 @@ bool ts_record_witness(struct ts_walk *walk, struct ts_witness *witness)
  *	pop	%r13
  *	mov	%rbx, %rsp
  *
- * Return: that word of the current frame if it could be such a thing, or 0.
+ * Return: that word of the frame below @caller if it could be such a thing, or 0.
  */
 unsigned long ts_record_saved_sp(struct ts_walk *walk, const struct ts_frame *caller)
 {
 	unsigned int word = walk->abi->word;
 	unsigned long sp;
 
-	if (!ts_is_generated(walk, walk->frame.pc) ||
-	    !ts_read_word(walk, caller->sp - 3 * word, &sp))
+	if (!ts_read_word(walk, caller->sp - 3 * word, &sp))
 		return 0;
 	return sp - caller->sp < MOST_ADDED && IS_ALIGNED(sp, word) ? sp : 0;
 }

@@ -1,236 +1,148 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The third witness: a call on the stack that provably leads here.
+ * The last witness, for code that has no rule and keeps no record: a look up the stack.
  *
- * Stacks are full of old return addresses, so following a call proves little.
- * A word counts only if the function that its call enters reaches the pc with
- * that very word as its return address.
+ * Stacks are full of old return addresses, so following a call proves little. A word
+ * counts only if its call can have led to such code, and its own callers fit it.
  */
 #include "walk/parts.h"
 
-#define SEARCH_WORDS	160
-#define SEARCH_LIMIT	(TS_WALK_BUDGET / 2)
-/* The bytes of arguments that a call may push, with %TS_RULE_AFAR. */
-#define MOST_PUSHED	128
-#define PROVED_CALLERS	2
-/* How far an interpreter's handlers can be from its entry. */
-#define HANDLER_REACH	(64UL << 10)
+#define SEARCH_WORDS		160
+#define CHECKED_CALLERS		2
+/* In bytes: from a function's entry to its code, and from an interpreter's to its handlers. */
+#define FUNCTION_REACH		(64UL << 10)
+#define STUB_INSTRUCTIONS	4
 /* Words that point this close to the stack are data. A thread's stack can adjoin a library. */
-#define STACK_REACH	(8UL << 10)
+#define STACK_REACH		(8UL << 10)
 
-/* Return: where the call before @ra goes, or 0 if there is none or the code does not say. */
-static unsigned long callee_of(struct ts_walk *walk, unsigned long ra, bool by_register)
+/* Return: where the transfer @insn goes, or 0 if the code does not say. */
+static unsigned long target_of(struct ts_walk *walk, const struct ts_insn *insn)
 {
-	const struct ts_insn *call = ts_ask_call(walk, ra);
 	unsigned long target;
 
-	if (!call)
-		return 0;
-	if (call->flags & TS_INSN_DIRECT)
-		return call->target;
-	if (call->flags & TS_INSN_VIA_SLOT)
-		return ts_read_pointer(walk, call->target);
-	/* A call through a register that holds the pc has only just been made. */
-	if (by_register && call->flags & TS_INSN_VIA_REG &&
-	    ts_frame_reg(walk, call->reg, &target) && target == walk->frame.pc)
-		return target;
-	return 0;
+	if (insn->flags & TS_INSN_DIRECT)
+		return insn->target;
+	return insn->flags & TS_INSN_VIA_SLOT && ts_read_word(walk, insn->target, &target) ? target :
+											     0;
 }
 
-/* Any other address is not worth the scan that following it takes. */
-static bool leads_to(struct ts_walk *walk, struct ts_witness *proof, unsigned long ra)
+/* Return: the function that @call enters, beyond any stub that only jumps, or 0. */
+static unsigned long callee_of(struct ts_walk *walk, const struct ts_insn *call)
 {
-	if (!walk->frame.inexact &&
-	    (ts_frame_caller(walk, &proof->rule, &proof->caller) || proof->caller.pc != ra))
-		return false;
-	return !ts_follow(walk, proof) && proof->caller.pc == ra;
-}
-
-/* Whether a function entered at @entry reaches the pc with @ra in its place. */
-static bool prove(struct ts_walk *walk, unsigned long entry, unsigned long ra,
-		  struct ts_witness *proof)
-{
-	const struct ts_abi *abi = walk->abi;
-	struct ts_rule *rule = &proof->rule;
-	int step = abi->args_on_stack ? abi->word : abi->align, pushed;
-
-	ts_ask_frame(walk, TS_PROOF, entry, rule);
-	if (!rule->confidence)
-		return false;
-	for (pushed = 0; !leads_to(walk, proof, ra); pushed += step) {
-		if (!(rule->flags & TS_RULE_AFAR) || !abi->isa->call_pushes ||
-		    rule->sp.base != TS_REG_SP || pushed >= MOST_PUSHED)
-			return false;
-		rule->sp.offset += step;
-	}
-	proof->support = TS_PROVED;
-	return true;
-}
-
-/* Check @witness by the call before its return address. A proof replaces its rule. */
-enum ts_support ts_confirm(struct ts_walk *walk, struct ts_witness *witness)
-{
-	unsigned long ra = witness->caller.pc, entry = callee_of(walk, ra, false);
-	struct ts_witness *proof = &walk->other;
-
-	if (!entry)
-		return TS_PLAUSIBLE;
-	if (prove(walk, entry, ra, proof)) {
-		*witness = *proof;
-		return TS_PROVED;
-	}
-	if (proof->rule.confidence)
-		return TS_UNREACHED;
-	/* The link register still has the address of a call that has returned. */
-	if (proof->rule.flags & TS_SAW_ALL && !witness->rule.ra.loaded)
-		return TS_REFUTED;
-	return proof->rule.flags & (TS_SAW_NO_END | TS_SAW_TOO_LITTLE) ? TS_PLAUSIBLE :
-									 TS_UNREACHED;
-}
-
-static bool may_be_return_address(const struct ts_walk *walk, unsigned long word)
-{
-	return word - walk->frame.sp + STACK_REACH >= 2 * STACK_REACH;
-}
-
-static bool try_caller(struct ts_walk *walk, unsigned long ra, unsigned long slot,
-		       struct ts_witness *witness)
-{
-	const struct ts_witness *rival = &walk->behind;
-	unsigned long entry;
-
-	/*
-	 * A register proves nothing if the return address has been saved and a
-	 * computed goto has used the same one, or if the call has returned through
-	 * it, as swapcontext() can.
-	 */
-	entry = callee_of(walk, ra, walk->frame.interrupted && ra != walk->frame.pc &&
-				    !(rival->support && rival->caller.pc == ra));
-	return entry && prove(walk, entry, ra, witness);
-}
-
-/* The current frame is that of the interpreter which the call before @ra has entered. */
-static bool try_dispatcher(struct ts_walk *walk, unsigned long ra, unsigned long slot,
-			   struct ts_witness *witness)
-{
-	const struct ts_question question = {
-		.pc = callee_of(walk, ra, false), .method = TS_DISPATCH, .kept = TS_REG_FP,
-	};
-	struct ts_rule *rule = &witness->rule;
-	long size;
-
-	if (!question.pc || !slot ||
-	    (walk->frame.pc - question.pc + HANDLER_REACH > 2 * HANDLER_REACH &&
-	     !ts_is_generated(walk, walk->frame.pc)))
-		return false;
-	ts_ask(walk, &question, rule);
-	if (!rule->confidence || rule->sp.base != TS_REG_SP || rule->sp.loaded ||
-	    rule->ra.base != TS_BASE_CFA)
-		return false;
-	/* Generated code may add to that frame. */
-	size = slot - rule->ra.offset - walk->frame.sp;
-	if (size < rule->sp.offset)
-		return false;
-	rule->sp.offset = size;
-	witness->support = TS_UNREACHED;
-	return !ts_frame_caller(walk, rule, &witness->caller);
-}
-
-/* Whether sure rules lead from the current frame to callers whose calls prove them. */
-static bool has_proved_callers(struct ts_walk *walk)
-{
-	struct ts_witness *ahead = &walk->ahead;
+	unsigned long entry = target_of(walk, call), pc = entry;
+	struct ts_insn *insn = &walk->scan.ex.insn;
 	unsigned int i;
 
-	for (i = 0; i < PROVED_CALLERS; i++) {
-		ts_ask_frame(walk, TS_FORWARD, 0, &ahead->rule);
-		if (ahead->rule.confidence != TS_SURE || ts_follow(walk, ahead) ||
-		    ts_confirm(walk, ahead) != TS_PROVED)
-			return false;
-		walk->frame = ahead->caller;
+	for (i = 0; entry && i < STUB_INSTRUCTIONS; i++, pc += insn->len) {
+		walk->budget -= TS_COST_DECODE;
+		if (!ts_decode(&walk->scan.ex.code, pc, insn))
+			break;
+		if (insn->flow == TS_FLOW_JUMP || insn->flow == TS_FLOW_INDIRECT)
+			return target_of(walk, insn);
+		if (insn->flow || ts_insn_writes(insn) & BIT_ULL(TS_REG_SP))
+			break;
 	}
-	return true;
+	return entry;
 }
 
-/*
- * An old chain of calls in the current frame would end at the word that is
- * sought, whose call proves nothing. So it is not that long.
- */
-static bool try_indirect_call(struct ts_walk *walk, unsigned long ra, unsigned long slot,
-			      struct ts_witness *witness)
+/* Whether the call before @ra goes to a function that may well hold @pc. */
+bool ts_call_leads_to(struct ts_walk *walk, unsigned long ra, unsigned long pc)
 {
-	const struct ts_rule ahead = walk->ahead.rule;
-	const struct ts_insn *call = ts_ask_call(walk, ra);
-	bool found;
+	const struct ts_insn *call = walk->budget > -TS_RESERVE ? ts_ask_call(walk, ra) : NULL;
+	unsigned long entry;
 
-	if (!call || call->flags & TS_INSN_DIRECT || ts_is_generated(walk, ra))
+	if (!call)
 		return false;
-	walk->suspended = walk->frame;
-	slot += walk->abi->word;
-	walk->frame = (struct ts_frame){ .pc = ra, .sp = slot, .fp = walk->suspended.fp };
-	found = has_proved_callers(walk);
-	walk->frame = walk->suspended;
-	walk->ahead = (struct ts_witness){ .rule = ahead, .end = TS_END_NO_RULE };
-	*witness = (struct ts_witness){ .caller = { .pc = ra, .sp = slot, .fp = walk->frame.fp } };
-	return found;
+	if (call->flags & TS_INSN_DIRECT && pc == call->target)
+		return true;
+	entry = callee_of(walk, call);
+	return entry && pc - entry < FUNCTION_REACH;
+}
+
+/* The current frame is that of an interpreter at @entry, whose return address is in @slot. */
+static bool try_dispatcher(struct ts_walk *walk, unsigned long entry, unsigned long slot)
+{
+	const struct ts_rule *found;
+	struct ts_rule rule;
+	long size;
+
+	if (walk->frame.pc - entry + FUNCTION_REACH > 2 * FUNCTION_REACH &&
+	    !ts_is_generated(walk, walk->frame.pc))
+		return false;
+	found = ts_ask_dispatcher(walk, entry);
+	if (!found || found->ra.base != TS_BASE_CFA)
+		return false;
+	/* Generated code may add to that frame. */
+	rule = *found;
+	size = slot - rule.ra.offset - walk->frame.sp;
+	if (size < rule.sp.offset)
+		return false;
+	rule.sp.offset = size;
+	return !ts_frame_caller(walk, &rule, &walk->caller);
 }
 
 /*
- * No caller lies beyond the frame record of generated code, or among the
- * arguments and environment of the process.
+ * Whether sure rules lead on from the return address in @slot, to callers whose calls
+ * fit them. An old chain of calls in the current frame would end at the word that is
+ * sought, whose call fits nothing. Generated code calls through pointers, so there
+ * one sure rule has to do.
  */
-static unsigned long search_end(struct ts_walk *walk)
+static noinline_for_stack bool has_callers(struct ts_walk *walk, unsigned long ra,
+					   unsigned long slot)
+{
+	const struct ts_frame frame = walk->frame;
+	const struct ts_frame first = { ra, slot + walk->abi->word, frame.fp };
+	bool generated = ts_is_generated(walk, ra), fits = true;
+	struct ts_rule rule;
+	unsigned int i;
+
+	walk->frame = first;
+	for (i = 0; fits && i < (generated ? 1 : CHECKED_CALLERS); i++) {
+		rule = ts_ask_return(walk, walk->frame.pc)->rule;
+		fits = rule.confidence == TS_SURE && !ts_follow(walk, &rule, true) &&
+		       (generated || ts_call_leads_to(walk, walk->caller.pc, walk->frame.pc));
+		walk->frame = walk->caller;
+	}
+	walk->frame = frame;
+	walk->caller = first;
+	return fits;
+}
+
+/* Return: whether a return address on the stack gives @walk->caller. */
+bool ts_search_stack(struct ts_walk *walk)
 {
 	const struct ts_frame *frame = &walk->frame;
-	unsigned long size = SEARCH_WORDS * walk->abi->word;
+	unsigned long size = SEARCH_WORDS * walk->abi->word, slot, ra, entry;
+	bool generated = ts_is_generated(walk, frame->pc), indirect;
+	const struct ts_insn *call;
 
-	if (frame->fp - frame->sp < size && ts_has_records(walk->abi->isa) &&
-	    ts_is_generated(walk, frame->pc) && ts_record_goes_on(walk, frame))
-		return frame->fp + 2 * walk->abi->word;
-	return frame->sp + min(size, walk->stack_top + TS_ROOT_REACH - frame->sp);
-}
-
-static __always_inline bool search(struct ts_walk *walk, struct ts_witness *witness,
-				   bool (*try)(struct ts_walk *walk, unsigned long ra,
-					       unsigned long slot, struct ts_witness *witness))
-{
-	int floor = max(walk->budget - SEARCH_LIMIT, 0);
-	unsigned long slot, ra, end = search_end(walk);
-
-	ts_trace("search", walk->frame.pc);
-	if (!walk->abi->isa->call_pushes && ts_frame_reg(walk, TS_REG_LR, &ra) &&
-	    try(walk, ra & walk->pc_mask, 0, witness))
-		return true;
-	for (slot = walk->frame.sp; slot < end && walk->budget > floor; slot += walk->abi->word) {
-		walk->budget -= TS_COST_DECODE;
+	if (walk->here.rule.kind > TS_RULE_FRAME ||
+	    walk->here.rule.flags & (TS_SAW_STACK_SWITCH | TS_SAW_ABSENT))
+		return false;
+	ts_trace("search", frame->pc);
+	size = min(size, walk->stack_top - frame->sp);
+	for (slot = frame->sp; slot - frame->sp < size && !ts_is_starved(walk);
+	     slot += walk->abi->word) {
+		walk->budget--;
 		if (!ts_read_word(walk, slot, &ra))
 			break;
 		ra &= walk->pc_mask;
-		if (may_be_return_address(walk, ra) && try(walk, ra, slot, witness))
+		if (ra - frame->sp + STACK_REACH < 2 * STACK_REACH || !ts_is_code(walk, ra))
+			continue;
+		call = ts_ask_call(walk, ra);
+		if (!call)
+			continue;
+		entry = callee_of(walk, call);
+		indirect = !entry || ts_is_generated(walk, entry);
+		if (!indirect && try_dispatcher(walk, entry, slot))
 			return true;
+		if (!indirect || !generated || !walk->abi->isa->call_pushes)
+			continue;
+		if (has_callers(walk, ra, slot))
+			return true;
+		/* If that is the caller, going on would skip it. */
+		if (ts_is_generated(walk, ra))
+			break;
 	}
 	return false;
-}
-
-/* Find a return address whose call proves it. */
-bool ts_search_callers(struct ts_walk *walk, struct ts_witness *witness)
-{
-	return search(walk, witness, try_caller);
-}
-
-/*
- * Find the nearest call to an interpreter. What that jumps to, its handlers or
- * code that it has generated, can be reached from no entry and may never return.
- * This proves less than a frame record does.
- */
-bool ts_search_dispatcher(struct ts_walk *walk, struct ts_witness *witness)
-{
-	return !(walk->frame.fp && ts_record_goes_on(walk, &walk->frame)) &&
-	       search(walk, witness, try_dispatcher);
-}
-
-/* Find the nearest indirect call from a file's code, which is how generated code is entered. */
-bool ts_search_entry(struct ts_walk *walk, struct ts_witness *witness)
-{
-	return walk->abi->isa->call_pushes && search(walk, witness, try_indirect_call);
 }

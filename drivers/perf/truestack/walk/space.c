@@ -4,18 +4,14 @@
  */
 #include "walk/parts.h"
 
-/* Return: the region that holds @addr, valid until the next call. */
-const struct ts_region *ts_region(struct ts_walk *walk, unsigned long addr)
+/* ts_region(), for one that the walk does not have. */
+const struct ts_region *ts_find_region(struct ts_walk *walk, unsigned long addr)
 {
-	struct ts_region *region = walk->regions;
-	unsigned int left;
+	struct ts_region *region = &walk->regions[walk->nr_regions++ % TS_NR_REGIONS];
 
-	for (left = min_t(unsigned int, walk->nr_regions, TS_NR_REGIONS); left; left--, region++)
-		if (ts_region_holds(region, addr))
-			return region;
-
-	region = &walk->regions[walk->nr_regions++ % TS_NR_REGIONS];
-	*region = (struct ts_region){};
+	region->table = NULL;
+	region->source = NULL;
+	region->flags = 0;
 	walk->memory->find(walk, addr, region);
 	walk->budget -= TS_COST_REGION;
 	return region;
@@ -56,10 +52,32 @@ bool ts_read_word(struct ts_walk *walk, unsigned long addr, unsigned long *word)
 	return ts_read_slot(walk, addr, walk->abi->word, word);
 }
 
-/* Return: the pointer at @addr, through which code calls or jumps, or 0. */
-unsigned long ts_read_pointer(struct ts_walk *walk, unsigned long addr)
+static bool read_line(struct ts_code *code, unsigned long addr, u8 *line)
 {
-	unsigned long target;
+	struct ts_walk *walk = container_of(code, struct ts_walk, scan.ex.code);
+	const struct ts_region *region = ts_region(walk, addr);
+	const struct ts_probe *probe = &walk->probe;
 
-	return ts_read_word(walk, addr, &target) ? target : 0;
+	if (!(region->flags & TS_REGION_CODE))
+		return false;
+	if (unlikely(walk->budget < -TS_WALK_BUDGET / 2 ||
+		     !walk->memory->read_code(walk, region, addr, line))) {
+		walk->budget -= TS_COST_FAULT;
+		return false;
+	}
+	/* Show the bytes that the probe being handled has replaced. */
+	if (unlikely(probe->len) && probe->addr - addr <= TS_CODE_LINE - probe->len)
+		memcpy(line + (probe->addr - addr), probe->bytes, probe->len);
+	return true;
+}
+
+/* Return: the window on the code that is walked, with nothing in it. */
+struct ts_code *ts_walk_code(struct ts_walk *walk)
+{
+	struct ts_code *code = &walk->scan.ex.code;
+
+	code->read = read_line;
+	code->abi = walk->abi;
+	ts_code_reset(code, 0);
+	return code;
 }

@@ -22,7 +22,7 @@ static bool is_new_thread(const struct ts_walk *walk, const struct ts_rule *rule
 {
 	unsigned long result;
 
-	return rule->flags & TS_RULE_CLONE &&
+	return rule->flags & TS_RULE_CLONE && walk->frame.interrupted &&
 	       ts_frame_reg(walk, TS_REG_RESULT, &result) && !result;
 }
 
@@ -45,34 +45,12 @@ static enum ts_end leave_helper(struct ts_walk *walk)
 	return TS_END_NONE;
 }
 
-/* Return: the caller's value of the extra register, or 0. */
-static noinline_for_stack unsigned long find_extra(struct ts_walk *walk,
-						   const struct ts_witness *witness)
-{
-	struct ts_question question = {
-		.pc = walk->frame.pc, .kept = walk->extra, .interrupted = walk->frame.interrupted
-	};
-	struct ts_rule ahead, rule;
-
-	ts_ask(walk, &question, &ahead);
-	rule = ahead;
-	if (!rule.confidence || !ts_same_frame(&rule, &witness->rule)) {
-		question.method = TS_BACKWARD;
-		question.ahead = &ahead;
-		ts_ask(walk, &question, &rule);
-	}
-	if (!rule.confidence)
-		rule = ahead;
-	return rule.confidence ? ts_frame_value(walk, rule.fp, witness->caller.sp) : 0;
-}
-
-/* Move to the caller, given the answer of %TS_FORWARD in @walk->ahead. */
+/* Move to the caller, given the current frame's answer. */
 static enum ts_end leave(struct ts_walk *walk)
 {
-	struct ts_witness *witness;
 	enum ts_end end;
 
-	switch (walk->ahead.rule.kind) {
+	switch (walk->here.rule.kind) {
 	case TS_RULE_ROOT:
 	case TS_RULE_BOTTOM:
 		return TS_END_ROOT;
@@ -83,16 +61,24 @@ static enum ts_end leave(struct ts_walk *walk)
 	case TS_RULE_SIGNAL:
 		return TS_END_NO_RULE;
 	}
-	if (is_new_thread(walk, &walk->ahead.rule))
+	if (is_new_thread(walk, &walk->here.rule))
 		return TS_END_ROOT;
 
-	end = ts_weigh(walk, &witness);
+	end = ts_find_caller(walk);
 	if (end)
 		return end;
-	if (walk->extra != TS_REG_FP && witness->rule.kind)
-		witness->caller.extra = find_extra(walk, witness);
-	walk->frame = witness->caller;
+	if (walk->caller.inexact)
+		walk->caller.saved_sp = ts_record_saved_sp(walk, &walk->caller);
+	walk->frame = walk->caller;
 	return TS_END_NONE;
+}
+
+static void ask_frame(struct ts_walk *walk)
+{
+	if (walk->frame.interrupted)
+		ts_ask(walk, walk->frame.pc, true, &walk->here);
+	else
+		walk->here = *ts_ask_return(walk, walk->frame.pc);
 }
 
 /**
@@ -103,7 +89,7 @@ static enum ts_end leave(struct ts_walk *walk)
  */
 enum ts_end ts_walk_step(struct ts_walk *walk)
 {
-	ts_ask_frame(walk, TS_FORWARD, 0, &walk->ahead.rule);
+	ask_frame(walk);
 	return leave(walk);
 }
 
@@ -112,7 +98,7 @@ static enum ts_end cross_signal(struct ts_walk *walk, struct segment *segment)
 {
 	unsigned long sp = walk->frame.sp;
 
-	if (!ts_load_sigframe(walk, walk->ahead.rule.bias))
+	if (!ts_load_sigframe(walk, walk->here.rule.bias))
 		return TS_END_STACK_UNREADABLE;
 	if (walk->frame.sp <= sp) {
 		if (segment->switched || walk->frame.sp >= segment->sp)
@@ -127,35 +113,14 @@ static enum ts_end cross_signal(struct ts_walk *walk, struct segment *segment)
 	return TS_END_NONE;
 }
 
-/*
- * A few functions, such as the lazy resolver, base their frame on a register
- * other than the frame pointer, or keep their return address in one. Following
- * that too doubles the cost, so it is done only on need, by going over the
- * segment again.
- */
-static bool retry_with_extra(struct ts_walk *walk, const struct segment *segment)
-{
-	const struct ts_rule *rule = &walk->ahead.rule;
-	unsigned int reg = rule->ra.loaded ? rule->sp.base : rule->ra.base;
-
-	if (!rule->confidence || walk->frame.interrupted || reg == TS_REG_SP || reg == TS_REG_FP ||
-	    !(walk->abi->preserved & BIT_ULL(reg)) || walk->extra != TS_REG_FP ||
-	    walk->budget < TS_WALK_BUDGET / 4)
-		return false;
-	walk->extra = reg;
-	walk->out = segment->out;
-	ts_frame_interrupt(walk, segment->pc, walk->valid);
-	return true;
-}
-
 static enum ts_end next_frame(struct ts_walk *walk, struct segment *segment)
 {
 	const struct ts_frame *frame = &walk->frame;
-	struct ts_rule *rule = &walk->ahead.rule;
+	const struct ts_rule *rule = &walk->here.rule;
 
 	if (walk->out == walk->out_end)
 		return TS_END_DEPTH;
-	ts_ask_frame(walk, TS_FORWARD, 0, rule);
+	ask_frame(walk);
 	if (frame->calling)
 		*walk->out++ = frame->pc + walk->abi->isa->call_lengths[0] - 1;
 	else if (frame->interrupted || rule->kind == TS_RULE_SIGNAL)
@@ -163,9 +128,34 @@ static enum ts_end next_frame(struct ts_walk *walk, struct segment *segment)
 	else
 		*walk->out++ = ts_call_address(walk->abi, frame->pc);
 
-	if (rule->kind == TS_RULE_SIGNAL)
-		return cross_signal(walk, segment);
-	return retry_with_extra(walk, segment) ? TS_END_NONE : leave(walk);
+	return rule->kind == TS_RULE_SIGNAL ? cross_signal(walk, segment) : leave(walk);
+}
+
+/* The fast loops have stopped at a frame that nothing has checked. */
+static enum ts_end take_over(struct ts_walk *walk)
+{
+	struct ts_frame *frame = &walk->frame;
+
+	ts_frame_accept(walk, frame);
+	if (frame->inexact)
+		frame->saved_sp = ts_record_saved_sp(walk, frame);
+	return ts_check_return(walk, frame, false);
+}
+
+/*
+ * The fast loops follow no extra register, and try no second witness. Where that
+ * has lost the way, go over the segment once more without them.
+ */
+static bool retry(struct ts_walk *walk, const struct segment *segment, enum ts_end end)
+{
+	if (!walk->frame.hurried || walk->retried ||
+	    (end != TS_END_NO_REGISTER && end != TS_END_BAD_RETURN))
+		return false;
+	walk->retried = true;
+	walk->slow = true;
+	walk->out = segment->out;
+	ts_frame_interrupt(walk, segment->pc, walk->valid);
+	return true;
 }
 
 /**
@@ -177,17 +167,15 @@ static enum ts_end next_frame(struct ts_walk *walk, struct segment *segment)
 enum ts_end ts_walk(struct ts_walk *walk)
 {
 	struct segment segment = { walk->frame.pc, walk->frame.sp, walk->out };
+	const u64 *out;
 	enum ts_end end;
 
 	do {
-		if (ts_walk_plain(walk))
-			return TS_END_ROOT;
-		end = next_frame(walk, &segment);
-	} while (!end);
-
-	/* Start-up code has no caller to find, however it is written. */
-	if (end != TS_END_DEPTH && walk->stack_top &&
-	    walk->frame.sp - walk->stack_top + TS_ROOT_REACH <= 2 * TS_ROOT_REACH)
-		return TS_END_ROOT;
-	return end;
+		out = walk->out;
+		end = ts_walk_fast(walk);
+		if (!end && out != walk->out)
+			end = take_over(walk);
+		end = end ?: next_frame(walk, &segment);
+	} while (!end || retry(walk, &segment, end));
+	return end == TS_END_ROOT && walk->guessed ? TS_END_GUESS : end;
 }

@@ -11,7 +11,7 @@ const struct ts_abi *target_abi(unsigned int machine, unsigned int class,
 				unsigned int flags)
 {
 	if (machine == EM_ARM)
-		return &ts_a32_abi_r7;
+		return &ts_a32_abi;
 	return machine == EM_AARCH64 && class == ELFCLASS64 ? &ts_arm64_abi : NULL;
 }
 
@@ -20,7 +20,7 @@ unsigned int target_dwarf_number(const struct ts_abi *abi, unsigned int reg)
 	unsigned int number;
 
 	for (number = 0; abi->word == 4 && number < A32_PC; number++)
-		if (a32_reg(abi, number) == reg)
+		if (a32_reg(number) == reg)
 			return number;
 	return abi->word == 4 ? UINT_MAX : reg;
 }
@@ -41,7 +41,7 @@ void target_stock_walk(const struct ts_abi *abi, const struct registers *regs,
 		       read_word_fn *read, struct chain *chain)
 {
 	if (abi->word == 4)
-		follow_apcs_frames(regs->r[a32_reg(abi, A32_ARM_FP)], read, chain);
+		follow_apcs_frames(regs->r[a32_reg(A32_ARM_FP)], read, chain);
 	else
 		follow_records(abi, regs, read, chain);
 }

@@ -18,7 +18,7 @@ static void visit(const struct place *place)
 	struct ts_rule rule;
 	int cost;
 
-	verdict = place_scan(place, &rule, &cost);
+	verdict = place_judge(place, &rule, &cost);
 	nr_places++;
 	if (verdict != RIGHT || !place->comparable) {
 		place_print(place, verdict, &rule);
@@ -36,6 +36,7 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		errx(2, "usage: cases FILE");
 	listing_open(&listing, argv[1]);
+	listing_add_table(&listing, false);
 	while (image_function(&listing.image, &cursor, &symbol)) {
 		nr_places = 0;
 		nr_failures = 0;

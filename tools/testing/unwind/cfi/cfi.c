@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The CFI oracle: the scanner's rules for a file against its .eh_frame.
+ * The CFI oracle: our rules for a file against its .eh_frame, as libdw reads that.
  */
 #include <err.h>
 #include <stdio.h>
@@ -11,7 +11,9 @@
 #include "lib/tally.h"
 
 static const char usage[] =
-	"usage: cfi [-v] [-n COUNT] [-s SEED] FILE\n"
+	"usage: cfi [-c | -S] [-v] [-n COUNT] [-s SEED] FILE\n"
+	"  -c  judge the table that is built from the CFI, and not that from analysis\n"
+	"  -S  judge scans, and no table\n"
 	"  -n  scan about COUNT instructions and COUNT return addresses, not all\n"
 	"  -s  seed that choice\n"
 	"  -v  list the failures";
@@ -45,7 +47,7 @@ static void visit(const struct place *place)
 		incomparable++;
 		return;
 	}
-	verdict = place_scan(place, &rule, &cost);
+	verdict = place_judge(place, &rule, &cost);
 	count(&all[place->interrupted], verdict, cost);
 	if (place->reaches_return)
 		count(&returning[place->interrupted], verdict, cost);
@@ -68,15 +70,17 @@ int main(int argc, char **argv)
 {
 	struct listing listing;
 	const struct line *line;
-	int option;
+	int option, source = 0;
 
-	while ((option = getopt(argc, argv, "n:s:v")) != -1) {
+	while ((option = getopt(argc, argv, "cSn:s:v")) != -1) {
 		if (option == 'n')
 			wanted = strtoul(optarg, NULL, 0);
 		else if (option == 's')
 			seed = strtoull(optarg, NULL, 0);
 		else if (option == 'v')
 			verbose = true;
+		else if (option == 'c' || option == 'S')
+			source = option;
 		else
 			errx(2, usage);
 	}
@@ -84,6 +88,8 @@ int main(int argc, char **argv)
 		errx(2, usage);
 
 	listing_open(&listing, argv[optind]);
+	if (source != 'S')
+		listing_add_table(&listing, source == 'c');
 	for (line = listing.lines; line < listing.end; line++) {
 		population[true]++;
 		population[false] += line->insn.flow == TS_FLOW_CALL;

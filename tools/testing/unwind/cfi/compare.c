@@ -8,6 +8,7 @@
 
 #include "compare.h"
 #include "lib/describe.h"
+#include "lib/tables.h"
 
 /**
  * struct state - what is known at a line
@@ -130,10 +131,6 @@ static void run_function(struct pass *pass)
 		after = facts_after(pass, line);
 		if (line->insn.flow == TS_FLOW_CALL &&
 		    row_at(abi, cfi, (line->pc & ~target_mode_bits) + line->insn.len - 1, &row)) {
-			/* The table shows what a callee has popped only once that has returned. */
-			if (abi->args_on_stack && line->reaches_return && line + 1 < pass->end &&
-			    state_of(pass, line + 1)->row.cfa.offset < row.cfa.offset)
-				row = state_of(pass, line + 1)->row;
 			facts_learn(&after, &row);
 			show(pass, line, false, &row, &after);
 		}
@@ -161,20 +158,31 @@ void visit_places(const struct listing *listing, const struct line *first,
 	}
 }
 
-enum verdict place_scan(const struct place *place, struct ts_rule *rule, int *cost)
+/* Give the regions of @listing their table, which comes from analysis unless it is @with_cfi. */
+void listing_add_table(struct listing *listing, bool with_cfi)
 {
+	struct space *space = &listing->image.space;
+	unsigned int i;
+
+	for (i = 0; i < space->nr_regions; i++)
+		space->regions[i].table = table_of_file(listing->image.path, space->abi, with_cfi);
+}
+
+/* Judge the table's rule or, where that has none, a scan's. */
+enum verdict place_judge(const struct place *place, struct ts_rule *rule, int *cost)
+{
+	const unsigned long addr = (place->pc & ~target_mode_bits) - !place->interrupted;
+	const struct region *region = space_region(place->space, addr);
 	const struct ts_abi *abi = place->space->abi;
+	const struct ts_rule *listed = NULL;
 
-	*cost = space_scan(place->space, place->pc, place->interrupted, rule);
-	/* A table's CFA leaves out the arguments that the function will pop. */
-	if (abi->args_on_stack && rule->kind == TS_RULE_FRAME && rule->ra.base == TS_BASE_CFA &&
-	    !rule->sp.loaded) {
-		int popped = -rule->ra.offset - abi->word;
-
-		rule->sp.offset -= popped;
-		rule->ra.offset += popped;
-		rule->fp.offset += rule->fp.base == TS_BASE_CFA ? popped : 0;
-	}
+	if (region->table)
+		listed = ts_table_find(region->table, addr - region->start + region->offset);
+	*cost = 0;
+	if (listed && listed->kind)
+		*rule = *listed;
+	else
+		*cost = space_scan(place->space, place->pc, place->interrupted, rule);
 	return facts_judge(place->facts, abi, &place->expected, rule);
 }
 

@@ -30,7 +30,8 @@ struct place {
 
 void visit_places(const struct listing *listing, const struct line *first,
 		  const struct line *end, void (*visit)(const struct place *place));
-enum verdict place_scan(const struct place *place, struct ts_rule *rule, int *cost);
+void listing_add_table(struct listing *listing, bool with_cfi);
+enum verdict place_judge(const struct place *place, struct ts_rule *rule, int *cost);
 void place_print(const struct place *place, enum verdict verdict,
 		 const struct ts_rule *rule);
 

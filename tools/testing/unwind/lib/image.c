@@ -27,6 +27,7 @@ static void load_segments(struct image *image)
 			errx(2, "%s: a segment lies outside the file", image->path);
 		memcpy(space_map(&image->space, phdr.p_vaddr, phdr.p_filesz, REGION_CODE) - slack,
 		       file + phdr.p_offset - slack, phdr.p_filesz + slack);
+		image->space.regions[image->space.nr_regions - 1].offset = phdr.p_offset - slack;
 	}
 	if (!image->space.nr_regions)
 		errx(2, "%s: not a linked program or library", image->path);

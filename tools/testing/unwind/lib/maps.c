@@ -7,6 +7,9 @@
 #include <stdlib.h>
 
 #include "maps.h"
+#include "tables.h"
+
+bool maps_with_cfi = true;
 
 /* Keep the readable ones of the mappings that @path lists. */
 void maps_read(struct maps *maps, const char *path)
@@ -19,9 +22,12 @@ void maps_read(struct maps *maps, const char *path)
 	for (maps->nr = 0; maps->nr < MAX_MAPS && fgets(line, sizeof(line), file);) {
 		struct map *map = &maps->maps[maps->nr];
 
-		if (sscanf(line, "%lx-%lx %4s %lx %*s %lu", &map->start, &map->end, mode,
-			   &map->offset, &map->inode) != 5 || mode[0] != 'r')
+		if (sscanf(line, "%lx-%lx %4s %lx", &map->start, &map->end, mode,
+			   &map->offset) != 4 || mode[0] != 'r')
 			continue;
+		line[strcspn(line, "\n")] = 0;
+		free(map->path);
+		map->path = strchr(line, '/') ? strdup(strchr(line, '/')) : NULL;
 		map->writable = mode[1] == 'w';
 		map->executable = mode[2] == 'x';
 		map->shared = mode[3] == 's';
@@ -43,7 +49,7 @@ const struct map *maps_find(const struct maps *maps, unsigned long addr)
 	return bsearch(&addr, maps->maps, maps->nr, sizeof(*maps->maps), compare);
 }
 
-/* Nothing here rewrites a file that it runs, so all that is mapped read-only is sealed. */
+/* Nothing here rewrites a file that it runs, so all that is mapped read-only has its table. */
 void map_region(const struct map *map, bool code, const struct ts_walk *walk,
 		struct ts_region *region)
 {
@@ -53,11 +59,12 @@ void map_region(const struct map *map, bool code, const struct ts_walk *walk,
 	if (!code)
 		return;
 	region->flags |= TS_REGION_CODE;
-	region->id = ts_mix(walk->process, (u64)walk->abi);
-	if (!map->inode || map->writable || map->shared) {
+	if (!map->path || map->writable || map->shared) {
 		region->flags |= TS_REGION_GENERATED;
-	} else {
-		region->flags |= TS_REGION_COMMON;
-		region->seal = ts_mix(map->inode ^ (u64)walk->abi << 16, map->offset) - map->start;
+		return;
 	}
+	region->table = table_of_file(map->path, walk->abi, maps_with_cfi);
+	region->bias = map->offset - map->start;
+	if (region->table)
+		region->size = min(region->size, region->table->size - map->offset);
 }

@@ -9,12 +9,12 @@
 
 #define MAX_MAPS	2048
 
-/* @inode is 0 for anonymous memory. */
+/* @path is NULL for anonymous memory. */
 struct map {
 	unsigned long start;
 	unsigned long end;
 	unsigned long offset;
-	unsigned long inode;
+	char *path;
 	bool writable;
 	bool executable;
 	bool shared;
@@ -24,6 +24,9 @@ struct maps {
 	unsigned int nr;
 	struct map maps[MAX_MAPS];
 };
+
+/* Unless this is set, tables are built as if the files had no CFI. */
+extern bool maps_with_cfi;
 
 void maps_read(struct maps *maps, const char *path);
 const struct map *maps_find(const struct maps *maps, unsigned long addr);

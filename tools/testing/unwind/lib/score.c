@@ -35,7 +35,7 @@ struct sample {
 	enum ts_end end;
 };
 
-static struct ts_rules rules;
+static struct ts_cache cache;
 static struct ts_walk walk;
 static unsigned long ours[NR_VERDICTS], stock[NR_VERDICTS], ends[TS_NR_ENDS];
 static unsigned long ours_rooted, stock_rooted, stock_lost, nr_frames, nr_records;
@@ -54,8 +54,8 @@ static void start_walk(struct sample *sample, unsigned int depth)
 	ts_walk_begin(&walk);
 	walk.memory = process->memory;
 	walk.abi = process->abi;
-	walk.rules = &rules;
-	walk.process = ts_mix(0, 0);
+	walk.cache = &cache;
+	walk.process = ANY_PROCESS;
 	walk.period = process->period;
 	walk.pc_mask = USER_MASK;
 	walk.peek_mask = USER_MASK;
@@ -111,28 +111,23 @@ static void trace_step(const char *what, unsigned long addr)
 	fprintf(trace, "step %s %lx\n", what, addr - trace_bias);
 }
 
-/* Walk again as far as an entry, and weigh its frame afresh on the live stack. */
+/* Walk again as far as an entry, and leave its frame afresh on the live stack. */
 static void describe_scan(struct sample *sample, unsigned int index)
 {
-	static struct ts_rules empty;
-	struct ts_witness *witness;
 	enum ts_end end;
 
 	run_walk(sample, index);
-	/* With another secret, nothing that an earlier call has stored is found. */
-	ts_secret[0] += nr_faults + 1;
-	walk.rules = &empty;
+	/* With another secret, nothing that an earlier call has kept is found. */
+	walk.process += nr_faults + 1;
 	walk.budget = TS_WALK_BUDGET;
-	walk.nr_regions = 0;
-	walk.asked = 0;
+	walk.next.pc = 0;
+	walk.guessed = false;
 	ts_tracer = trace_step;
-	ts_ask_frame(&walk, TS_FORWARD, 0, &walk.ahead.rule);
-	fprintf(trace, "forward:   %s\n", describe_rule(&walk.ahead.rule).s);
-	end = ts_weigh(&walk, &witness);
+	end = ts_walk_step(&walk);
 	ts_tracer = NULL;
-	ts_secret[0] -= nr_faults + 1;
-	fprintf(trace, "truestack: %s\n", end ? describe_end(end) :
-		witness->rule.kind ? describe_rule(&witness->rule).s : "frame record");
+	fprintf(trace, "truestack: %s: %s; %s\n", walk.here.witness == TS_BY_TABLE ? "table" : "scan",
+		describe_rule(&walk.here.rule).s,
+		end ? describe_end(end) : walk.guessed ? "a guess" : "followed");
 }
 
 static void describe_entry(const struct sample *sample, const char *label,

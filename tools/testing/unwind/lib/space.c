@@ -100,28 +100,10 @@ bool space_decode(const struct space *space, unsigned long pc, struct ts_insn *i
 	return ts_decode(&code, pc, insn);
 }
 
-/*
- * Find a rule from the code alone: the better of the forward and the backward
- * method's. Return: what that has cost.
- */
+/* Scan with as much budget as the builder has. Return: what that has cost. */
 int space_scan(const struct space *space, unsigned long pc, bool interrupted,
 	       struct ts_rule *rule)
 {
-	struct ts_question question = { .pc = pc, .kept = TS_REG_FP, .interrupted = interrupted };
-	struct ts_rule behind;
-	int cost;
-
 	space_code(space);
-	cost = ts_scan(&scan, &question, TS_SCAN_BUDGET, rule);
-	if (rule->kind > TS_RULE_FRAME || rule->confidence >= TS_LIKELY ||
-	    rule->flags & TS_SAW_STACK_SWITCH)
-		return cost;
-	question.method = TS_BACKWARD;
-	question.ahead = rule;
-	cost += ts_scan(&scan, &question, TS_SCAN_BUDGET, &behind);
-	if (behind.confidence > rule->confidence) {
-		behind.flags |= rule->flags & TS_SAW_NO_RETURN;
-		*rule = behind;
-	}
-	return cost;
+	return ts_scan(&scan, pc, interrupted, TS_LONG_SCAN, rule);
 }

@@ -5,21 +5,22 @@
 #ifndef _UNWIND_SPACE_H
 #define _UNWIND_SPACE_H
 
+#include "table/table.h"
 #include "target.h"
 
 #define SPACE_PAGE		4096UL
 #define SPACE_MAX_REGIONS	16
 
-/* Code that is not sealed is checked on each hit. */
-enum region_kind { REGION_CODE, REGION_SEALED, REGION_GENERATED, REGION_DATA, REGION_DEVICE };
+enum region_kind { REGION_CODE, REGION_GENERATED, REGION_DATA, REGION_DEVICE };
 
-/* @file: which one it maps, or 0 for none. Its first @absent bytes are not in memory. */
+/* @table: that of its code, which lies at @offset in it. Its first @absent bytes are not in memory. */
 struct region {
 	unsigned long start;
 	unsigned long size;
 	u8 *bytes;
 	enum region_kind kind;
-	unsigned int file;
+	const struct ts_table *table;
+	unsigned long offset;
 	unsigned long absent;
 };
 

@@ -11,7 +11,7 @@
 struct costs {
 	unsigned long count;
 	unsigned long sum;
-	unsigned int seen[2 * TS_SCAN_BUDGET];
+	unsigned int seen[2 * TS_LONG_SCAN];
 };
 
 static inline void costs_add(struct costs *costs, unsigned int cost)

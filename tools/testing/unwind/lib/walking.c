@@ -4,13 +4,6 @@
  */
 #include "walking.h"
 
-/* Any secret will do here, and a fixed one makes runs repeat. */
-static __attribute__((constructor)) void choose_secret(void)
-{
-	ts_secret[0] = 0x9e3779b97f4a7c15;
-	ts_secret[1] = 0xc2b2ae3d27d4eb4f;
-}
-
 static const struct space *space_of(const struct ts_walk *walk)
 {
 	return container_of(walk, struct space_walk, walk)->space;
@@ -28,13 +21,10 @@ static void find(struct ts_walk *walk, unsigned long addr, struct ts_region *fou
 	if (region->kind == REGION_DATA)
 		return;
 	found->flags |= TS_REGION_CODE;
-	found->id = region->file ? ts_mix(region->file, 0) - region->start : walk->process;
-	if (region->kind == REGION_GENERATED) {
+	if (region->kind == REGION_GENERATED)
 		found->flags |= TS_REGION_GENERATED;
-	} else if (region->kind == REGION_SEALED) {
-		found->flags |= TS_REGION_COMMON;
-		found->seal = ts_mix(region->file, 1) - region->start;
-	}
+	found->table = region->table;
+	found->bias = region->offset - region->start;
 }
 
 static bool read_code(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
@@ -61,7 +51,7 @@ const struct ts_memory space_memory = {
 
 /* Begin a walk, with no frame and no room for a chain yet. */
 struct ts_walk *space_walk(struct space_walk *sw, const struct space *space,
-			   struct ts_rules *rules)
+			   struct ts_cache *cache)
 {
 	struct ts_walk *walk = &sw->walk;
 
@@ -69,8 +59,9 @@ struct ts_walk *space_walk(struct space_walk *sw, const struct space *space,
 	sw->space = space;
 	walk->memory = &space_memory;
 	walk->abi = space->abi;
-	walk->rules = rules;
-	walk->process = ts_mix(0, 0);
+	walk->cache = cache;
+	walk->process = ANY_PROCESS;
+	walk->period = 0;
 	walk->peek_mask = GENMASK(46, 0);
 	return walk;
 }

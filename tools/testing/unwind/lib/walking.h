@@ -8,6 +8,9 @@
 #include "space.h"
 #include "walk/walk.h"
 
+/* Any secret will do here, and a fixed one makes runs repeat. */
+#define ANY_PROCESS	0xc2b2ae3d27d4eb4f
+
 /* A walk, with the space that its reads go to. */
 struct space_walk {
 	struct ts_walk walk;
@@ -17,7 +20,7 @@ struct space_walk {
 extern const struct ts_memory space_memory;
 
 struct ts_walk *space_walk(struct space_walk *sw, const struct space *space,
-			   struct ts_rules *rules);
+			   struct ts_cache *cache);
 const char *describe_end(enum ts_end end);
 
 #endif /* _UNWIND_WALKING_H */

@@ -21,7 +21,7 @@
 
 const struct ts_abi *emulated_abi(const char *name)
 {
-	return strcmp(name, "arm") ? &ts_arm64_abi : &ts_a32_abi_r7;
+	return strcmp(name, "arm") ? &ts_arm64_abi : &ts_a32_abi;
 }
 
 const struct ts_abi *emulated_registers(const struct ts_abi *abi, const void *env,
@@ -34,9 +34,8 @@ const struct ts_abi *emulated_registers(const struct ts_abi *abi, const void *en
 		return abi;
 	}
 	regs->pc |= *(const u8 *)(env + ENV_THUMB);
-	abi = a32_abi(regs->pc, narrow[A32_SP], narrow[A32_ARM_FP]);
 	for (unsigned int reg = 0; reg < A32_PC; reg++)
-		regs->r[a32_reg(abi, reg)] = narrow[reg];
+		regs->r[a32_reg(reg)] = narrow[reg];
 	return abi;
 }
 

@@ -4,7 +4,7 @@
  * stack at every instruction, and compares our chain with it at some or all.
  *
  * Arguments: report=FILE, every=N (the mean distance between samples), seed=N,
- * and signals=N (the same for SIGUSR1, once the program has any handler).
+ * signals=N (the same for SIGUSR1, once the program has any handler), and cfi=False.
  */
 #include <err.h>
 #include <pthread.h>
@@ -124,7 +124,20 @@ static bool read_word(struct ts_walk *walk, unsigned long addr, unsigned int siz
 	return true;
 }
 
-static const struct ts_memory memory = { find, read_code, read_word };
+/* As the kernel's worker does, but at once. */
+static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		 enum ts_wish wish)
+{
+	static struct ts_walk later;
+
+	if (wish == TS_WISH_PART || walk == &later)
+		return;
+	memcpy(&later, walk, offsetof(struct ts_walk, frame));
+	later.nr_regions = 0;
+	ts_scan_at_length(&later, addr, wish == TS_WISH_SCAN_INTERRUPTED);
+}
+
+static const struct ts_memory memory = { find, read_code, read_word, .wish = wish };
 
 static void locate_on_host(unsigned long addr, struct location *location)
 {
@@ -277,6 +290,8 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
 
 		if (!strncmp(arg, "report=", strlen("report=")))
 			report = strdup(arg + strlen("report="));
+		else if (!strncmp(arg, "cfi=", strlen("cfi=")))
+			maps_with_cfi = strcmp(arg, "cfi=False");
 		else if (sscanf(arg, "every=%lu", &every) != 1 &&
 			 sscanf(arg, "signals=%lu", &signals) != 1 &&
 			 sscanf(arg, "seed=%lu", &seed) != 1)

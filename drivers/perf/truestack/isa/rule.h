@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A rule says where a frame keeps its caller's stack pointer, return address
- * and frame pointer.
+ * and frame pointer. Scans and the builder make rules, and the walker applies them.
  */
 #ifndef _TRUESTACK_RULE_H
 #define _TRUESTACK_RULE_H
@@ -47,6 +47,38 @@ static inline bool ts_same(struct ts_value a, struct ts_value b)
 	return a.base == b.base && a.loaded == b.loaded && a.offset == b.offset;
 }
 
+static inline struct ts_value ts_plus(struct ts_value value, s64 addend)
+{
+	s64 offset = value.offset + addend;
+
+	if (!addend)
+		return value;
+	if (value.loaded || value.base >= TS_BASE_STALE ||
+	    offset != sign_extend64(offset, TS_OFFSET_BITS - 1))
+		return TS_UNKNOWN;
+	return ts_sum(value.base, offset);
+}
+
+static inline bool ts_is_constant(struct ts_value value)
+{
+	return value.base == TS_REG_ZERO;
+}
+
+/* Return: the result of @op, which is no load or store, given its base and any second register. */
+static inline struct ts_value ts_compute(const struct ts_op *op, struct ts_value base,
+					 struct ts_value other)
+{
+	if (op->kind == TS_OP_ADD)
+		return ts_plus(base, op->imm);
+	if (op->kind == TS_OP_OR)
+		return !op->imm || ts_is_constant(base) ? ts_plus(base, op->imm & ~base.offset) :
+							  TS_UNKNOWN;
+	if (ts_is_constant(other))
+		return ts_plus(base, op->kind == TS_OP_ADD_REG ? other.offset : -other.offset);
+	return ts_is_constant(base) && op->kind == TS_OP_ADD_REG ? ts_plus(other, base.offset) :
+								   TS_UNKNOWN;
+}
+
 /* Whether @value is based on the stack pointer or the frame pointer. */
 static inline bool ts_is_stack(struct ts_value value)
 {
@@ -55,7 +87,7 @@ static inline bool ts_is_stack(struct ts_value value)
 
 /**
  * enum ts_rule_kind - what is at an address
- * @TS_RULE_NONE: ordinary code, for which the method has found nothing
+ * @TS_RULE_NONE: code of which nothing is known
  * @TS_RULE_FRAME: ordinary code, with a frame as the rule says
  * @TS_RULE_ROOT: the outermost frame of a process or thread
  * @TS_RULE_BOTTOM: a return address that no call left, and which leads to no
@@ -96,58 +128,48 @@ enum ts_confidence {
 #define TS_RULE_CLONE		BIT(0)
 /* The CFA is only a lower bound: the function pops a varying number of arguments. */
 #define TS_RULE_INEXACT		BIT(1)
-/* The rule is that of the function's first calls. The pc's may push more arguments. */
-#define TS_RULE_AFAR		BIT(2)
+/* An exception unwinder or longjmp() may have replaced the saved registers by another frame's. */
+#define TS_RULE_UNWINDING	BIT(2)
+/* In a table: the rule is for a pc with the mode bits of the instruction set. */
+#define TS_RULE_OTHER_MODE	BIT(3)
+/* In a table: the builder wanted to read this code, and has not. */
+#define TS_RULE_UNREAD		BIT(4)
 
-/*
- * What a forward scan has noticed, whether or not it has found a rule. The
- * other methods are told, and so is the walker.
- */
+/* What a scan has noticed on its way, whether or not it has found a rule. */
 /* Every path has ended, and none in a return. */
-#define TS_SAW_NO_RETURN	BIT(3)
-/* Calls go on for longer than a scan can follow. @bias has the highest sp at one. */
-#define TS_SAW_NO_END		BIT(4)
-/* A call comes before any move of the stack pointer, so the prologue is over. */
-#define TS_SAW_BODY		BIT(5)
-/* The way to a call saves the link register below the stack pointer. */
-#define TS_SAW_PROLOGUE		BIT(6)
-/* A call overwrites the only copy of the link register, so it is no return address. */
-#define TS_SAW_LINK_LOST	BIT(7)
+#define TS_SAW_NO_RETURN	BIT(5)
 /* With no call on the way, the code asks the kernel to end its thread. */
-#define TS_SAW_EXIT		BIT(8)
+#define TS_SAW_EXIT		BIT(6)
 /* The function has just moved to another stack, on which it has no caller. */
-#define TS_SAW_STACK_SWITCH	BIT(9)
-/* The function ends by unwinding an exception (see exit.c), or is longjmp(). */
-#define TS_SAW_EH_RETURN	BIT(10)
-/* That end is so near that the saved registers may be another frame's. */
-#define TS_SAW_EH_NEAR		BIT(11)
-/* The scan has seen too little, for want of budget. */
-#define TS_SAW_TOO_LITTLE	BIT(12)
-/* Its reader has added that some of the code was not in memory. */
-#define TS_SAW_ABSENT		BIT(13)
-/* A proof has followed its function to every end, and the pc is not in it. */
-#define TS_SAW_ALL		BIT(14)
-#define TS_SAW_ANY		GENMASK(14, 3)
+#define TS_SAW_STACK_SWITCH	BIT(7)
+/* The budget ran out. */
+#define TS_SAW_TOO_LITTLE	BIT(8)
+/* Some of the code could not be read. */
+#define TS_SAW_ABSENT		BIT(9)
 
 /**
  * struct ts_rule - how to get from a frame to its caller's
  * @sp: the caller's stack pointer (the CFA), less @bias
  * @ra: the return address
- * @fp: the caller's frame pointer, or the register that the scan was asked for
+ * @fp: the caller's frame pointer
+ * @extra: the caller's values of the ABI's extra registers
  * @bias: in words. For %TS_RULE_SIGNAL, the index of a &struct ts_sigframe.
  * @kind: an &enum ts_rule_kind
  * @confidence: an &enum ts_confidence
  * @flags: TS_RULE_* and TS_SAW_*
+ *
+ * It has no padding, so rules can be compared and hashed as memory.
  */
 struct ts_rule {
 	struct ts_value sp;
 	struct ts_value ra;
 	struct ts_value fp;
+	struct ts_value extra[TS_NR_EXTRAS];
 	s8 bias;
 	u8 kind:4;
 	u8 confidence:4;
 	u16 flags;
-} __aligned(8);
+};
 
 static inline bool ts_same_frame(const struct ts_rule *a, const struct ts_rule *b)
 {
@@ -161,18 +183,31 @@ static inline bool ts_rule_has_record(const struct ts_rule *rule, const struct t
 	       rule->ra.base == rule->fp.base && rule->ra.offset == rule->fp.offset + abi->word;
 }
 
-/* The rule at the first instruction of any function, which recovers @kept. */
-static inline struct ts_rule ts_rule_at_entry(const struct ts_abi *abi, unsigned int kept)
+/* The rule at the first instruction of any function. */
+static inline struct ts_rule ts_rule_at_entry(const struct ts_abi *abi)
 {
-	int pushed = ts_call_bytes(abi);
-
-	return (struct ts_rule){
+	int pushed = ts_call_bytes(abi), i;
+	struct ts_rule rule = {
 		.sp = ts_sum(TS_REG_SP, pushed),
 		.ra = pushed ? ts_word_at(TS_BASE_CFA, -pushed) : ts_sum(TS_REG_LR, 0),
-		.fp = ts_sum(kept, 0),
+		.fp = ts_sum(TS_REG_FP, 0),
 		.kind = TS_RULE_FRAME,
-		.confidence = TS_LIKELY,
+		.confidence = TS_SURE,
 	};
+
+	for (i = 0; i < TS_NR_EXTRAS; i++)
+		rule.extra[i] = ts_sum(abi->extras[i], 0);
+	return rule;
+}
+
+/*
+ * Whether a function can have made a call under @rule, without being odd: it has
+ * a frame, and the call has not overwritten its return address.
+ */
+static inline bool ts_rule_suits_caller(const struct ts_rule *rule, const struct ts_abi *abi)
+{
+	return rule->kind == TS_RULE_FRAME && !ts_same(rule->ra, ts_sum(TS_REG_LR, 0)) &&
+	       !ts_same(rule->sp, ts_sum(TS_REG_SP, ts_call_bytes(abi)));
 }
 
 /* The rule of a frame that has a back chain, and has saved its return address. */
@@ -182,6 +217,7 @@ static inline struct ts_rule ts_rule_by_back_chain(const struct ts_abi *abi)
 		.sp = ts_word_at(TS_REG_SP, 0),
 		.ra = ts_word_at(TS_BASE_CFA, abi->link_slot),
 		.fp = TS_UNKNOWN,
+		.extra = { [0 ... TS_NR_EXTRAS - 1] = { .base = TS_BASE_UNKNOWN } },
 		.kind = TS_RULE_FRAME,
 		.confidence = TS_SURE,
 	};

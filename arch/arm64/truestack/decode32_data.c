@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Telling what is in an AArch32 file's text: ARM code, Thumb code or literals.
+ */
+#include "a32.h"
+
+#define T16_LOAD_LITERAL	(0xf800, 0x4800)
+#define T32_LOAD_LITERAL	(0xff7f0000, 0xf85f0000)
+#define T32_LOAD_DUAL_LITERAL	(0xff7f0000, 0xe95f0000)
+#define ARM_LOAD_LITERAL	(0x0f7f0000, 0x051f0000)
+#define ARM_LOAD_DUAL_LITERAL	(0x0f7f00f0, 0x014f00d0)
+/* In either encoding */
+#define A32_VFP_LOAD_LITERAL	(0x0f3f0e00, 0x0d1f0a00)
+#define A32_VFP_DOUBLE		BIT(8)
+
+#define WORDS_TO_GUESS_BY	4
+
+unsigned long a32_data_of(struct ts_code *code, unsigned long pc, unsigned int *size)
+{
+	bool thumb = pc & A32_THUMB;
+	unsigned long base = round_down(pc, 4) + (thumb ? 4 : 8);
+	u32 w = thumb ? t32_fetch(code, pc) : a32_word(code, pc), distance;
+
+	*size = 4;
+	if (thumb && !t32_is_wide(w >> 16))
+		return A32_IS(w >> 16, T16_LOAD_LITERAL) ? base + 4 * (u8)(w >> 16) : 0;
+
+	if (thumb ? A32_IS(w, T32_LOAD_LITERAL) : A32_IS(w, ARM_LOAD_LITERAL)) {
+		distance = A32_BITS(w, 11, 0);
+	} else if (A32_IS(w, A32_VFP_LOAD_LITERAL) && (!thumb || A32_COND(w) == A32_ALWAYS)) {
+		distance = 4 * (u8)w;
+		*size = w & A32_VFP_DOUBLE ? 8 : 4;
+	} else if (thumb ? A32_IS(w, T32_LOAD_DUAL_LITERAL) : A32_IS(w, ARM_LOAD_DUAL_LITERAL)) {
+		distance = thumb ? 4 * (u8)w : A32_RS(w) << 4 | A32_RM(w);
+		*size = 8;
+	} else {
+		return 0;
+	}
+	return w & A32_UP ? base + distance : base - distance;
+}
+
+/* Nearly every ARM instruction has the condition "always", and few pairs of Thumb ones seem to. */
+unsigned int a32_guess_mode(struct ts_code *code, unsigned long addr)
+{
+	unsigned int i, always = 0;
+
+	if (addr % 4)
+		return A32_THUMB;
+	for (i = 0; i < WORDS_TO_GUESS_BY; i++)
+		always += (A32_COND(a32_word(code, addr + 4 * i)) == A32_ALWAYS) << !i;
+	return always >= WORDS_TO_GUESS_BY ? 0 : A32_THUMB;
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Building a part: its FDEs in order, and analysis for the code between them.
+ */
+#include "build/builder.h"
+
+/* How far beyond the part analysis looks, for the ends of the functions that cross its edges. */
+#define MARGIN		(TS_PART_SIZE / 8)
+/* Less than this before an aligned function is padding. */
+#define FUNCTION_ALIGN	16
+/* Many times what any compiler's code costs. */
+#define BUDGET_PER_BYTE	64
+
+int ts_builder_open(struct ts_builder **builder, struct ts_source *source,
+		    const struct ts_abi *abi)
+{
+	struct ts_builder *b = ts_alloc(sizeof(*b));
+	int err;
+
+	if (!b)
+		return -ENOMEM;
+	memset(b, 0, offsetof(struct ts_builder, span.pending));
+	b->source = source;
+	b->outline.abi = abi;
+	ts_read_layout(b);
+	if (!b->error)
+		ts_cfi_open(b);
+	b->outline.has_cfi = b->cfi.nr_fdes;
+	err = b->error;
+	if (err)
+		ts_builder_close(b);
+	else
+		*builder = b;
+	return err;
+}
+
+void ts_builder_close(struct ts_builder *b)
+{
+	ts_free(b->span.notes);
+	ts_free(b);
+}
+
+const struct ts_outline *ts_builder_outline(const struct ts_builder *b)
+{
+	return &b->outline;
+}
+
+/* Add rows for code that has no usable CFI. @at_entry: a function is known to begin at @start. */
+static void add_by_analysis(struct ts_builder *b, unsigned long start, unsigned long end,
+			    bool at_entry)
+{
+	const struct ts_rule unread = { .flags = TS_RULE_UNREAD };
+	struct ts_rows *rows = &b->rows;
+
+	if (start >= end || start >= rows->to || end <= rows->from)
+		return;
+	if (start < rows->from && rows->from - start > MARGIN) {
+		start = rows->from - MARGIN;
+		at_entry = false;
+	}
+	if (b->effort == TS_QUICK || !ts_analyse(b, start, min(end, rows->to + MARGIN), at_entry))
+		ts_add_row(rows, start, ts_rule_id(rows, &unread));
+}
+
+static void add_text(struct ts_builder *b)
+{
+	const struct ts_segment *text = b->text;
+	unsigned long done = text->start;
+	u32 index = ts_cfi_first_fde(b, b->rows.from);
+	struct ts_fde fde;
+	bool at_entry;
+
+	for (; done < b->rows.to && ts_cfi_read_fde(b, index, &fde); index++) {
+		if (b->budget <= 0) {
+			b->error = -ENOEXEC;
+			return;
+		}
+		if (fde.start >= text->end)
+			break;
+		if (fde.start < done || fde.end <= fde.start || fde.end > text->end)
+			continue;
+		if (fde.start - done >= FUNCTION_ALIGN || fde.start % FUNCTION_ALIGN ||
+		    done == text->start)
+			add_by_analysis(b, done, fde.start, false);
+		if (fde.end > b->rows.from && fde.start < b->rows.to &&
+		    !ts_add_fde(b, &fde, &at_entry))
+			add_by_analysis(b, fde.start, fde.end, at_entry);
+		done = fde.end;
+	}
+	if (!b->error)
+		add_by_analysis(b, done, text->end, false);
+}
+
+/**
+ * ts_build_part() - build one part of the file's table
+ * @b: the builder
+ * @index: which part
+ * @effort: how much to do
+ * @part: gets the part, which its user frees with ts_free()
+ *
+ * Return: 0 or an error. After -EAGAIN it can be tried again.
+ */
+int ts_build_part(struct ts_builder *b, unsigned long index, enum ts_effort effort,
+		  struct ts_part **part)
+{
+	unsigned long first = index << TS_PART_SHIFT, from, to;
+	unsigned long size = min(b->source->size - first, TS_PART_SIZE);
+	const struct ts_segment *text = b->layout.texts;
+	struct ts_rows *rows = &b->rows;
+
+	b->error = 0;
+	b->effort = effort;
+	b->budget = BUDGET_PER_BYTE * size + 2 * TS_LONG_SCAN;
+	ts_rows_reset(b);
+	for (; text < b->layout.texts + b->layout.nr_texts && !b->error; text++) {
+		from = max(first, text->offset);
+		to = min(first + size, text->offset + (text->end - text->start));
+		if (from >= to)
+			continue;
+		b->text = text;
+		rows->start = text->start + (first - text->offset);
+		rows->from = rows->start + (from - first);
+		rows->to = rows->start + (to - first);
+		add_text(b);
+		/* What follows the text in this part has no rule. */
+		if (to < first + size) {
+			rows->to++;
+			ts_add_row(rows, text->end, TS_ID_NONE);
+		}
+	}
+	if (b->error)
+		return b->error;
+	*part = ts_part_pack(b->outline.abi, size, rows->rows, rows->nr, rows->rules,
+			     rows->nr_rules);
+	return *part ? 0 : -ENOMEM;
+}

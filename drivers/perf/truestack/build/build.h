@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The build layer: from a file's bytes to the parts of its table.
+ *
+ * Rows come from the file's own .eh_frame where that is usable, and otherwise from
+ * following each function from its entry. The file is untrusted, and may change
+ * while it is read: the work for a part is bounded whatever it holds. This layer
+ * allocates memory, so it runs only where it may sleep. It knows no stack or task.
+ */
+#ifndef _TRUESTACK_BUILD_H
+#define _TRUESTACK_BUILD_H
+
+#include "table/table.h"
+
+/**
+ * struct ts_source - a file
+ * @read: copy @len bytes, which lie within @size and one 4 KiB page. Return false
+ *	if they are not at hand. It may also sleep, or refuse so as to end the build.
+ * @size: its size
+ * @address: if not 0, it is bare code that runs at this address
+ */
+struct ts_source {
+	bool (*read)(struct ts_source *source, unsigned long offset, void *to, unsigned int len);
+	unsigned long size;
+	unsigned long address;
+};
+
+/**
+ * enum ts_effort - how much to do for a part
+ * @TS_QUICK: read no code. Rows that need it get %TS_RULE_UNREAD.
+ * @TS_THOROUGH: read whatever code is needed and at hand
+ */
+enum ts_effort {
+	TS_QUICK,
+	TS_THOROUGH,
+};
+
+struct ts_builder;
+
+/*
+ * These fail with -EAGAIN when the source has refused something other than code,
+ * with -ENOEXEC when the file is damaged or its code cannot run here, and with -ENOMEM.
+ */
+int ts_builder_open(struct ts_builder **builder, struct ts_source *source,
+		    const struct ts_abi *abi);
+int ts_build_part(struct ts_builder *builder, unsigned long index, enum ts_effort effort,
+		  struct ts_part **part);
+void ts_builder_close(struct ts_builder *builder);
+
+/**
+ * struct ts_outline - what the builder has learned from a file's headers
+ * @abi: the calling convention: the file's if it is ELF, or else the one given
+ * @code_start: the offset of its first code
+ * @code_end: and of the end of its last
+ * @has_cfi: most rows will cost little
+ */
+struct ts_outline {
+	const struct ts_abi *abi;
+	unsigned long code_start;
+	unsigned long code_end;
+	bool has_cfi;
+};
+
+const struct ts_outline *ts_builder_outline(const struct ts_builder *builder);
+
+#endif /* _TRUESTACK_BUILD_H */

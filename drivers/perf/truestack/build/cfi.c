@@ -1,0 +1,522 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading .eh_frame, by way of the sorted index in .eh_frame_hdr.
+ *
+ * Only the columns that a rule has are followed, and only the few forms of
+ * expression that compilers and assembly use for them.
+ */
+#include "build/builder.h"
+
+enum {
+	DW_CFA_nop, DW_CFA_set_loc, DW_CFA_advance_loc1, DW_CFA_advance_loc2, DW_CFA_advance_loc4,
+	DW_CFA_offset_extended, DW_CFA_restore_extended, DW_CFA_undefined, DW_CFA_same_value,
+	DW_CFA_register, DW_CFA_remember_state, DW_CFA_restore_state, DW_CFA_def_cfa,
+	DW_CFA_def_cfa_register, DW_CFA_def_cfa_offset, DW_CFA_def_cfa_expression,
+	DW_CFA_expression, DW_CFA_offset_extended_sf, DW_CFA_def_cfa_sf, DW_CFA_def_cfa_offset_sf,
+	DW_CFA_val_offset, DW_CFA_val_offset_sf, DW_CFA_val_expression,
+	/* These two are about signatures, which the walker strips anyway. */
+	DW_CFA_negate_ra_state_with_pc = 0x2c, DW_CFA_negate_ra_state,
+	DW_CFA_GNU_args_size, DW_CFA_GNU_negative_offset_extended,
+	DW_CFA_advance_loc = 0x40, DW_CFA_offset = 0x80, DW_CFA_restore = 0xc0,
+};
+
+#define DW_CFA_OPERAND		0x3f
+
+enum { DW_OP_deref = 0x06, DW_OP_plus_uconst = 0x23, DW_OP_breg0 = 0x70, DW_OP_breg31 = 0x8f };
+
+enum {
+	DW_EH_PE_absptr, DW_EH_PE_udata2 = 2, DW_EH_PE_udata4, DW_EH_PE_udata8,
+	DW_EH_PE_signed = 8, DW_EH_PE_pcrel = 0x10, DW_EH_PE_datarel = 0x30,
+};
+
+#define DW_EH_PE_SIZE		0x07
+#define DW_EH_PE_BASE		0x70
+#define INDEX_VERSION		1
+#define INDEX_ENCODING		(DW_EH_PE_datarel | DW_EH_PE_signed | DW_EH_PE_udata4)
+#define INDEX_ENTRY		8
+#define LONGEST_AUGMENTATION	8
+#define LONGEST_RECORD		(1U << 20)
+
+/* A place in the file. After an error every byte is 0. */
+struct cursor {
+	struct ts_builder *b;
+	struct ts_window *window;
+	unsigned long at;
+};
+
+static __always_inline u8 next_byte(struct cursor *c)
+{
+	struct ts_window *window = c->window;
+	unsigned long at = c->at++;
+
+	if (unlikely(at < window->start || at >= window->end) && !ts_window_fill(c->b, window, at))
+		return 0;
+	return window->bytes[at - window->start];
+}
+
+static __always_inline u64 next_number(struct cursor *c, unsigned int size)
+{
+	const struct ts_window *window = c->window;
+	u8 bytes[sizeof(u64)];
+	unsigned int i;
+
+	if (likely(c->at >= window->start && c->at < window->end && window->end - c->at >= size)) {
+		c->at += size;
+		return ts_number(window->bytes + (c->at - size - window->start), size);
+	}
+	for (i = 0; i < size; i++)
+		bytes[i] = next_byte(c);
+	return ts_number(bytes, size);
+}
+
+static noinline s64 rest_of_leb(struct cursor *c, u8 byte, bool is_signed)
+{
+	unsigned int shift = 7;
+	u64 value = byte & 0x7f;
+
+	for (; byte & 0x80 && shift < 63; shift += 7) {
+		byte = next_byte(c);
+		value |= (u64)(byte & 0x7f) << shift;
+	}
+	return is_signed ? sign_extend64(value, shift - 1) : value;
+}
+
+/* Numbers are cut to 32 bits, so that their products fit. */
+static __always_inline u32 next_uleb(struct cursor *c)
+{
+	u8 byte = next_byte(c);
+
+	return likely(byte < 0x80) ? byte : rest_of_leb(c, byte, false);
+}
+
+static s32 next_sleb(struct cursor *c)
+{
+	return rest_of_leb(c, next_byte(c), true);
+}
+
+static __always_inline unsigned long next_pointer(struct cursor *c, u8 encoding)
+{
+	unsigned int form = encoding & DW_EH_PE_SIZE;
+	unsigned long base = (encoding & DW_EH_PE_BASE) == DW_EH_PE_pcrel ? c->at : 0;
+
+	if (form == DW_EH_PE_udata4 || (!form && c->b->layout.pointer == 4))
+		return base + (encoding & DW_EH_PE_signed || base ? (s32)next_number(c, 4) :
+								    (long)next_number(c, 4));
+	if (form == DW_EH_PE_udata8 || !form)
+		return base + next_number(c, 8);
+	c->b->error = c->b->error ?: -ENOEXEC;
+	return 0;
+}
+
+/* Return: our number for a column, or %TS_BASE_UNKNOWN. */
+static __always_inline unsigned int register_of(const struct ts_abi *abi, const struct ts_cie *cie,
+						u32 column)
+{
+	if (column < abi->nr_dwarf)
+		return abi->dwarf ? abi->dwarf[column] : column;
+	return column == cie->link ? TS_REG_LR : TS_BASE_UNKNOWN;
+}
+
+/* Return: the value in @rule that recovers @reg, or NULL. */
+static __always_inline struct ts_value *value_of(const struct ts_abi *abi, struct ts_rule *rule,
+						 unsigned int reg)
+{
+	unsigned int i;
+
+	if (reg == TS_REG_LR || reg == TS_REG_FP)
+		return reg == TS_REG_LR ? &rule->ra : &rule->fp;
+	for (i = 0; i < TS_NR_EXTRAS; i++)
+		if (reg == abi->extras[i])
+			return &rule->extra[i];
+	return NULL;
+}
+
+static struct ts_value word_at(unsigned int base, s64 offset)
+{
+	struct ts_value value = ts_plus(ts_sum(base, 0), offset);
+
+	value.loaded = value.base != TS_BASE_UNKNOWN;
+	return value;
+}
+
+/* Return: an expression that is a register and an offset, perhaps loaded and then added to. */
+static struct ts_value next_expression(struct cursor *c, const struct ts_cie *cie, int *bias)
+{
+	u32 len = next_uleb(c);
+	unsigned long end = c->at + min(len, LONGEST_RECORD);
+	struct ts_value value = TS_UNKNOWN;
+	u8 op = next_byte(c);
+
+	*bias = 0;
+	if (op >= DW_OP_breg0 && op <= DW_OP_breg31) {
+		value = ts_sum(register_of(c->b->outline.abi, cie, op - DW_OP_breg0), 0);
+		value = ts_plus(value, next_sleb(c));
+		op = c->at < end ? next_byte(c) : 0;
+		if (op == DW_OP_deref) {
+			value = word_at(value.base, value.offset);
+			op = c->at < end ? next_byte(c) : 0;
+		}
+		if (op == DW_OP_plus_uconst && value.loaded)
+			*bias = next_uleb(c);
+		else if (op)
+			value = TS_UNKNOWN;
+	}
+	if (c->at != end)
+		value = TS_UNKNOWN;
+	c->at = end;
+	return value;
+}
+
+/* The run of one program. @seen has the TS_CFI_* so far. */
+struct run {
+	struct cursor c;
+	const struct ts_cie *cie;
+	unsigned int nr_remembered;
+	unsigned int seen;
+};
+
+static __always_inline void set_column(struct run *run, u32 column, struct ts_value value)
+{
+	const struct ts_abi *abi = run->c.b->outline.abi;
+	unsigned int reg = register_of(abi, run->cie, column);
+	struct ts_rule *rule = &run->c.b->cfi.row.rule;
+	struct ts_value *place = value_of(abi, rule, reg);
+
+	if (place)
+		*place = value;
+	if (reg == TS_REG_LR)
+		rule->kind = TS_RULE_FRAME;
+	/* Only a switch of context gives the stack pointer a rule of its own. */
+	else if (reg == TS_REG_SP && !ts_same(value, ts_sum(TS_BASE_CFA, 0)))
+		run->seen |= TS_CFI_UNUSABLE;
+	else if (reg == abi->eh_data && value.loaded)
+		run->seen |= TS_CFI_UNWINDER;
+}
+
+static __always_inline void save_column(struct run *run, u32 column, s64 units)
+{
+	set_column(run, column, word_at(TS_BASE_CFA, units * run->cie->data_align));
+}
+
+static void restore_column(struct run *run, u32 column)
+{
+	const struct ts_abi *abi = run->c.b->outline.abi;
+	struct ts_rule *first = (struct ts_rule *)&run->cie->first.rule;
+	struct ts_value *value = value_of(abi, first, register_of(abi, run->cie, column));
+
+	if (value)
+		set_column(run, column, *value);
+}
+
+static void set_cfa(struct ts_cfi_row *row, unsigned int base, s64 offset)
+{
+	row->rule.sp = ts_plus(ts_sum(base, 0), offset);
+	row->bias = 0;
+}
+
+/* The instructions that compilers seldom use. */
+static noinline void run_rare(struct run *run, u8 op)
+{
+	const struct ts_abi *abi = run->c.b->outline.abi;
+	struct ts_cfi_row *row = &run->c.b->cfi.row;
+	const struct ts_cie *cie = run->cie;
+	struct cursor *c = &run->c;
+	struct ts_value value;
+	u32 column;
+	int bias;
+
+	if (op == DW_CFA_def_cfa_expression) {
+		row->rule.sp = next_expression(c, cie, &row->bias);
+		return;
+	}
+	if (op == DW_CFA_def_cfa_offset_sf) {
+		set_cfa(row, row->rule.sp.base, (s64)next_sleb(c) * cie->data_align);
+		return;
+	}
+	column = next_uleb(c);
+	switch (op) {
+	case DW_CFA_GNU_args_size:
+		break;
+	case DW_CFA_def_cfa_sf:
+		set_cfa(row, register_of(abi, cie, column), (s64)next_sleb(c) * cie->data_align);
+		break;
+	case DW_CFA_offset_extended:
+		save_column(run, column, next_uleb(c));
+		break;
+	case DW_CFA_offset_extended_sf:
+		save_column(run, column, next_sleb(c));
+		break;
+	case DW_CFA_GNU_negative_offset_extended:
+		save_column(run, column, -(s64)next_uleb(c));
+		break;
+	case DW_CFA_restore_extended:
+		restore_column(run, column);
+		break;
+	case DW_CFA_undefined:
+		set_column(run, column, TS_UNKNOWN);
+		if (column == cie->link)
+			row->rule.kind = TS_RULE_ROOT;
+		break;
+	case DW_CFA_same_value:
+		set_column(run, column, ts_sum(register_of(abi, cie, column), 0));
+		break;
+	case DW_CFA_register:
+		set_column(run, column, ts_sum(register_of(abi, cie, next_uleb(c)), 0));
+		break;
+	case DW_CFA_val_offset:
+	case DW_CFA_val_offset_sf:
+		bias = op == DW_CFA_val_offset ? next_uleb(c) : next_sleb(c);
+		set_column(run, column, ts_plus(ts_sum(TS_BASE_CFA, 0), (s64)bias * cie->data_align));
+		break;
+	case DW_CFA_expression:
+	case DW_CFA_val_expression:
+		value = next_expression(c, cie, &bias);
+		if (op == DW_CFA_expression)
+			value = value.loaded ? TS_UNKNOWN : word_at(value.base, value.offset);
+		set_column(run, column, bias ? TS_UNKNOWN : value);
+		break;
+	default:
+		run->seen |= TS_CFI_UNUSABLE;
+	}
+}
+
+/* Run instructions up to one that moves on in the code. Return: how far, or 0 at @end. */
+static __always_inline u64 run_to_advance(struct run *run, unsigned long end)
+{
+	struct ts_cfi *cfi = &run->c.b->cfi;
+	const struct ts_abi *abi = run->c.b->outline.abi;
+	struct ts_cfi_row *row = &cfi->row;
+	struct cursor *c = &run->c;
+	u32 units = 0, column;
+
+	while (!units && c->at < end && !c->b->error) {
+		u8 op = next_byte(c);
+
+		if (op >= DW_CFA_restore) {
+			restore_column(run, op & DW_CFA_OPERAND);
+		} else if (op >= DW_CFA_offset) {
+			save_column(run, op & DW_CFA_OPERAND, next_uleb(c));
+		} else if (op >= DW_CFA_advance_loc) {
+			units = op & DW_CFA_OPERAND;
+		} else if (op == DW_CFA_def_cfa_offset) {
+			set_cfa(row, row->rule.sp.loaded ? TS_BASE_UNKNOWN : row->rule.sp.base,
+				next_uleb(c));
+		} else if (op == DW_CFA_nop || (op | 1) == DW_CFA_negate_ra_state) {
+			continue;
+		} else if (op == DW_CFA_advance_loc1) {
+			units = next_byte(c);
+		} else if (op == DW_CFA_advance_loc2 || op == DW_CFA_advance_loc4) {
+			units = op == DW_CFA_advance_loc2 ? next_number(c, 2) : next_number(c, 4);
+		} else if (op == DW_CFA_def_cfa || op == DW_CFA_def_cfa_register) {
+			column = next_uleb(c);
+			if (op == DW_CFA_def_cfa_register && row->rule.sp.loaded)
+				run->seen |= TS_CFI_UNUSABLE;
+			set_cfa(row, register_of(abi, run->cie, column),
+				op == DW_CFA_def_cfa ? next_uleb(c) : (s64)row->rule.sp.offset);
+		} else if (op == DW_CFA_remember_state && run->nr_remembered < TS_MAX_REMEMBERED) {
+			cfi->remembered[run->nr_remembered++] = *row;
+		} else if (op == DW_CFA_restore_state && run->nr_remembered) {
+			*row = cfi->remembered[--run->nr_remembered];
+		} else {
+			run_rare(run, op);
+		}
+	}
+	return (u64)units * run->cie->code_align;
+}
+
+/* Return: the end of the record at @c, which moves past its length. */
+static __always_inline unsigned long open_record(struct cursor *c)
+{
+	u32 len = next_number(c, 4);
+
+	if (len > LONGEST_RECORD || c->at + len < c->at)
+		c->b->error = c->b->error ?: -ENOEXEC;
+	c->b->budget -= len;
+	return c->at + len;
+}
+
+/* Return: whether the letters are those of ordinary frames. */
+static bool read_augmentation(struct cursor *c, const char *letters, struct ts_cie *cie)
+{
+	unsigned long end;
+	u32 len;
+
+	cie->augmented = *letters == 'z';
+	if (!cie->augmented)
+		return !*letters;
+	len = next_uleb(c);
+	end = c->at + min(len, LONGEST_RECORD);
+	while (*++letters) {
+		if (*letters == 'R')
+			cie->encoding = next_byte(c);
+		else if (*letters == 'P')
+			next_pointer(c, next_byte(c));
+		else if (*letters == 'L')
+			next_byte(c);
+		else if (*letters != 'B' && *letters != 'G')
+			return false;
+	}
+	c->at = end;
+	return true;
+}
+
+static noinline void read_cie(struct ts_builder *b, unsigned long addr, struct ts_cie *cie)
+{
+	struct run run = { { b, &b->cfi.frames, addr }, cie };
+	char letters[LONGEST_AUGMENTATION + 1] = "";
+	struct cursor *c = &run.c;
+	unsigned long end = open_record(c);
+	unsigned int i, version;
+
+	*cie = (struct ts_cie){ .first.rule = ts_rule_at_entry(b->outline.abi) };
+	if (next_number(c, 4))
+		b->error = b->error ?: -ENOEXEC;
+	version = next_byte(c);
+	for (i = 0; i < LONGEST_AUGMENTATION && (!i || letters[i - 1]); i++)
+		letters[i] = next_byte(c);
+	cie->code_align = next_uleb(c);
+	cie->data_align = next_sleb(c);
+	cie->link = version == 1 ? next_byte(c) : next_uleb(c);
+	cie->usable = read_augmentation(c, letters, cie) && (version | 2) == 3 && cie->code_align &&
+		      register_of(b->outline.abi, cie, cie->link) == TS_REG_LR;
+
+	b->cfi.row = cie->first;
+	if (cie->usable && (run_to_advance(&run, end) || run.seen))
+		cie->usable = false;
+	cie->first = b->cfi.row;
+	cie->addr = b->error ? 0 : addr;
+}
+
+static const struct ts_cie *find_cie(struct ts_builder *b, unsigned long addr)
+{
+	struct ts_cfi *cfi = &b->cfi;
+	struct ts_cie *cie;
+
+	for (cie = cfi->cies; cie < cfi->cies + TS_NR_CIES; cie++)
+		if (cie->addr == addr && addr)
+			return cie;
+	cie = &cfi->cies[cfi->nr_cies++ % TS_NR_CIES];
+	read_cie(b, addr, cie);
+	return cie;
+}
+
+/* Find the index. A file whose index is empty or of an odd form counts as having no CFI. */
+void ts_cfi_open(struct ts_builder *b)
+{
+	struct cursor c = { b, &b->cfi.index, b->layout.index };
+	u8 version, frames_encoding, count_encoding;
+
+	if (!c.at)
+		return;
+	version = next_byte(&c);
+	frames_encoding = next_byte(&c);
+	count_encoding = next_byte(&c);
+	if (next_byte(&c) != INDEX_ENCODING || version != INDEX_VERSION ||
+	    count_encoding != DW_EH_PE_udata4)
+		return;
+	next_pointer(&c, frames_encoding);
+	b->cfi.nr_fdes = next_number(&c, 4);
+	b->cfi.table = c.at;
+	if (b->cfi.nr_fdes > b->source->size / INDEX_ENTRY)
+		b->error = b->error ?: -ENOEXEC;
+}
+
+/* Return: the address of the code (@column 0) or of the FDE (1) in an entry of the index. */
+static unsigned long read_index(struct ts_builder *b, u32 index, unsigned int column)
+{
+	struct cursor c = { b, &b->cfi.index, b->cfi.table + INDEX_ENTRY * index + 4 * column };
+
+	return b->layout.index + (s32)next_number(&c, 4);
+}
+
+/* Return: the last FDE that starts at or before @addr, or else the first. */
+u32 ts_cfi_first_fde(struct ts_builder *b, unsigned long addr)
+{
+	u32 low = 0, high = b->cfi.nr_fdes;
+
+	while (high - low > 1) {
+		u32 middle = low + (high - low) / 2;
+
+		*(read_index(b, middle, 0) <= addr ? &low : &high) = middle;
+	}
+	return low;
+}
+
+/* Return: false after the last FDE, or an error. @fde's CIE is valid until the next call. */
+bool ts_cfi_read_fde(struct ts_builder *b, u32 index, struct ts_fde *fde)
+{
+	struct cursor c = { b, &b->cfi.frames };
+	unsigned long cie;
+	u32 skipped;
+
+	if (index >= b->cfi.nr_fdes)
+		return false;
+	c.at = read_index(b, index, 1);
+	fde->program_end = open_record(&c);
+	cie = c.at;
+	fde->cie = find_cie(b, cie - next_number(&c, 4));
+	next_pointer(&c, fde->cie->encoding);
+	fde->start = read_index(b, index, 0) & ~(unsigned long)b->outline.abi->isa->mode_bits;
+	fde->end = fde->start + next_pointer(&c, fde->cie->encoding & DW_EH_PE_SIZE);
+	skipped = fde->cie->augmented ? next_uleb(&c) : 0;
+	fde->program = c.at + min(skipped, LONGEST_RECORD);
+	b->budget -= TS_COST_DECODE;
+	return !b->error;
+}
+
+/* Make the current row a rule. Return: false if no true one is like that. */
+static __always_inline bool finish_row(struct ts_builder *b, struct ts_rule *rule)
+{
+	const struct ts_abi *abi = b->outline.abi;
+	int bias = b->cfi.row.bias;
+
+	*rule = b->cfi.row.rule;
+	if (unlikely(rule->kind == TS_RULE_ROOT)) {
+		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
+		return true;
+	}
+	if (unlikely(bias))
+		rule->bias = bias / abi->word;
+	return rule->sp.base < TS_NR_REGS && rule->ra.base != TS_BASE_UNKNOWN &&
+	       rule->bias * abi->word == bias &&
+	       (rule->sp.base != TS_REG_SP || rule->sp.loaded || rule->sp.offset >= 0);
+}
+
+/**
+ * ts_cfi_run() - go through an FDE's rows
+ * @b: the builder
+ * @fde: the FDE
+ * @emit: gets each range of code, with its rule. That has no kind if it is unusable.
+ *
+ * Return: the TS_CFI_* that describe them.
+ */
+unsigned int ts_cfi_run(struct ts_builder *b, const struct ts_fde *fde,
+			void (*emit)(struct ts_builder *b, unsigned long start, unsigned long end,
+				     const struct ts_rule *rule))
+{
+	const struct ts_value entry = b->rows.by_id[TS_ID_ENTRY].sp;
+	struct run run = { { b, &b->cfi.frames, fde->program }, fde->cie };
+	unsigned long start = fde->start, end;
+	struct ts_value before = entry;
+	struct ts_rule rule;
+	u64 advance;
+
+	b->cfi.row = fde->cie->first;
+	run.seen = fde->cie->usable ? 0 : TS_CFI_UNUSABLE;
+	for (; start < fde->end && !b->error; start = end, before = rule.sp) {
+		advance = run.seen & TS_CFI_UNUSABLE ? 0 : run_to_advance(&run, fde->program_end);
+		end = advance && advance < fde->end - start ? start + advance : fde->end;
+		if (!finish_row(b, &rule) || run.seen & TS_CFI_UNUSABLE) {
+			run.seen |= TS_CFI_UNUSABLE;
+			rule = (struct ts_rule){};
+		} else if (start == fde->start) {
+			run.seen |= ts_same(rule.sp, entry) ? TS_CFI_AT_ENTRY : 0;
+		} else if (rule.sp.base == TS_REG_SP && rule.sp.offset <= before.offset) {
+			run.seen |= ts_same(rule.sp, before) ? 0 : TS_CFI_SHRINKS;
+		} else {
+			run.seen |= TS_CFI_GROWS;
+		}
+		emit(b, start, end, &rule);
+	}
+	return run.seen;
+}

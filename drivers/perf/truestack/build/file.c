@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The builder's ways to read its file.
+ */
+#include "build/builder.h"
+
+#define PAGE		4096UL
+/* The budget that the window on code has between two charges. */
+#define CODE_BUDGET	(1 << 30)
+
+static bool read_pages(struct ts_source *source, unsigned long offset, u8 *to, unsigned long len)
+{
+	unsigned long piece;
+
+	for (; len; offset += piece, to += piece, len -= piece) {
+		piece = min(len, PAGE - offset % PAGE);
+		if (!source->read(source, offset, to, piece))
+			return false;
+	}
+	return true;
+}
+
+/* Read what the part cannot be built without. Return: false, with an error, if it is not there. */
+bool ts_read_file(struct ts_builder *b, unsigned long offset, void *to, unsigned long len)
+{
+	if (b->error)
+		return false;
+	if (offset > b->source->size || len > b->source->size - offset)
+		b->error = -ENOEXEC;
+	else if (!read_pages(b->source, offset, to, len))
+		b->error = -EAGAIN;
+	return !b->error;
+}
+
+/* Move @window to start at @addr. Return: likewise. */
+bool ts_window_fill(struct ts_builder *b, struct ts_window *window, unsigned long addr)
+{
+	const struct ts_segment *load = b->layout.loads;
+	unsigned long offset, len;
+
+	window->start = 0;
+	window->end = 0;
+	for (; load < b->layout.loads + b->layout.nr_loads; load++) {
+		if (addr < load->start || addr >= load->end)
+			continue;
+		offset = load->offset + (addr - load->start);
+		len = min(min(load->end - addr, PAGE - offset % PAGE), (unsigned long)TS_WINDOW);
+		b->budget -= TS_COST_LINE;
+		if (!ts_read_file(b, offset, window->bytes, len))
+			return false;
+		window->start = addr;
+		window->end = addr + len;
+		return true;
+	}
+	b->error = b->error ?: -ENOEXEC;
+	return false;
+}
+
+/* The text's first and last lines are filled up with zeros. */
+static bool read_line(struct ts_code *code, unsigned long addr, u8 *line)
+{
+	struct ts_builder *b = container_of(code, struct ts_builder, scan.ex.code);
+	const struct ts_segment *text = b->text;
+	unsigned long from = max(addr, text->start), to = min(addr + TS_CODE_LINE, text->end);
+
+	if (addr + TS_CODE_LINE <= text->start || addr >= text->end + TS_CODE_SPAN)
+		return false;
+	if (to - from != TS_CODE_LINE)
+		memset(line, 0, TS_CODE_LINE);
+	if (from >= to ||
+	    (b->effort == TS_THOROUGH &&
+	     read_pages(b->source, text->offset + (from - text->start), line + (from - addr),
+			to - from)))
+		return true;
+	b->lacks_code = true;
+	return false;
+}
+
+/* Return: an empty window on the present text. Its work counts after ts_builder_charge(). */
+struct ts_code *ts_builder_code(struct ts_builder *b)
+{
+	struct ts_code *code = &b->scan.ex.code;
+
+	code->read = read_line;
+	code->abi = b->outline.abi;
+	b->scan.ex.floor = 0;
+	ts_code_reset(code, CODE_BUDGET);
+	return code;
+}
+
+void ts_builder_charge(struct ts_builder *b)
+{
+	struct ts_code *code = &b->scan.ex.code;
+
+	b->budget -= CODE_BUDGET - code->budget;
+	code->budget = CODE_BUDGET;
+}
+
+/* ts_scan() in the present text. */
+void ts_builder_scan(struct ts_builder *b, unsigned long pc, bool interrupted, int budget,
+		     struct ts_rule *rule)
+{
+	ts_builder_charge(b);
+	b->budget -= ts_scan(&b->scan, pc, interrupted, b->budget > 0 ? budget : 0, rule);
+	b->scan.ex.floor = 0;
+	b->scan.ex.code.budget = CODE_BUDGET;
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Collecting a part's rows, and its distinct rules.
+ */
+#include "build/builder.h"
+
+static __always_inline u32 hash_rule(const struct ts_rule *rule)
+{
+	u32 words[sizeof(*rule) / sizeof(u32)], sum = 0;
+	unsigned int i;
+
+	memcpy(words, rule, sizeof(words));
+#pragma GCC unroll 8
+	for (i = 0; i < ARRAY_SIZE(words); i++)
+		sum = ror32(sum, 11) + words[i];
+	return hash_32(sum, TS_ID_BITS + 1);
+}
+
+/* Return: the id of @rule, or %TS_ID_NONE if there are too many or they collide too much. */
+unsigned int ts_rule_id(struct ts_rows *rows, const struct ts_rule *rule)
+{
+	unsigned int slot = hash_rule(rule), left, id;
+
+	for (left = 32; left; left--, slot = (slot + 1) % ARRAY_SIZE(rows->slots)) {
+		id = rows->slots[slot];
+		if (id && !__builtin_memcmp(&rows->by_id[id], rule, sizeof(*rule)))
+			return id;
+		if (id)
+			continue;
+		if (rows->nr_ids == TS_MAX_IDS)
+			break;
+		id = rows->nr_ids++;
+		rows->by_id[id] = *rule;
+		rows->numbers[id] = 0;
+		rows->slots[slot] = id;
+		return id;
+	}
+	return TS_ID_NONE;
+}
+
+void ts_rows_reset(struct ts_builder *b)
+{
+	const struct ts_rule none = {}, entry = ts_rule_at_entry(b->outline.abi);
+	struct ts_rows *rows = &b->rows;
+
+	memset(rows->slots, 0, sizeof(rows->slots));
+	memset(rows->by_id, 0, TS_ID_ENTRY * sizeof(none));
+	rows->nr = 0;
+	rows->nr_rules = 1;
+	rows->rules[0] = none;
+	rows->nr_ids = TS_ID_NONE;
+	ts_rule_id(rows, &none);
+	rows->nr_ids = TS_ID_ENTRY;
+	ts_rule_id(rows, &entry);
+}
+
+/* A part that has run out of numbers has no rule for the rest. */
+static unsigned int number_of(struct ts_rows *rows, unsigned int id)
+{
+	if (id < TS_ID_ENTRY)
+		return 0;
+	if (!rows->numbers[id] && rows->nr_rules < TS_MAX_RULES) {
+		rows->numbers[id] = rows->nr_rules;
+		rows->rules[rows->nr_rules++] = rows->by_id[id];
+	}
+	return rows->numbers[id];
+}
+
+/* Let a rule hold from @addr on, in place of any that was added for there or beyond. */
+void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
+{
+	unsigned int nr = rows->nr, offset, number;
+
+	if (addr >= rows->to)
+		return;
+	offset = max(addr, rows->from) - rows->start;
+	while (nr && rows->rows[nr - 1].offset >= offset)
+		nr--;
+	/* The last row that there is room for ends the others. */
+	number = nr < TS_MAX_ROWS - 1 ? number_of(rows, id) : 0;
+	if (number != (nr ? rows->rows[nr - 1].rule : 0))
+		rows->rows[nr++] = (struct ts_row){ offset, number };
+	rows->nr = nr;
+}

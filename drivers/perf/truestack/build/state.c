@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Carrying a frame's state through instructions, and turning it into a rule and back.
+ */
+#include "build/state.h"
+
+#define CFA	ts_sum(TS_BASE_CFA, 0)
+
+/* The register whose value at the entry is saved in slot @which. */
+static unsigned int home_of(const struct ts_abi *abi, unsigned int which)
+{
+	if (which >= TS_SAVED_EXTRA)
+		return abi->extras[which - TS_SAVED_EXTRA];
+	return which == TS_SAVED_RA ? TS_REG_LR : TS_REG_FP;
+}
+
+static struct ts_value *value_in(const struct ts_rule *rule, unsigned int which)
+{
+	return (struct ts_value *)(which >= TS_SAVED_EXTRA ? &rule->extra[which - TS_SAVED_EXTRA] :
+				   which == TS_SAVED_RA ? &rule->ra : &rule->fp);
+}
+
+static bool is_in_frame(struct ts_value value)
+{
+	return value.base == TS_BASE_CFA || value.base == TS_BASE_OPAQUE;
+}
+
+static bool is_at_home(const struct ts_state *state, unsigned int home)
+{
+	return ts_same(ts_state_reg(state, home), ts_sum(home, 0));
+}
+
+static void set(struct ts_state *state, unsigned int reg, struct ts_value value)
+{
+	state->regs[reg] = value;
+	state->known |= BIT_ULL(reg);
+}
+
+static struct ts_value load(const struct ts_state *state, const struct ts_abi *abi,
+			    struct ts_value addr)
+{
+	unsigned int which;
+
+	if (!is_in_frame(addr))
+		return TS_UNKNOWN;
+	for (which = 0; which < TS_SAVED_SP; which++)
+		if (ts_same(state->saved[which], addr))
+			return ts_sum(home_of(abi, which), 0);
+	return ts_same(state->saved[TS_SAVED_SP], addr) ? state->old_sp : TS_UNKNOWN;
+}
+
+static void store(struct ts_state *state, const struct ts_abi *abi, struct ts_value addr,
+		  struct ts_value value)
+{
+	struct ts_value *saved = state->saved;
+	unsigned int which;
+
+	if (!is_in_frame(addr))
+		return;
+	for (which = 0; which <= TS_SAVED_SP; which++)
+		if (ts_same(saved[which], addr))
+			saved[which] = TS_UNKNOWN;
+	for (which = 0; which < TS_SAVED_SP; which++)
+		if (!is_in_frame(saved[which]) && ts_same(value, ts_sum(home_of(abi, which), 0)))
+			saved[which] = addr;
+	/* Later copies of the old stack pointer are arguments. A back chain is one too. */
+	if (value.base == TS_BASE_CFA && !is_in_frame(saved[TS_SAVED_SP]) &&
+	    (addr.base == TS_BASE_OPAQUE || (ts_has_back_chain(abi->isa) && !value.offset))) {
+		saved[TS_SAVED_SP] = addr;
+		state->old_sp = value;
+	}
+}
+
+/* The stack pointer has moved by an unknown amount. A frame can have only one such base. */
+static struct ts_value new_opaque(struct ts_state *state)
+{
+	unsigned int i;
+
+	for (i = 0; i <= TS_SAVED_SP; i++)
+		if (state->saved[i].base == TS_BASE_OPAQUE)
+			return TS_UNKNOWN;
+	for (i = 0; i < TS_NR_REGS; i++)
+		if (state->regs[i].base == TS_BASE_OPAQUE)
+			state->regs[i] = TS_UNKNOWN;
+	return ts_sum(TS_BASE_OPAQUE, 0);
+}
+
+/* Whether the frame pointer points at its saved value, with the return address above that. */
+static bool has_record(const struct ts_state *state, const struct ts_abi *abi)
+{
+	struct ts_value fp = ts_state_reg(state, TS_REG_FP);
+
+	return ts_has_records(abi->isa) && fp.base == TS_BASE_CFA &&
+	       ts_same(fp, state->saved[TS_SAVED_FP]) &&
+	       ts_same(ts_plus(fp, abi->word), state->saved[TS_SAVED_RA]);
+}
+
+/*
+ * Below a frame record the stack pointer may be unknown or wrong, as when callees pop
+ * their arguments. The instruction that pops the record shows where it is.
+ */
+static void find_sp(struct ts_state *state, const struct ts_abi *abi, const struct ts_op *op)
+{
+	if (op->reg == TS_REG_FP && op->base == TS_REG_SP && has_record(state, abi) &&
+	    (!op->imm || state->regs[TS_REG_SP].base != TS_BASE_CFA))
+		state->regs[TS_REG_SP] = ts_plus(state->regs[TS_REG_FP], -op->imm);
+}
+
+/* Forget the slots that an epilogue has restored from and given up. */
+static void drop_slots(struct ts_state *state, const struct ts_abi *abi)
+{
+	struct ts_value sp = state->regs[TS_REG_SP], *slot;
+	bool gone = ts_same(sp, ts_sum(TS_BASE_CFA, -ts_call_bytes(abi)));
+	unsigned int which;
+
+	for (which = 0; which <= TS_SAVED_SP; which++) {
+		slot = &state->saved[which];
+		if ((gone || (slot->base == sp.base ? slot->offset < sp.offset :
+						      sp.base == TS_BASE_CFA)) &&
+		    (which == TS_SAVED_SP ? sp.base == TS_BASE_CFA :
+					    is_at_home(state, home_of(abi, which))) &&
+		    (which != TS_SAVED_RA || !abi->isa->call_pushes))
+			*slot = TS_UNKNOWN;
+	}
+}
+
+/* Apply the effects of @insn, which stands at the state's pc, and move past it. */
+void ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn)
+{
+	struct ts_value before = state->regs[TS_REG_SP], base, value;
+	const struct ts_op *op;
+	bool restores = false;
+
+	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
+		if (op->kind == TS_OP_LOAD)
+			find_sp(state, abi, op);
+		base = ts_state_reg(state, op->base);
+		if (op->kind == TS_OP_STORE) {
+			store(state, abi, ts_plus(base, op->imm), ts_state_reg(state, op->reg));
+			continue;
+		}
+		if (op->kind == TS_OP_LOAD)
+			value = load(state, abi, ts_plus(base, op->imm));
+		else
+			value = ts_compute(op, base, ts_state_reg(state, ts_op_other(op)));
+		restores |= ts_same(value, ts_sum(op->reg, 0));
+		set(state, op->reg,
+		    op->reg == TS_REG_SP && !is_in_frame(value) ? new_opaque(state) : value);
+	}
+	state->known &= ~insn->clobbers;
+	if (insn->clobbers & BIT_ULL(TS_REG_SP))
+		set(state, TS_REG_SP, new_opaque(state));
+	if (insn->flags & TS_INSN_POPS_ARGUMENTS)
+		state->flags |= TS_STATE_INEXACT;
+
+	value = state->regs[TS_REG_SP];
+	if (restores || (value.base == before.base ? value.offset > before.offset :
+						     value.base == TS_BASE_CFA))
+		drop_slots(state, abi);
+	state->pc += insn->len;
+}
+
+/*
+ * Apply what a function may do between its call and its return. Assembly that bases
+ * its frame on a scratch register, as @rule shows, calls only what leaves that alone.
+ */
+void ts_state_call(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule)
+{
+	state->known &= abi->preserved | (rule->kind == TS_RULE_FRAME ? BIT_ULL(rule->sp.base) : 0);
+	if (!abi->isa->call_pushes)
+		set(state, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));
+	state->flags |= TS_STATE_CALLED | TS_STATE_RETURNED;
+	state->in_clone = 0;
+}
+
+/* Return: @value as a sum on @reg, or unknown. */
+static struct ts_value by_register(const struct ts_state *state, unsigned int reg,
+				   struct ts_value value)
+{
+	struct ts_value held = ts_state_reg(state, reg);
+
+	return held.base == value.base ? ts_plus(ts_sum(reg, 0), value.offset - held.offset) :
+					 TS_UNKNOWN;
+}
+
+/* Return: @value as a sum on the first of @regs that will do, or unknown. */
+static struct ts_value by_any(const struct ts_state *state, u64 regs, struct ts_value value)
+{
+	for (regs &= state->known; regs; regs &= regs - 1)
+		if (state->regs[__ffs64(regs)].base == value.base)
+			return by_register(state, __ffs64(regs), value);
+	return TS_UNKNOWN;
+}
+
+/* Return: how a rule reads the slot at @addr. The frame pointer outlasts alloca(). */
+static struct ts_value slot_in_rule(const struct ts_state *state, struct ts_value addr)
+{
+	struct ts_value value = addr;
+
+	if (addr.base == TS_BASE_OPAQUE) {
+		value = by_register(state, TS_REG_FP, addr);
+		if (value.base == TS_BASE_UNKNOWN)
+			value = by_register(state, TS_REG_SP, addr);
+	}
+	value.loaded = value.base != TS_BASE_UNKNOWN;
+	return value;
+}
+
+static void find_cfa(const struct ts_state *state, const struct ts_abi *abi, struct ts_rule *rule)
+{
+	struct ts_value sp = state->regs[TS_REG_SP];
+
+	/* Some code keeps its record below its frame, and may not update it when a stack moves. */
+	if (sp.base == TS_BASE_CFA &&
+	    !(has_record(state, abi) && state->regs[TS_REG_FP].offset >= sp.offset)) {
+		rule->sp = ts_sum(TS_REG_SP, -sp.offset);
+		return;
+	}
+	rule->sp = by_register(state, TS_REG_FP, CFA);
+	if (rule->sp.base != TS_BASE_UNKNOWN)
+		return;
+	rule->sp = slot_in_rule(state, state->saved[TS_SAVED_SP]);
+	rule->bias = -state->old_sp.offset / abi->word;
+	if (rule->sp.base < TS_NR_REGS && rule->bias * abi->word == -state->old_sp.offset)
+		return;
+	rule->bias = 0;
+	rule->sp = by_any(state, abi->preserved, CFA);
+	if (rule->sp.base == TS_BASE_UNKNOWN)
+		rule->sp = by_any(state, ~0ULL, CFA);
+}
+
+/* A slot is right on every path to a place, and a register perhaps only on this one. */
+static struct ts_value find_saved(const struct ts_state *state, const struct ts_abi *abi,
+				  unsigned int which)
+{
+	struct ts_value slot = slot_in_rule(state, state->saved[which]);
+	unsigned int home = home_of(abi, which);
+
+	if (slot.loaded)
+		return slot;
+	if (is_at_home(state, home))
+		return ts_sum(home, 0);
+	slot = by_any(state, ~0ULL, ts_sum(home, 0));
+	return slot.offset ? TS_UNKNOWN : slot;
+}
+
+/* Give @rule no kind if the caller cannot be found from @state. Its confidence stays 0. */
+void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, struct ts_rule *rule)
+{
+	unsigned int which;
+
+	*rule = (struct ts_rule){ .kind = TS_RULE_FRAME };
+	find_cfa(state, abi, rule);
+	for (which = 0; which < TS_SAVED_SP; which++)
+		*value_in(rule, which) = find_saved(state, abi, which);
+	rule->flags = (state->flags & TS_STATE_INEXACT ? TS_RULE_INEXACT : 0) |
+		      (state->in_clone ? TS_RULE_CLONE : 0);
+
+	if (state->flags & TS_STATE_ROOT)
+		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
+	else if (rule->sp.base == TS_BASE_UNKNOWN || rule->ra.base == TS_BASE_UNKNOWN ||
+		 (rule->sp.base == TS_REG_SP && !rule->sp.loaded && rule->sp.offset < 0))
+		*rule = (struct ts_rule){};
+}
+
+static struct ts_value evaluate(const struct ts_state *state, const struct ts_abi *abi,
+				struct ts_value value)
+{
+	struct ts_value base = value.base == TS_BASE_CFA ? CFA :
+			       value.base < TS_NR_REGS ? ts_state_reg(state, value.base) :
+							 TS_UNKNOWN;
+
+	base = ts_plus(base, value.offset);
+	return value.loaded ? load(state, abi, base) : base;
+}
+
+/* Whether @rule, which is of a frame, finds the CFA in @state. */
+bool ts_state_has_cfa(const struct ts_state *state, const struct ts_abi *abi,
+		      const struct ts_rule *rule)
+{
+	return ts_same(ts_plus(evaluate(state, abi, rule->sp), rule->bias * abi->word), CFA);
+}
+
+/* Whether all that it says is true there. */
+bool ts_state_fits(const struct ts_state *state, const struct ts_abi *abi,
+		   const struct ts_rule *rule)
+{
+	struct ts_value value;
+	unsigned int which;
+
+	for (which = 0; which < TS_SAVED_SP; which++) {
+		value = *value_in(rule, which);
+		if (value.base != TS_BASE_UNKNOWN &&
+		    !ts_same(evaluate(state, abi, value), ts_sum(home_of(abi, which), 0)))
+			return false;
+	}
+	return ts_state_has_cfa(state, abi, rule);
+}
+
+/* Return: the address that @value reads. A base that is not yet known becomes the opaque one. */
+static struct ts_value assume_slot(struct ts_state *state, struct ts_value value)
+{
+	if (value.base == TS_BASE_CFA)
+		return ts_sum(TS_BASE_CFA, value.offset);
+	if (value.base >= TS_NR_REGS)
+		return TS_UNKNOWN;
+	if (!is_in_frame(ts_state_reg(state, value.base)))
+		set(state, value.base, new_opaque(state));
+	return ts_plus(state->regs[value.base], value.offset);
+}
+
+/* Make @state, but for its pc, one in which @rule is true. */
+void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
+			const struct ts_rule *rule)
+{
+	struct ts_value value;
+	unsigned int which;
+
+	memset(&state->known, 0, sizeof(*state) - offsetof(struct ts_state, known));
+	for (which = 0; which <= TS_SAVED_SP; which++)
+		state->saved[which] = TS_UNKNOWN;
+	set(state, TS_REG_SP, TS_UNKNOWN);
+	if (rule->kind != TS_RULE_FRAME) {
+		state->flags = TS_STATE_ROOT;
+		return;
+	}
+	if (rule->flags & TS_RULE_INEXACT)
+		state->flags = TS_STATE_INEXACT;
+
+	if (rule->sp.loaded) {
+		state->saved[TS_SAVED_SP] = assume_slot(state, rule->sp);
+		state->old_sp = ts_sum(TS_BASE_CFA, -rule->bias * abi->word);
+	} else if (rule->sp.base < TS_NR_REGS) {
+		set(state, rule->sp.base, ts_sum(TS_BASE_CFA, -rule->sp.offset));
+	}
+	for (which = 0; which < TS_SAVED_SP; which++) {
+		value = *value_in(rule, which);
+		if (value.loaded)
+			state->saved[which] = assume_slot(state, value);
+		else if (value.base < TS_NR_REGS && value.base != TS_REG_SP && !value.offset)
+			set(state, value.base, ts_sum(home_of(abi, which), 0));
+	}
+}

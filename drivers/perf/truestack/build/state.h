@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What is known of a frame at one place on a path from its function's entry.
+ *
+ * A value is a sum on the CFA, a constant, a sum on %TS_BASE_OPAQUE (the stack
+ * pointer since it was realigned), or a register: what that held at the entry.
+ * %TS_REG_LR stands for the return address.
+ */
+#ifndef _TRUESTACK_STATE_H
+#define _TRUESTACK_STATE_H
+
+#include "isa/rule.h"
+
+/* What a rule has to find: three kinds of register, and in a realigned frame the old stack. */
+enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + TS_NR_EXTRAS };
+
+#define TS_STATE_ROOT		BIT(0)	/* the frame has no caller */
+#define TS_STATE_INEXACT	BIT(1)	/* see %TS_RULE_INEXACT */
+#define TS_STATE_CALLED		BIT(2)	/* the path has passed a call */
+#define TS_STATE_RETURNED	BIT(3)	/* and since then only padding */
+#define TS_STATE_SKIPPED	BIT(4)	/* it has not followed the values of all registers */
+#define TS_STATE_REVISING	BIT(5)	/* it is replacing the rules of an earlier path */
+
+/**
+ * struct ts_state - the state at the end of one path
+ * @pc: the next instruction
+ * @known: registers whose entry in @regs holds
+ * @saved: for each TS_SAVED_*, the address of its slot, or unknown
+ * @old_sp: what is in that of %TS_SAVED_SP
+ * @call: the last call that it has passed, as its user numbers them
+ * @flags: TS_STATE_*
+ * @in_clone: instructions for which %TS_RULE_CLONE still holds
+ * @age: instructions that it has decoded, up to a few
+ * @regs: register values
+ */
+struct ts_state {
+	unsigned long pc;
+	u64 known;
+	struct ts_value saved[TS_SAVED_SP + 1];
+	struct ts_value old_sp;
+	u16 call;
+	u8 flags;
+	u8 in_clone;
+	u8 age;
+	struct ts_value regs[TS_NR_REGS];
+};
+
+static inline struct ts_value ts_state_reg(const struct ts_state *state, unsigned int reg)
+{
+	if (reg == TS_REG_ZERO)
+		return ts_sum(TS_REG_ZERO, 0);
+	return state->known & BIT_ULL(reg) ? state->regs[reg] : TS_UNKNOWN;
+}
+
+void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
+			const struct ts_rule *rule);
+void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, struct ts_rule *rule);
+bool ts_state_has_cfa(const struct ts_state *state, const struct ts_abi *abi,
+		      const struct ts_rule *rule);
+bool ts_state_fits(const struct ts_state *state, const struct ts_abi *abi,
+		   const struct ts_rule *rule);
+void ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn);
+void ts_state_call(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule);
+
+#endif /* _TRUESTACK_STATE_H */

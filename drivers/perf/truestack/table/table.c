@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Packing rows and rules into a part.
+ */
+#include "table/table.h"
+
+/* Return: whether @value is a slot that a plain rule can read, and if so its @offset. */
+static bool find_slot(const struct ts_rule *rule, const struct ts_abi *abi, struct ts_value value,
+		      u16 *offset)
+{
+	int from_base = rule->sp.offset + value.offset;
+
+	*offset = from_base;
+	return value.base == TS_BASE_CFA && value.loaded && value.offset <= abi->link_slot &&
+	       from_base == *offset && IS_ALIGNED(from_base, abi->word);
+}
+
+struct ts_plain ts_make_plain(const struct ts_rule *rule, const struct ts_abi *abi)
+{
+	struct ts_plain plain = { .flags = TS_PLAIN, .cfa = rule->sp.offset };
+	const struct ts_plain none = {};
+
+	if (rule->kind == TS_RULE_ROOT || rule->kind == TS_RULE_BOTTOM)
+		return (struct ts_plain){ .flags = TS_PLAIN_ROOT };
+	if (rule->kind != TS_RULE_FRAME || rule->confidence != TS_SURE ||
+	    rule->flags & ~(TS_RULE_OTHER_MODE | TS_RULE_INEXACT) ||
+	    rule->sp.loaded || !ts_is_stack(rule->sp) ||
+	    !plain.cfa || plain.cfa != rule->sp.offset || !IS_ALIGNED(plain.cfa, abi->word) ||
+	    !find_slot(rule, abi, rule->ra, &plain.ra))
+		return none;
+
+	if (find_slot(rule, abi, rule->fp, &plain.fp))
+		plain.flags |= TS_PLAIN_FP_SAVED;
+	else if (!ts_same(rule->fp, ts_sum(TS_REG_FP, 0)))
+		return none;
+	if (rule->sp.base == TS_REG_FP)
+		plain.flags |= TS_PLAIN_ON_FP;
+	if (ts_rule_suits_caller(rule, abi))
+		plain.flags |= TS_PLAIN_CALLER;
+	if (rule->flags & TS_RULE_INEXACT)
+		plain.flags |= TS_PLAIN_INEXACT;
+	if (rule->flags & TS_RULE_OTHER_MODE)
+		plain.flags |= TS_PLAIN_OTHER_MODE;
+	return plain;
+}
+
+/**
+ * ts_part_pack() - make a part
+ * @abi: the calling convention
+ * @size: how much of the file it covers
+ * @rows: at most %TS_MAX_ROWS, in order. Rule 0 holds before the first.
+ * @nr_rows: how many
+ * @rules: at most %TS_MAX_RULES
+ * @nr_rules: how many
+ *
+ * Return: memory from ts_alloc(), or NULL.
+ */
+struct ts_part *ts_part_pack(const struct ts_abi *abi, unsigned long size,
+			     const struct ts_row *rows, unsigned int nr_rows,
+			     const struct ts_rule *rules, unsigned int nr_rules)
+{
+	unsigned int nr_blocks = DIV_ROUND_UP(size, BIT(TS_BLOCK_SHIFT)), first = nr_blocks + 2;
+	size_t head = round_up(offsetof(struct ts_part, words) + 2 * (first + nr_rows), 8);
+	size_t bytes = head + nr_rules * (sizeof(struct ts_plain) + sizeof(struct ts_rule));
+	struct ts_part *part = ts_alloc(bytes);
+	unsigned int i, block = 0;
+	struct ts_plain *plains;
+
+	if (!part)
+		return NULL;
+	plains = (void *)part + head;
+	*part = (struct ts_part){
+		.rules = memcpy(plains + nr_rules, rules, nr_rules * sizeof(*rules)),
+		.plains = plains,
+		.bytes = bytes,
+	};
+	for (i = 0; i < nr_rules; i++) {
+		plains[i] = ts_make_plain(&rules[i], abi);
+		if (plains[i].flags & TS_PLAIN_INEXACT)
+			plains[i].word = 0;
+		part->unread |= rules[i].flags & TS_RULE_UNREAD;
+	}
+
+	part->words[first - 1] = 0;
+	for (i = 0; i < nr_rows; i++) {
+		while (block <= rows[i].offset >> TS_BLOCK_SHIFT)
+			part->words[block++] = first + i;
+		part->words[first + i] = (u32)rows[i].offset << TS_RULE_BITS | rows[i].rule;
+	}
+	while (block <= nr_blocks)
+		part->words[block++] = first + nr_rows;
+	return part;
+}

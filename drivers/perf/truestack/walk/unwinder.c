@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Leaving the frame of an exception unwinder that has nearly finished.
+ */
+#include "walk/parts.h"
+
+#define UNWINDER_WORDS	1024
+
+/*
+ * An exception unwinder overwrites the registers that it has saved with those of the
+ * frame that it will return to. But it has described its own frame in a local
+ * structure, in which the CFA is followed by the true return address.
+ *
+ * Return: whether that has given @caller, which has its stack pointer, a pc.
+ */
+static bool find_own_context(struct ts_walk *walk, struct ts_frame *caller)
+{
+	unsigned int word = walk->abi->word;
+	unsigned long slot, value;
+
+	if (caller->sp - walk->frame.sp > UNWINDER_WORDS * word)
+		return false;
+	for (slot = walk->frame.sp; slot < caller->sp - word && walk->budget > 0; slot += word) {
+		walk->budget--;
+		if (!ts_read_word(walk, slot, &value))
+			break;
+		if (value == caller->sp && ts_read_word(walk, slot + word, &caller->pc) &&
+		    ts_is_code(walk, caller->pc & walk->pc_mask))
+			return true;
+	}
+	return false;
+}
+
+/* Correct @caller, which a rule with %TS_RULE_UNWINDING has given. Return: false if it cannot be. */
+bool ts_leave_unwinder(struct ts_walk *walk, struct ts_frame *caller)
+{
+	caller->fp = 0;
+	return walk->abi->isa->call_pushes || find_own_context(walk, caller);
+}
