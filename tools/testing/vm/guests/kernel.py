@@ -15,7 +15,7 @@ from typing import Sequence
 from graft import payload, tree
 
 from . import debian, host
-from .table import VARIANTS, Guest
+from .table import VARIANT_VARIABLES, VARIANTS, Guest
 
 SERIES = "6.12"
 # Each is the default kernel of its suites.
@@ -137,7 +137,8 @@ class Kernel:
         return host.run("make", "-s", f"-j{host.JOBS}", "-C", self.directory / "src",
                         f"O={self.directory / 'obj'}", f"ARCH={self.guest.arch}",
                         f"CROSS_COMPILE={self.guest.triple}-", f"CC=ccache {compiler}",
-                        "HOSTCC=ccache gcc", *arguments, env=BUILD_ENVIRONMENT)
+                        "HOSTCC=ccache gcc", *VARIANT_VARIABLES.get(self.variant or "", ()),
+                        *arguments, env=BUILD_ENVIRONMENT)
 
     def _has(self, option: str) -> bool:
         return _settings((self.directory / "obj/.config").read_text()).get(option) == "y"

@@ -35,15 +35,17 @@ class Guest:
         return (f"gcc-{self.triple}", f"libc6-dev-{self.name}-cross", *self.more_packages)
 
 
-_AMD64 = Guest("amd64", "x86", "x86_64-linux-gnu", ("bpf", "distribution", "x86"), "x86_64",
+_DISTRIBUTION = ("bpf", "huge-pages", "server", "file-systems")
+_AMD64 = Guest("amd64", "x86", "x86_64-linux-gnu", (*_DISTRIBUTION, "x86"), "x86_64",
                "pc", "Nehalem", "ttyS0")
 _ARM64 = Guest("arm64", "arm64", "aarch64-linux-gnu",
-               ("bpf", "distribution", "arm64", "little-endian"), "aarch64",
+               (*_DISTRIBUTION, "arm64", "little-endian"), "aarch64",
                "virt,gic-version=3", "cortex-a72", "ttyAMA0", image="arch/arm64/boot/Image")
 _MIPS64EL = Guest("mips64el", "mips", "mips64el-linux-gnuabi64",
-                  ("mips", "mips64r2", "little-endian"), "mips64el", "malta", "5KEf", "ttyS0")
+                  ("huge-pages", "mips", "mips64r2", "little-endian"), "mips64el", "malta", "5KEf",
+                  "ttyS0")
 _PPC64EL = Guest("ppc64el", "powerpc", "powerpc64le-linux-gnu",
-                 ("bpf", "powerpc", "little-endian"), "ppc64",
+                 ("bpf", "huge-pages", "server", "powerpc", "little-endian"), "ppc64",
                  "pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,"
                  "cap-ccf-assist=off", "power9", "hvc0")
 
@@ -73,6 +75,10 @@ GUESTS = {guest.name: guest for guest in (
 VARIANTS = {
     "orc": ("orc",),
     "acpi": ("acpi",),
-    "debug": ("debug",),
-    "kasan": ("debug", "kasan"),
+    "debug": ("file-systems", "debug"),
+    "kasan": ("file-systems", "debug", "kasan"),
+    "kcsan": ("kcsan",),
 }
+# For make, as it builds a variant's kernel. KCSAN would report Linux's own races by the hundred,
+# so it instruments only the module, which is built apart.
+VARIANT_VARIABLES = {"kcsan": ("KCSAN_SANITIZE=n",)}
