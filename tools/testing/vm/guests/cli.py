@@ -55,6 +55,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
         help="an instruction takes 2**SHIFT ns (default: %(default)s)")
     add("--no-icount", dest="icount", action="store_const", const=None,
         help="faster, but interrupts come only between blocks")
+    add("--parallel", action="store_true",
+        help="run the CPUs at the same time, in a newer QEMU with no icount or counter models")
     add("--append", metavar="PARAMETER", action="append", default=[],
         help="a kernel boot parameter")
     add("--install", metavar="PACKAGE", action="append", default=[],
@@ -63,6 +65,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
         help="a further argument for QEMU, as in --qemu=-s")
     add("--debian-qemu", action="store_true",
         help="do not build QEMU with our counter models. Only arm64 then has counters")
+    add("--counter-models", action="store_true",
+        help="use QEMU with our counter models for Debian's kernel too")
 
 
 def chosen_machine(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Machine:
@@ -70,7 +74,8 @@ def chosen_machine(parser: argparse.ArgumentParser, args: argparse.Namespace) ->
                      icount=args.icount, timeout=args.timeout, parameters=tuple(args.append),
                      variant=args.variant, options=tuple(args.config), series=args.series,
                      packages=tuple(args.install), qemu_arguments=tuple(args.qemu),
-                     debian_qemu=args.debian_qemu, acpi=args.acpi)
+                     debian_qemu=args.debian_qemu, acpi=args.acpi, parallel=args.parallel,
+                     counter_models=args.counter_models)
     if chosen.packages and not chosen.guest.has_debian:
         parser.error(f"Debian has no packages for {args.arch}")
     if chosen.on_debian_kernel and (chosen.variant or chosen.options):

@@ -12,6 +12,7 @@ from . import host
 OLD = "bullseye"
 STABLE = "bookworm"
 SECURITY = "bookworm-security"
+BACKPORTS = "bookworm-backports"
 UNSTABLE = "unstable"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 KERNEL_TOOLS = ("bash", "bc", "bison", "coreutils", "dash", "diffutils", "findutils", "flex",

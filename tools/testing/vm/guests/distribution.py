@@ -131,6 +131,16 @@ class DebianKernel:
                 for name, modules in MODULE_SETS.items()]
         return [module for directory in sets for module in sorted(directory.iterdir())]
 
+    def more_modules(self, names: Sequence[str]) -> list[Path]:
+        """Return those of some modules that this kernel has, with what more they need."""
+        def name_of(module: Path) -> str:
+            return module.stem.partition("-")[2].replace("-", "_")
+
+        directory = host.cached(self.files / f"modules-{host.digest(names)}",
+                                partial(_unpack_modules, self.files / "usr/lib/modules", names))
+        loaded = set(map(name_of, self.boot_modules))
+        return [module for module in sorted(directory.iterdir()) if name_of(module) not in loaded]
+
     def _build_module(self, directory: Path) -> None:
         host.install("make", "libelf1", *self.guest.toolchain)
         host.progress(f"building the module for {self.headers.name}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Sequence
 
-from . import host, models, root
+from . import backport, host, models, root
 from .distribution import DebianKernel
 from .kernel import MODULAR, SERIES, Kernel
 from .table import Guest
@@ -48,7 +48,10 @@ class Machine:
     disk: Path | None = None
     qemu_arguments: tuple[str, ...] = ()
     debian_qemu: bool = False  # the command needs none of our counter models
+    counter_models: bool = False  # it needs them even on Debian's kernel
     acpi: bool = False  # boot an arm64 guest by UEFI, which hands over ACPI tables
+    parallel: bool = False  # a host thread for each CPU: so no icount, and no counter models
+    modules: tuple[str, ...] = ()  # of Debian's kernel, to load. Our kernels have no modules.
 
     @property
     def on_debian_kernel(self) -> bool:
@@ -59,18 +62,22 @@ class Machine:
 class Parts:
     """What a machine boots from."""
 
-    emulator: str | Path
+    emulator: Sequence[str | Path]
     image: Path
     disk: Path | None
     modules: Sequence[Path] = ()
     files: Sequence[Path] = ()
 
 
-def emulator(machine: Machine) -> str | Path:
+def emulator(machine: Machine) -> list[str | Path]:
     """Debian's kernel has none of our PMU drivers, so Debian's QEMU will do for it."""
-    if machine.debian_qemu or machine.on_debian_kernel or machine.guest.qemu not in models.TARGETS:
-        return f"qemu-system-{machine.guest.qemu}"
-    return models.emulator(machine.guest.qemu)
+    program = f"qemu-system-{machine.guest.qemu}"
+    if machine.parallel:
+        return backport.emulator(QEMU_PACKAGES[machine.guest.arch], program)
+    plain = machine.debian_qemu or (machine.on_debian_kernel and not machine.counter_models)
+    if plain or machine.guest.qemu not in models.TARGETS:
+        return [program]
+    return [models.emulator(machine.guest.qemu)]
 
 
 def prepare(machine: Machine) -> Parts:
@@ -82,7 +89,8 @@ def prepare(machine: Machine) -> Parts:
     if machine.on_debian_kernel:
         debian = DebianKernel(guest.kernel, machine.series)
         ours = [debian.module()] if machine.kernel == "module" else []
-        return Parts(emulator(machine), debian.image, disk, debian.boot_modules + ours, ours)
+        modules = debian.boot_modules + debian.more_modules(machine.modules) + ours
+        return Parts(emulator(machine), debian.image, disk, modules, ours)
     modular = machine.kernel == "module"
     options = machine.options + (MODULAR,) * modular
     image = Kernel(guest.kernel, machine.variant, options, machine.series).image()
@@ -118,11 +126,11 @@ def _qemu_command(machine: Machine, parts: Parts, initramfs: Path) -> list[str |
         parameters += ["truestack.enable=0", "pmc.enable=0"]
     # Idle time passes at the host's pace (icount's sleep=on). Were it skipped, a guest that
     # waits a millisecond for the host's disk would see seconds go by.
-    clock = [] if machine.icount is None else ["-icount", f"shift={machine.icount}"]
+    counted = machine.icount is not None and not machine.parallel
+    clock = ["-icount", f"shift={machine.icount}"] * counted
     firmware = ["-bios", UEFI] if machine.acpi else []
-    # With a thread for each CPU, QEMU 7.2 can go on running code that another CPU has patched,
-    # such as ftrace's passing int3.
-    return ["setpriv", "--pdeathsig", "KILL", parts.emulator, "-accel", "tcg,thread=single", *clock,
+    accelerator = f"tcg,thread={'multi' if machine.parallel else 'single'}"
+    return ["setpriv", "--pdeathsig", "KILL", *parts.emulator, "-accel", accelerator, *clock,
             "-nodefaults", "-display", "none", "-no-reboot", "-rtc", "clock=vm",
             "-L", "/usr/share/qemu", "-L", "/usr/share/seabios", *firmware, "-M", guest.board,
             "-cpu", models.cpu_option(machine.cpu or guest.cpu), "-smp", machine.smp,
