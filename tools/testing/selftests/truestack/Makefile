@@ -5,6 +5,7 @@ LDFLAGS += -static-libgcc -Wl,-z,lazy
 TEST_GEN_PROGS := user_test signal_test stack_test code_test uprobe_test settings_test
 TEST_GEN_PROGS += forged_test memory_test system_test kernel_test nesting_test
 TEST_GEN_PROGS += first_test stale_test share_test cap_test ends_test device_test
+TEST_GEN_PROGS += runtime_test window_test
 TEST_GEN_PROGS += $(if $(filter arm64 aarch64 x86 x86_64,$(or $(ARCH),$(shell uname -m))),compat_test)
 TEST_GEN_FILES := $(if $(filter -static,$(USERLDFLAGS)),,narrow.so wide.so)
 EXTRA_CLEAN = $(OUTPUT)/*.o $(OUTPUT)/*.a
@@ -43,6 +44,8 @@ $(OUTPUT)/shapes_%.o: shapes.c $(HEADERS)
 
 $(OUTPUT)/support.a: $(OBJECTS:%=$(OUTPUT)/%.o)
 	$(AR) rcs $@ $^
+
+$(OUTPUT)/runtime_test.o: CFLAGS += -fomit-frame-pointer
 
 $(OUTPUT)/%_test.o: %_test.c $(HEADERS)
 	$(COMPILE.c) $< -o $@
