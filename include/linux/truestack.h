@@ -10,11 +10,14 @@
 
 #define TRUESTACK_VERSION	"0.2.0"
 
+struct mm_struct;
 struct perf_callchain_entry_ctx;
 struct perf_event;
 struct perf_sample_data;
 struct pt_regs;
+struct task_struct;
 struct unwind_stacktrace;
+struct vm_area_struct;
 
 /*
  * What an architecture's perf_callchain_user() and perf_callchain_kernel()
@@ -32,6 +35,24 @@ bool truestack_callchain_kernel(struct perf_callchain_entry_ctx *ctx,
 				struct pt_regs *regs);
 #else
 #define truestack_callchain_kernel(...)	false
+#endif
+
+/* These tell who wants chains, and keep our maps of processes true. */
+#if defined(CONFIG_TRUESTACK) || defined(TRUESTACK_MODULE)
+void truestack_consumer_added(void);
+void truestack_consumer_removed(void);
+void truestack_mmap(struct vm_area_struct *vma);
+unsigned long truestack_mremap(unsigned long addr);
+void truestack_fork(struct task_struct *child);
+void truestack_exit_mmap(struct mm_struct *mm);
+void truestack_access(const struct mm_struct *mm, unsigned long addr, unsigned int gup_flags);
+#else
+#define truestack_consumer_added()	do { } while (0)
+#define truestack_consumer_removed()	do { } while (0)
+#define truestack_mmap(...)		do { } while (0)
+#define truestack_fork(...)		do { } while (0)
+#define truestack_exit_mmap(...)	do { } while (0)
+#define truestack_access(...)		do { } while (0)
 #endif
 
 #if defined(CONFIG_TRUESTACK) || defined(TRUESTACK_MODULE)

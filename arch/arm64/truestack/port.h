@@ -5,6 +5,8 @@
 #ifndef _TRUESTACK_PORT_H
 #define _TRUESTACK_PORT_H
 
-#define ts_pte_user_exec		pte_user_exec
+#define ts_untagged			untagged_addr
+#define ts_may_be_kprobe(opcode)	(le32_to_cpu(opcode) >> 21 == AARCH64_BREAK_MON >> 21)
+#define TS_MREMAP			"__arm64_sys_mremap"
 
 #endif /* _TRUESTACK_PORT_H */

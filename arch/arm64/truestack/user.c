@@ -16,6 +16,11 @@ static unsigned long compat_pc(const struct pt_regs *regs)
 	return (u32)regs->pc | (regs->pstate & PSR_AA32_T_BIT ? A32_THUMB : 0);
 }
 
+const struct ts_abi *ts_arch_native_abi(void)
+{
+	return &ts_arm64_abi;
+}
+
 const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 {
 	if (!IS_ENABLED(CONFIG_COMPAT) || likely(!compat_user_mode(regs)))

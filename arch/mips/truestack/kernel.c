@@ -87,7 +87,7 @@ static enum ts_end next_frame(struct ts_walk *walk, bool first)
 		end = ts_walk_step(walk);
 
 	if (first || frame.interrupted || is_entry_code(frame.pc) || frame.sp == top ||
-	    walk->ahead.rule.kind < TS_RULE_NO_CALL)
+	    walk->here.rule.kind < TS_RULE_NO_CALL)
 		if (!ts_kernel_emit(walk, frame.pc))
 			return TS_END_DEPTH;
 
@@ -105,8 +105,7 @@ enum ts_end ts_arch_kernel_next(struct ts_walk *walk)
 
 enum ts_end ts_arch_kernel_start(struct ts_walk *walk, struct pt_regs *regs)
 {
-	walk->abi = ts_mips_abi(IS_ENABLED(CONFIG_32BIT) ? TS_MIPS_O32 : TS_MIPS_N64,
-				mips_cpu_isa());
+	walk->abi = ts_arch_native_abi();
 	if (regs->cp0_status) {
 		mips_load_regs(walk, regs);
 	} else {

@@ -5,7 +5,9 @@
 #ifndef _TRUESTACK_PORT_H
 #define _TRUESTACK_PORT_H
 
-#define ts_pte_user_exec(pte)		(!pte_no_exec(pte))
+/* On a 64-bit kernel, TASK_SIZE_MAX is far above anything that can be mapped. */
+#define ts_user_mask()			GENMASK(__fls(TASK_SIZE - 1), 0)
+#define ts_may_be_kprobe(opcode)	((opcode).r_format.func == break_op)
 #define ts_dcache_aliases()		cpu_has_dc_aliases
 
 #endif /* _TRUESTACK_PORT_H */

@@ -8,6 +8,11 @@
 
 #include "cpu.h"
 
+const struct ts_abi *ts_arch_native_abi(void)
+{
+	return ts_mips_abi(IS_ENABLED(CONFIG_32BIT) ? TS_MIPS_O32 : TS_MIPS_N64, mips_cpu_isa());
+}
+
 const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 {
 	enum ts_mips_convention convention = TS_MIPS_N64;
@@ -29,8 +34,6 @@ void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *regs)
 {
 	struct mm_struct *mm = current->mm;
 
-	/* On a 64-bit kernel, TASK_SIZE_MAX is far above anything that can be mapped. */
-	walk->peek_mask &= GENMASK(__fls(TASK_SIZE - 1), 0);
 	if (mm && mm->context.vdso && current->thread.abi)
 		walk->sigtramp = (unsigned long)mm->context.vdso +
 				 current->thread.abi->vdso->off_rt_sigreturn;

@@ -19,7 +19,4 @@
 extern const struct ts_abi ts_ppc64le_abi, ts_ppc64_abi;
 extern const struct ts_abi ts_ppc32le_abi, ts_ppc32_abi;
 
-/* ts_user_chain(), for a caller that has another TOC. See toc.S. */
-void ts_ppc_switch_toc(void);
-
 #endif /* _TRUESTACK_ARCH_H */

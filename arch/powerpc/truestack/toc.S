@@ -9,20 +9,29 @@
 #include <asm/ppc_asm.h>
 #include <asm/ptrace.h>
 
-	.text
-SYM_FUNC_START(ts_ppc_switch_toc)
+.macro entrance function
+SYM_FUNC_START(\function\()_with_toc)
 	mflr	r0
 	std	r0, PPC_LR_STKOFF(r1)
 	stdu	r1, -STACK_FRAME_MIN_SIZE(r1)
 	std	r2, STK_GOT(r1)
 	mfctr	r12
-	addis	r2, r12, (.TOC. - ts_ppc_switch_toc)@ha
-	addi	r2, r2, (.TOC. - ts_ppc_switch_toc)@l
-	bl	ts_user_chain
+	addis	r2, r12, (.TOC. - \function\()_with_toc)@ha
+	addi	r2, r2, (.TOC. - \function\()_with_toc)@l
+	bl	\function
 	nop
 	ld	r2, STK_GOT(r1)
 	addi	r1, r1, STACK_FRAME_MIN_SIZE
 	ld	r0, PPC_LR_STKOFF(r1)
 	mtlr	r0
 	blr
-SYM_FUNC_END(ts_ppc_switch_toc)
+SYM_FUNC_END(\function\()_with_toc)
+.endm
+
+	.text
+	entrance ts_user_chain
+	entrance ts_around_mmap
+	entrance ts_around_mremap
+	entrance ts_around_fork
+	entrance ts_around_exit
+	entrance ts_around_buffers

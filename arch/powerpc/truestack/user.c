@@ -14,6 +14,11 @@
 #define PAD_AT		2
 #define PAD_ENTRIES	2
 
+const struct ts_abi *ts_arch_native_abi(void)
+{
+	return &PPC_ABI_64;
+}
+
 const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 {
 	/* A task that has switched its byte order has stacks of either. */

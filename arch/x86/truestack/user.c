@@ -126,6 +126,11 @@ static const struct pt_regs *present_user_regs(struct pt_regs *room)
 	return in_nmi() ? regs_under_nmi(saved, room) : saved;
 }
 
+const struct ts_abi *ts_arch_native_abi(void)
+{
+	return &ts_x86_abi;
+}
+
 const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 {
 	/* A PMU's copy can have another cs, which it has guessed from the ip. */
@@ -138,10 +143,15 @@ const struct ts_abi *ts_arch_user_abi(struct pt_regs *regs)
 	return IS_ENABLED(CONFIG_IA32_EMULATION) ? &ts_i386_abi : NULL;
 }
 
-/* The kernel's own test is not exported, and only some kernels' copy functions make it. */
+/*
+ * The kernel's own test is not exported, and only some kernels' copy functions make it.
+ * Page tables are freed once the CPUs in the mask have taken an interrupt, and a CPU
+ * leaves the mask before it changes CR3.
+ */
 bool ts_arch_mm_is_loaded(struct mm_struct *mm)
 {
-	return read_cr3_pa() == __pa(mm->pgd);
+	return read_cr3_pa() == __pa(mm->pgd) &&
+	       cpumask_test_cpu(raw_smp_processor_id(), mm_cpumask(mm));
 }
 
 void ts_arch_user_start(struct ts_walk *walk, struct pt_regs *sampled)

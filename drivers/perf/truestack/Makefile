@@ -11,11 +11,10 @@ ts-objs := isa/code.o $(ts-arch)/frames.o
 ts-port = $(patsubst %.c,$(ts-arch)/%.o,$(notdir $(wildcard $(ts-here)$(ts-arch)/$(1).c)))
 ts-objs += $(filter-out $(call ts-port,*32*),$(call ts-port,decode*))
 ts-objs += $(if $(CONFIG_IA32_EMULATION)$(and $(CONFIG_ARM64),$(CONFIG_COMPAT)),$(call ts-port,*32*))
-ts-objs += $(addprefix scan/,path.o explore.o site.o sweep.o exit.o chain.o forward.o)
-ts-objs += $(addprefix scan/,arguments.o prove.o backward.o scan.o)
-ts-objs += $(addprefix store/,plain.o footprint.o store.o)
-ts-objs += $(addprefix walk/,space.o ask.o frame.o record.o search.o weigh.o signal.o fast.o walk.o)
-ts-objs += $(addprefix kernel/,main.o stats.o share.o mapping.o page.o text.o user.o stacks.o)
+ts-objs += $(patsubst $(ts-here)%.c,%.o,$(sort $(wildcard $(addprefix $(ts-here),scan/*.c table/*.c \
+	build/*.c walk/*.c))))
+ts-objs += $(addprefix kernel/,main.o stats.o share.o user.o page.o text.o stacks.o)
+ts-objs += $(addprefix kernel/,demand.o process.o map.o file.o memory.o source.o work.o rescan.o)
 ts-objs += $(ts-arch)/user.o
 
 ifdef ts-dir
@@ -25,7 +24,7 @@ truestack-$(CONFIG_PPC64) += $(ts-dir)/$(ts-arch)/toc.o
 else
 obj-y := truestack.o
 truestack-y := $(ts-objs)
-truestack-$(CONFIG_TRUESTACK_KERNEL_CHAINS) += kernel/chain.o $(ts-arch)/kernel.o
+truestack-$(CONFIG_TRUESTACK_KERNEL_CHAINS) += kernel/chain.o kernel/image.o $(ts-arch)/kernel.o
 truestack-$(CONFIG_TRUESTACK_ORC_PROBES) += $(ts-arch)/orc.o
 obj-$(CONFIG_TRUESTACK_SELFTEST) += kernel/selftest.o
 endif

@@ -66,14 +66,6 @@
 #define interrupt_context_level()	(in_nmi() ? 3 : in_irq() ? 2 : !!in_serving_softirq())
 #endif
 
-#ifndef TS_HAVE_vmalloc_huge
-#define vmalloc_huge			__vmalloc
-#endif
-
-#ifndef TS_HAVE_ptep_get_lockless
-#define ptep_get_lockless		ptep_get
-#endif
-
 #ifndef __get_kernel_nofault
 #define __get_kernel_nofault(to, from, type, fault)			\
 	unsafe_op_wrap(copy_from_kernel_nofault(to, from, sizeof(type)), fault)
@@ -87,117 +79,83 @@
 #define kunmap_local(bytes)		((void)(bytes))
 #endif
 
-/* Before folios, the page cache held the head of a compound page. */
-#ifndef TS_HAVE_folio_nr_pages
-#include <linux/mm.h>
-
-struct folio {
-	u8 before[offsetof(struct page, mapping)];
-	struct address_space *mapping;
-	pgoff_t index;
-};
-
-static_assert(offsetof(struct folio, index) == offsetof(struct page, index));
-
-#define folio_page(folio, n)		((struct page *)(folio) + (n))
-#define folio_nr_pages(folio)		compound_nr(folio_page(folio, 0))
-#define folio_test_uptodate(folio)	PageUptodate(folio_page(folio, 0))
-#endif
-
-/*
- * What tells the media that have been in one device apart. Without it, images
- * with fixed times could not be: those are mounted by loop, or read-only.
- */
-#ifdef TS_HAVE_diskseq
-#define ts_medium(sb)			((sb)->s_bdev->bd_disk->diskseq)
-#define ts_medium_is_known(sb)		((void)(sb), true)
-#else
-#define ts_medium(sb)			((void)(sb), 0)
-#define ts_medium_is_known(sb)		(MAJOR((sb)->s_dev) != LOOP_MAJOR && !sb_rdonly(sb))
-#endif
-
 #ifdef TS_HAVE_inode_get_ctime
 #define ts_inode_ctime(inode)		inode_get_ctime(inode)
 #else
 #define ts_inode_ctime(inode)		((inode)->i_ctime)
 #endif
 
-/*
- * Whether the tree of mappings can be read now. Older kernels kill a node before
- * they replace it, so a reader that has interrupted the writer would spin for ever.
- */
-#ifdef TS_HAVE_maple_status
-#define ts_mappings_hold_still()	true
-#else
-#define ts_mappings_hold_still()	(!rwsem_is_locked(&current->mm->mmap_lock))
-#endif
-
-/*
- * ts_find_vma(addr, start, size): under RCU, the current task's mapping at
- * @addr or NULL, and the range of that mapping or gap.
- */
 #ifdef TS_HAVE_mm_mt
-#define ts_find_vma(addr, start, size) ({				\
-	unsigned long __addr = (addr);					\
-	MA_STATE(__mas, &current->mm->mm_mt, __addr, __addr);		\
-	struct vm_area_struct *__vma = mas_walk(&__mas);		\
-									\
-	*(start) = __mas.index;						\
-	*(size) = __mas.last - __mas.index + 1;				\
-	__vma;								\
-})
+#define ts_for_each_vma(mm, vma) \
+	for (VMA_ITERATOR(__vmi, mm, 0); ((vma) = vma_next(&__vmi));)
 #else
-#include <linux/mm.h>
-
-/*
- * Another CPU may be changing the red-black tree, whose nodes are not kept for
- * RCU. So each is read as memory that could hold anything, and a search may miss.
- */
-static inline struct vm_area_struct *ts_find_vma(unsigned long addr, unsigned long *start,
-						 unsigned long *size)
-{
-	struct rb_node *node = READ_ONCE(current->mm->mm_rb.rb_node);
-	unsigned long low = 0, high = TASK_SIZE_MAX, from, to;
-	struct vm_area_struct *vma, *found = NULL;
-	struct mm_struct *mm;
-	unsigned int left;
-
-	for (left = BITS_PER_LONG; node && left && !found; left--) {
-		vma = rb_entry(node, struct vm_area_struct, vm_rb);
-		if (!virt_addr_valid(vma))
-			break;
-		__get_kernel_nofault(&mm, &vma->vm_mm, unsigned long, out);
-		__get_kernel_nofault(&from, &vma->vm_start, unsigned long, out);
-		__get_kernel_nofault(&to, &vma->vm_end, unsigned long, out);
-		if (mm != current->mm)
-			break;
-		if (addr < from) {
-			high = from;
-			__get_kernel_nofault(&node, &vma->vm_rb.rb_left, unsigned long, out);
-		} else if (addr >= to) {
-			low = to;
-			__get_kernel_nofault(&node, &vma->vm_rb.rb_right, unsigned long, out);
-		} else {
-			low = from;
-			high = to;
-			found = vma;
-		}
-	}
-out:
-	*start = low;
-	*size = high - low;
-	return found;
-}
+#define ts_for_each_vma(mm, vma)	for ((vma) = (mm)->mmap; (vma); (vma) = (vma)->vm_next)
 #endif
 
-/* A count of changes to the mappings, which spares a second look at them. */
-#if defined(TS_HAVE_mm_lock_seqcount_begin) && defined(CONFIG_PER_VMA_LOCK)
-#define ts_mappings_begin(seq) \
-	(!((*(seq) = raw_read_seqcount(&current->mm->mm_lock_seq)) & 1))
-#define ts_mappings_changed(seq)	read_seqcount_retry(&current->mm->mm_lock_seq, seq)
+#ifdef TS_HAVE_perf_nr_task_contexts
+#define ts_has_perf_events(task) \
+	(READ_ONCE((task)->perf_event_ctxp[perf_hw_context]) || \
+	 READ_ONCE((task)->perf_event_ctxp[perf_sw_context]))
 #else
-#define ts_mappings_begin(seq)		((void)(seq), false)
-#define ts_mappings_changed(seq)	((void)(seq), true)
+#define ts_has_perf_events(task)	(!!READ_ONCE((task)->perf_event_ctxp))
+#endif
+
+#ifdef TS_HAVE_FSNOTIFY_GROUP_DUPS
+#define ts_fsnotify_alloc_group(ops)	fsnotify_alloc_group(ops, 0)
+#else
+#define ts_fsnotify_alloc_group		fsnotify_alloc_group
+#endif
+
+#ifndef TS_HAVE_FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC		0x65735546
+#endif
+
+#ifdef TS_HAVE_nth_page
+#define ts_nth_page			nth_page
+#else
+#define ts_nth_page(page, n)		((page) + (n))
+#endif
+
+#ifndef __nocfi
+#define __nocfi
+#endif
+
+/* ts_shrinker_add(name, count, scan, seeks) returns a registered shrinker, or NULL. */
+#define ts_shrinker_fill(shrinker, count, scan, cost) \
+	((shrinker)->count_objects = (count), (shrinker)->scan_objects = (scan), \
+	 (shrinker)->seeks = (cost))
+#ifdef TS_HAVE_shrinker_alloc
+#define ts_shrinker_add(name, ...) ({					\
+	struct shrinker *__shrinker = shrinker_alloc(0, name);		\
+									\
+	if (__shrinker) {						\
+		ts_shrinker_fill(__shrinker, __VA_ARGS__);		\
+		shrinker_register(__shrinker);				\
+	}								\
+	__shrinker;							\
+})
+#define ts_shrinker_remove		shrinker_free
+#else
+#ifdef TS_HAVE_shrinker_debugfs_rename
+#define ts_register_shrinker		register_shrinker
+#else
+#define ts_register_shrinker(shrinker, ...)	register_shrinker(shrinker)
+#endif
+#define ts_shrinker_add(name, ...) ({					\
+	static struct shrinker __shrinker;				\
+									\
+	ts_shrinker_fill(&__shrinker, __VA_ARGS__);			\
+	ts_register_shrinker(&__shrinker, name) ? NULL : &__shrinker;	\
+})
+#define ts_shrinker_remove		unregister_shrinker
+#endif
+
+#ifdef TS_HAVE_MOD_TEXT
+#define ts_module_text(module)		((unsigned long)(module)->mem[MOD_TEXT].base)
+#define ts_module_text_size(module)	((module)->mem[MOD_TEXT].size)
+#else
+#define ts_module_text(module)		((unsigned long)(module)->core_layout.base)
+#define ts_module_text_size(module)	((module)->core_layout.text_size)
 #endif
 
 #ifndef TS_HAVE_ptrauth_strip_kernel_insn_pac

@@ -316,7 +316,7 @@ void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
 	struct ts_value value;
 	unsigned int which;
 
-	memset(&state->known, 0, sizeof(*state) - offsetof(struct ts_state, known));
+	*state = (struct ts_state){ state->pc };
 	for (which = 0; which <= TS_SAVED_SP; which++)
 		state->saved[which] = TS_UNKNOWN;
 	set(state, TS_REG_SP, TS_UNKNOWN);

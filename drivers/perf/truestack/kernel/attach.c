@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the module has in place of hooks: ftrace calls us at the first
- * instruction of a few functions. Some we send on to our own instead.
+ * What the module has in place of hooks: ftrace calls us at the first instruction of
+ * a few functions. A handler cannot sleep. So where there is work to do, it sends the
+ * call on to a function of ours, which makes the same call again and then does the work.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/ftrace.h>
+#include <linux/kallsyms.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/task_stack.h>
+#include <linux/srcu.h>
+#include <linux/static_call.h>
 
 #include "kernel/kernel.h"
 
@@ -21,6 +27,7 @@
  * @handler: what runs at its first instruction
  * @replacement: where the handler may send it, or NULL if it only looks on
  * @serves: what stays as it is if we cannot attach, or NULL if the module is then of no use
+ * @learn: optional. It is told where the function is.
  * @attached: whether @ops is registered
  * @ops: for ftrace
  */
@@ -29,6 +36,7 @@ struct attachment {
 	void (*handler)(const struct attachment *attachment, struct ftrace_regs *fregs);
 	void *replacement;
 	const char *serves;
+	void (*learn)(void *function);
 	bool attached;
 	struct ftrace_ops ops;
 };
@@ -70,8 +78,95 @@ static void at_overflow(const struct attachment *attachment, struct ftrace_regs 
 }
 #endif
 
+/* Held by our functions that may sleep. */
+DEFINE_STATIC_SRCU(sleepers);
+
+/* No function that we go around has more arguments. */
+typedef long wrapped_t(long a, long b, long c, long d, long e);
+
+static long not_found(long a, long b, long c, long d, long e)
+{
+	return -ENOSYS;
+}
+
+/*
+ * Define ts_around_NAME(), which does @before and @after around the kernel's function,
+ * and at_NAME(), which sends a call there if it @matters. A static call is a direct one
+ * where an indirect call would need a landing pad that the function lacks.
+ */
+#define AROUND(name, matters, before, after)						\
+DEFINE_STATIC_CALL(ts_##name, not_found);						\
+wrapped_t ts_around_##name;								\
+											\
+long __nocfi ts_around_##name(long arg, long b, long c, long d, long e)			\
+{											\
+	int index = srcu_read_lock(&sleepers);						\
+	long result;									\
+											\
+	before;										\
+	result = static_call(ts_##name)(arg, b, c, d, e);				\
+	after;										\
+	srcu_read_unlock(&sleepers, index);						\
+	return result;									\
+}											\
+											\
+static void learn_##name(void *function)						\
+{											\
+	static_call_update(ts_##name, (wrapped_t *)function);				\
+}											\
+											\
+static void at_##name(const struct attachment *attachment, struct ftrace_regs *fregs)	\
+{											\
+	void *arg __maybe_unused = ts_ftrace_argument(fregs, 0);			\
+											\
+	if (matters)									\
+		ts_ftrace_redirect(fregs, (unsigned long)attachment->replacement);	\
+}
+
+#define GO_AROUND(target, name) \
+	{ target, at_##name, TS_ENTRANCE(ts_around_##name), .learn = learn_##name }
+
+AROUND(exit, ts_exit_matters(arg), truestack_exit_mmap((void *)arg), )
+AROUND(mmap, ts_mmap_matters(arg), , truestack_mmap((void *)arg))
+AROUND(fork, ts_fork_matters(arg), , truestack_fork((void *)arg))
+AROUND(mremap, ts_is_following(), , truestack_mremap(result))
+#if defined(TS_COMPAT_MREMAP) && defined(CONFIG_COMPAT)
+AROUND(compat_mremap, ts_is_following(), , truestack_mremap(result))
+#endif
+AROUND(buffers, true, , (int)result ?: (truestack_consumer_added(), 0))
+
+static void at_put_buffers(const struct attachment *attachment, struct ftrace_regs *fregs)
+{
+	truestack_consumer_removed();
+}
+
+static void at_remote(const struct attachment *attachment, struct ftrace_regs *fregs)
+{
+	truestack_access(ts_ftrace_argument(fregs, 0), (long)ts_ftrace_argument(fregs, 1),
+			 (long)ts_ftrace_argument(fregs, 4));
+}
+
+static void at_ptrace(const struct attachment *attachment, struct ftrace_regs *fregs)
+{
+	const struct task_struct *task = ts_ftrace_argument(fregs, 0);
+
+	truestack_access(READ_ONCE(task->mm), (long)ts_ftrace_argument(fregs, 1),
+			 (long)ts_ftrace_argument(fregs, 4));
+}
+
 /* Each needs those before it, which also outlast it. */
 static struct attachment attachments[] = {
+	GO_AROUND("exit_mmap", exit),
+	GO_AROUND("perf_event_mmap", mmap),
+	GO_AROUND("perf_event_fork", fork),
+	GO_AROUND(TS_MREMAP, mremap),
+#if defined(TS_COMPAT_MREMAP) && defined(CONFIG_COMPAT)
+	GO_AROUND(TS_COMPAT_MREMAP, compat_mremap),
+#endif
+	{ "access_remote_vm", at_remote },
+	{ "ptrace_access_vm", at_ptrace },
+	{ "put_callchain_buffers", at_put_buffers },
+	GO_AROUND("get_callchain_buffers", buffers),
 #ifdef TRUESTACK_TRIMS_SAMPLES
 	{ "perf_output_sample", at_output },
 #endif
@@ -81,7 +176,7 @@ static struct attachment attachments[] = {
 	{ "bpf_get_stack_pe", at_helper },
 	{ "bpf_get_stackid_pe", at_helper },
 #endif
-	{ "perf_callchain_user", at_chain, TS_REPLACEMENT },
+	{ "perf_callchain_user", at_chain, TS_ENTRANCE(ts_user_chain) },
 #if defined(TRUESTACK_SAVES_STACKS) && defined(CONFIG_USER_STACKTRACE_SUPPORT)
 	{ "stack_trace_save_user", at_stack, truestack_save_user_stack, "userstacktrace" },
 #endif
@@ -95,15 +190,41 @@ static void notrace dispatch(unsigned long ip, unsigned long parent_ip,
 {
 	const struct attachment *attachment = container_of(ops, struct attachment, ops);
 
-	attachment->handler(attachment, fregs);
+	if (!attachment->learn || !within_module(parent_ip, THIS_MODULE))
+		attachment->handler(attachment, fregs);
+}
+
+/* Return: the address of a function, or NULL. A kprobe may lie a few instructions into it. */
+static void * __init find_function(const char *name)
+{
+	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+	static char text[KSYM_SYMBOL_LEN] __initdata;
+	unsigned long offset;
+	char *plus;
+
+	if (register_kprobe(&probe))
+		return NULL;
+	unregister_kprobe(&probe);
+	sprint_symbol(text, (unsigned long)probe.addr);
+	plus = strchr(text, '+');
+	return plus && sscanf(plus, "+%lx/", &offset) == 1 ? (void *)probe.addr - offset : NULL;
 }
 
 static int __init attach_one(struct attachment *attachment)
 {
 	const char *target = attachment->target;
 	struct ftrace_ops *ops = &attachment->ops;
+	void *function;
 	int err;
 
+	if (attachment->learn) {
+		function = find_function(target);
+		if (!function) {
+			pr_err("kprobes cannot find %s in this kernel\n", target);
+			return -ENOENT;
+		}
+		attachment->learn(function);
+	}
 	ops->func = dispatch;
 	ops->flags = FTRACE_OPS_FL_PERMANENT | TS_FTRACE_REGS | TS_FTRACE_NESTS;
 	if (attachment->replacement)
@@ -141,18 +262,36 @@ int __init ts_attach(void)
 	return 0;
 }
 
-void ts_detach(void)
+static void detach_from(struct attachment *first)
 {
 	struct attachment *attachment = attachments + ARRAY_SIZE(attachments);
 
-	while (attachment-- > attachments) {
+	while (attachment-- > first) {
 		if (attachment->attached)
 			unregister_ftrace_function(&attachment->ops);
 		/* This frees the filter. Not every kernel exports ftrace_free_filter(). */
 		if (attachment->ops.func)
 			ftrace_set_filter(&attachment->ops, NULL, 0, true);
+		attachment->attached = false;
+		attachment->ops.func = NULL;
 	}
-	/* A walk never sleeps, but it may be preempted, or run in an NMI. */
+	/*
+	 * A walk never sleeps, but it may be preempted, or run in an NMI. A function that
+	 * does sleep may be preempted before it has taken its lock, and after it has let go.
+	 */
+	synchronize_rcu_tasks();
+	synchronize_srcu(&sleepers);
 	synchronize_rcu_tasks();
 	synchronize_rcu();
+}
+
+/* Detach from all but the exit of address spaces. */
+void ts_detach_most(void)
+{
+	detach_from(attachments + 1);
+}
+
+void ts_detach(void)
+{
+	detach_from(attachments);
 }

@@ -5,23 +5,26 @@
  */
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
-#include <asm/sections.h>
 
 #include "kernel/kernel.h"
 
-/* The kernel patches its code, so none is sealed. Generated code need not start with a line. */
+/* Code that the kernel generates has no table, and need not start with a line. */
 static void find_text(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
 {
 	unsigned long line = round_down(addr, TS_CODE_LINE);
 
-	*region = (struct ts_region){ line, TS_CODE_LINE, .id = walk->process };
-	if (addr - (unsigned long)_stext < _etext - _stext) {
-		region->start = (unsigned long)_stext;
-		region->size = _etext - _stext;
-	} else if (!kernel_text_address(line) && !kernel_text_address(line + TS_CODE_LINE - 1)) {
+	if (ts_map_region(&ts_kernel, rcu_dereference(ts_kernel.map), addr, region))
 		return;
-	}
-	region->flags = TS_REGION_CODE;
+	*region = (struct ts_region){ line, TS_CODE_LINE };
+	if (kernel_text_address(line) || kernel_text_address(line + TS_CODE_LINE - 1))
+		region->flags = TS_REGION_CODE;
+}
+
+static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		 enum ts_wish wish)
+{
+	if (wish == TS_WISH_PART)
+		ts_file_wish(region->source, addr + region->bias);
 }
 
 static bool read_text(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
@@ -53,6 +56,7 @@ static const struct ts_memory kernel_memory = {
 	.read_word = read_stack,
 	.real_return = ts_arch_kernel_return,
 	.may_scan = ts_may_scan,
+	.wish = wish,
 	.trusted = true,
 };
 
@@ -137,7 +141,7 @@ bool truestack_callchain_kernel(struct perf_callchain_entry_ctx *ctx,
 	if (!ts_enabled())
 		return false;
 	walk = ts_sample_begin(ctx);
-	walk->process = ts_mix(0, 0);
+	walk->process = ts_kernel.secret;
 	walk->memory = &kernel_memory;
 	see_through_kprobe(walk);
 	ts_count(TS_STAT_KERNEL_WALKS, 1);

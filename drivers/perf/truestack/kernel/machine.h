@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What an architecture's port.h defines. All but the first have a default.
- *
- * ts_pte_user_exec(pte): whether user code can run from a present page
+ * What an architecture's port.h may define.
  */
 #ifndef _TRUESTACK_MACHINE_H
 #define _TRUESTACK_MACHINE_H
@@ -14,9 +12,23 @@
 #define ts_dcache_aliases()		false
 #endif
 
-/* Where the module's ftrace handler leads. */
-#ifndef TS_REPLACEMENT
-#define TS_REPLACEMENT			ts_user_chain
+/* All user addresses lie within this mask, and none of the kernel's. */
+#ifndef ts_user_mask
+#define ts_user_mask()			GENMASK(__fls(TASK_SIZE_MAX - 1), 0)
+#endif
+
+#ifndef ts_untagged
+#define ts_untagged(addr)		(addr)
+#endif
+
+/* Whether a kprobe_opcode_t can be a kprobe's breakpoint. */
+#ifndef ts_may_be_kprobe
+#define ts_may_be_kprobe(opcode)	true
+#endif
+
+/* What the module's ftrace handler jumps to, in order to run one of our functions. */
+#ifndef TS_ENTRANCE
+#define TS_ENTRANCE(function)		function
 #endif
 
 /* For the selftests, an instruction that a kprobe must step. */

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The store, each CPU's walks, and the switch.
+ * Each CPU's walks, the switch, and starting and stopping.
  */
 #include <linux/cpu.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
-#include <linux/random.h>
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
@@ -21,20 +20,20 @@ struct ts_cpu {
 
 static_assert(sizeof(struct ts_cpu) + sizeof(struct ts_stats) <
 	      (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_64K - SZ_4K : SZ_256K));
-static_assert(sizeof(struct ts_rules) <= (IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? SZ_256K : SZ_4M));
 
-/* The length of a walk's period: see %TS_FOR_NOW. */
-#define PERIOD_JIFFIES	roundup_pow_of_two(4 * HZ)
-
-static bool enable __read_mostly = true;
-module_param(enable, bool, 0644);
+bool ts_enable __read_mostly = true;
+module_param_named(enable, ts_enable, bool, 0644);
 MODULE_PARM_DESC(enable, "Use truestack's call chains, not the stock ones (default: Y)");
 
-static bool ready __read_mostly;
+bool ts_ready __read_mostly;
+struct ts_cache *ts_cache __read_mostly;
 static enum cpuhp_state hotplug_state;
-static struct ts_rules *rules __read_mostly;
 static DEFINE_PER_CPU(struct ts_cpu *, cpus);
-static DEFINE_PER_CPU(bool, walking[PERF_NR_CONTEXTS]);
+
+static __always_inline struct ts_context *this_context(void)
+{
+	return &this_cpu_read(cpus)->contexts[interrupt_context_level()];
+}
 
 /*
  * Whether a walk may start here. perf and tracefs each keep out of their own
@@ -42,9 +41,14 @@ static DEFINE_PER_CPU(bool, walking[PERF_NR_CONTEXTS]);
  */
 bool ts_enabled(void)
 {
-	/* Pairs with the release in ts_init(). */
-	return READ_ONCE(enable) && smp_load_acquire(&ready) &&
-	       !this_cpu_read(walking[interrupt_context_level()]);
+	bool idle;
+
+	if (!ts_is_on())
+		return false;
+	preempt_disable_notrace();
+	idle = !this_context()->busy;
+	preempt_enable_notrace();
+	return idle;
 }
 
 #if defined(CONFIG_KPROBES) && !defined(MODULE)
@@ -81,20 +85,14 @@ struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx)
 
 	/* BPF programs can ask for a chain with preemption on. */
 	preempt_disable_notrace();
-	__this_cpu_write(walking[interrupt_context_level()], true);
+	context = this_context();
+	context->busy = true;
 	barrier();
-	rcu_read_lock();
-	pagefault_disable();
-	context = &__this_cpu_read(cpus)->contexts[interrupt_context_level()];
-	context->folio = NULL;
-	context->idle_page = 1;
+	ts_context_enter(context);
 	context->marked = ctx->contexts;
 	suspend_kprobe(context);
 
 	walk = &context->walk;
-	ts_walk_begin(walk);
-	walk->rules = rules;
-	walk->period = jiffies / PERIOD_JIFFIES;
 	walk->out = ctx->entry->ip + ctx->entry->nr;
 	walk->out_end = walk->out;
 	if (!ctx->contexts_maxed && ctx->nr < ctx->max_stack)
@@ -123,10 +121,9 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		ts_charge_scans(ts_context_of(walk));
 	}
 	resume_kprobe(ts_context_of(walk));
-	pagefault_enable();
-	rcu_read_unlock();
+	ts_context_leave(ts_context_of(walk));
 	barrier();
-	__this_cpu_write(walking[interrupt_context_level()], false);
+	ts_context_of(walk)->busy = false;
 	preempt_enable_notrace();
 }
 
@@ -157,16 +154,15 @@ static void free_memory(void)
 
 	for_each_possible_cpu(cpu)
 		vfree(per_cpu(cpus, cpu));
-	vfree(rules);
+	vfree(ts_cache);
 }
 
 static int __init ts_init(void)
 {
 	int err;
 
-	get_random_bytes(ts_secret, sizeof(ts_secret));
-	rules = vmalloc_huge(sizeof(*rules), GFP_KERNEL | __GFP_ZERO);
-	if (!rules)
+	ts_cache = vzalloc(sizeof(*ts_cache));
+	if (!ts_cache)
 		return -ENOMEM;
 	err = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/truestack:prepare",
 					prepare_cpu, NULL);
@@ -177,13 +173,28 @@ static int __init ts_init(void)
 	err = prepare_online_cpus() ?: ts_stats_init();
 	if (err)
 		goto remove_state;
-	err = ts_attach();
+	err = ts_files_init();
 	if (err)
 		goto remove_stats;
-	/* A walk that sees this also sees the store, and its CPU's memory. */
-	smp_store_release(&ready, true);
+	err = ts_memory_init();
+	if (err)
+		goto remove_files;
+	err = ts_work_init();
+	if (err)
+		goto remove_memory;
+	err = ts_image_init() ?: ts_attach();
+	if (err)
+		goto remove_work;
+	/* A walk or a hook that sees this also sees all the rest. */
+	smp_store_release(&ts_ready, true);
 	return 0;
 
+remove_work:
+	ts_work_exit();
+remove_memory:
+	ts_memory_exit();
+remove_files:
+	ts_files_exit();
 remove_stats:
 	ts_stats_exit();
 remove_state:
@@ -194,9 +205,19 @@ free:
 }
 module_init(ts_init);
 
+/* The hook for exits is what lets a worker use an address space, so it goes last. */
 static void __exit ts_exit(void)
 {
+	WRITE_ONCE(ts_ready, false);
+	ts_detach_most();
+	ts_rescan_exit();
+	ts_text_sync();
+	ts_demand_exit();
 	ts_detach();
+	ts_work_exit();
+	ts_demand_exit();
+	ts_memory_exit();
+	ts_files_exit();
 	ts_stats_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	free_memory();

@@ -37,7 +37,8 @@ static struct leaf walk_tables(unsigned long addr)
 		return none;
 	if (pmd_leaf(pmd))
 		return (struct leaf){ __pte(pmd_val(pmd)), pmd_pfn(pmd) + pte_index(addr) };
-	pte = ptep_get_lockless(pte_offset_kernel(&pmd, addr));
+	/* ptep_get_lockless() can wait for a writer, and that may be what we have interrupted. */
+	pte = READ_ONCE(*pte_offset_kernel(&pmd, addr));
 	return (struct leaf){ pte, pte_pfn(pte) };
 }
 
@@ -90,18 +91,4 @@ bool ts_read_idle_page(unsigned long addr, void *to, unsigned int len)
 	/* The read comes before the check. */
 	smp_rmb();
 	return done && pte_same(leaf.pte, leaf_of(plain).pte);
-}
-
-/*
- * For when the tree of mappings cannot be read: see ts_mappings_hold_still(). The
- * region is one mapped page, whose code counts as the process's own.
- */
-void ts_find_page(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
-{
-	struct leaf leaf = leaf_of(addr);
-
-	*region = (struct ts_region){ addr & PAGE_MASK, PAGE_SIZE, .id = walk->process };
-	if (is_memory(leaf))
-		region->flags = TS_REGION_MEMORY |
-				(ts_pte_user_exec(leaf.pte) ? TS_REGION_CODE : 0);
 }

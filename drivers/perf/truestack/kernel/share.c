@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The cap on the share of a CPU's time that scanning takes.
+ * The cap on the share of a CPU's time that scanning and building take.
  *
- * Each CPU owes for the time of its walks that scan, and pays that off at the
- * allowed share. A walk may begin to scan unless the debt is too old.
+ * Each CPU owes for that time, and pays it off at the allowed share. Such work may
+ * begin unless the debt is too old. The builder stops first, and leaves room for scans.
  */
 #include <linux/moduleparam.h>
 #include <linux/sched/clock.h>
@@ -27,24 +27,47 @@ MODULE_PARM_DESC(scan_percent, "The most of a CPU's time for reading code (defau
 /* When the debt will be paid. An NMI can lose an update, which only forgives one walk. */
 static DEFINE_PER_CPU(u64, paid_at);
 
-/* The may_scan() of all walks. */
+static bool is_affordable(unsigned int percent, u64 now, s64 window)
+{
+	return percent == 100 || (percent && (s64)(this_cpu_read(paid_at) - now) < window);
+}
+
+static void charge(unsigned int percent, u64 start, u64 spent)
+{
+	if (percent && percent < 100)
+		this_cpu_write(paid_at, max(this_cpu_read(paid_at), start) +
+					div_u64(min_t(u64, spent, WINDOW_NS) * 100, percent));
+}
+
+/* The may_scan() of all samples. */
 bool ts_may_scan(struct ts_walk *walk)
 {
 	struct ts_context *context = ts_context_of(walk);
 
 	context->percent = READ_ONCE(scan_percent);
 	context->scanning_since = local_clock();
-	return context->percent == 100 ||
-	       (context->percent &&
-		(s64)(__this_cpu_read(paid_at) - context->scanning_since) < WINDOW_NS);
+	return is_affordable(context->percent, context->scanning_since, WINDOW_NS);
 }
 
 /* A walk that has scanned is over. */
 void ts_charge_scans(const struct ts_context *context)
 {
-	u64 start = context->scanning_since, spent = local_clock() - start;
+	charge(context->percent, context->scanning_since, local_clock() - context->scanning_since);
+}
 
-	if (context->percent < 100)
-		__this_cpu_write(paid_at, max(__this_cpu_read(paid_at), start) +
-				 div_u64(min_t(u64, spent, WINDOW_NS) * 100, context->percent));
+bool ts_may_build(void)
+{
+	return is_affordable(READ_ONCE(scan_percent), local_clock(), WINDOW_NS - WINDOW_NS / 8);
+}
+
+bool ts_cap_will_lift(void)
+{
+	return READ_ONCE(scan_percent);
+}
+
+void ts_charge_build(u64 spent)
+{
+	preempt_disable();
+	charge(READ_ONCE(scan_percent), local_clock() - spent, spent);
+	preempt_enable();
 }

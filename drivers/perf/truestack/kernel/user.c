@@ -9,10 +9,40 @@
 
 #include "kernel/kernel.h"
 
-#define USER_MEMORY							\
-	.find = ts_find_mapping, .read_code = ts_read_user_code,	\
-	.read_word = ts_read_user_word, .may_scan = ts_may_scan
+static void find_mapping(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
+{
+	const struct ts_context *context = ts_context_of(walk);
+	/* A stack on a tagged heap has tagged addresses. */
+	unsigned long plain = ts_untagged(addr);
 
+	if (unlikely(!walk->peek_mask || plain > walk->peek_mask)) {
+		region->start = addr;
+		region->size = 1;
+		return;
+	}
+	if (!ts_map_region(context->process, context->map, plain, region)) {
+		region->flags = TS_REGION_MEMORY;
+		region->size = min(region->size, walk->peek_mask - region->start + 1);
+	} else if (unlikely(plain != addr)) {
+		*region = (struct ts_region){ plain, 1 };
+	}
+	region->start += addr - plain;
+}
+
+static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
+		 enum ts_wish wish)
+{
+	if (wish == TS_WISH_PART)
+		ts_file_wish(region->source, addr + region->bias);
+	else
+		ts_wish_scan(walk->abi, addr, wish == TS_WISH_SCAN_INTERRUPTED);
+}
+
+#define WORKER_MEMORY \
+	.find = find_mapping, .read_code = ts_read_user_code, .read_word = ts_read_user_word
+#define USER_MEMORY	WORKER_MEMORY, .may_scan = ts_may_scan, .wish = wish
+
+const struct ts_memory ts_worker_memory = { WORKER_MEMORY };
 static const struct ts_memory user_memory = { USER_MEMORY };
 
 #ifdef CONFIG_UPROBES
@@ -70,10 +100,22 @@ static void see_through_uprobes(struct ts_walk *walk)
 static void see_through_uprobes(struct ts_walk *walk) { }
 #endif
 
+static bool has_map(void)
+{
+	bool found;
+
+	rcu_read_lock();
+	found = ts_process_find(current->mm);
+	rcu_read_unlock();
+	if (unlikely(!found) && current->mm)
+		ts_wish_map();
+	return found || !current->mm;
+}
+
 /* Return: false if the stock walker is to write this chain. */
 bool ts_user_wanted(struct pt_regs *regs)
 {
-	if (ts_enabled() && ts_arch_user_abi(regs))
+	if (ts_enabled() && ts_arch_user_abi(regs) && has_map())
 		return true;
 	ts_count(TS_STAT_STOCK_WALKS, 1);
 	return false;
@@ -83,11 +125,22 @@ void __weak ts_arch_user_end(struct perf_callchain_entry_ctx *ctx)
 {
 }
 
-/* No two processes have had one id at one time. Each exec is counted. */
-static u64 name_process(const struct ts_abi *abi)
+/* Let @walk read the current task's memory. Return: false if that cannot be done now. */
+bool ts_user_walk_begin(struct ts_walk *walk, const struct ts_abi *abi)
 {
-	return ts_mix(ts_mix(current->group_leader->start_time, (unsigned long)abi),
-		      (u64)current->self_exec_id << 32 | current->tgid);
+	struct ts_context *context = ts_context_of(walk);
+	struct mm_struct *mm = current->mm;
+
+	walk->memory = &user_memory;
+	walk->abi = abi;
+	context->process = ts_process_find(mm);
+	context->map = context->process ? rcu_dereference(context->process->map) : NULL;
+	if (!context->map || !ts_arch_mm_is_loaded(mm))
+		return false;
+	walk->process = context->process->secret + (unsigned long)abi;
+	walk->peek_mask = ts_user_mask();
+	walk->stack_top = mm->start_stack;
+	return true;
 }
 
 void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
@@ -99,13 +152,7 @@ void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
 	if (!abi)
 		return;
 	walk = ts_sample_begin(ctx);
-	walk->memory = &user_memory;
-	walk->abi = abi;
-	if (current->mm && ts_arch_mm_is_loaded(current->mm)) {
-		walk->process = name_process(abi);
-		walk->peek_mask = GENMASK(__fls(TASK_SIZE_MAX - 1), 0);
-		walk->stack_top = current->mm->start_stack;
-	}
+	ts_user_walk_begin(walk, abi);
 	ts_arch_user_start(walk, regs);
 	see_through_uprobes(walk);
 	ts_count(TS_STAT_USER_WALKS, 1);

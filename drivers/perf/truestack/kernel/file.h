@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Files of code, and the life of their tables.
+ *
+ * A table belongs to an inode, which an fsnotify mark keeps in memory and reports
+ * on. A sample reads a file and its table under RCU. All else here may sleep.
+ */
+#ifndef _TRUESTACK_FILE_H
+#define _TRUESTACK_FILE_H
+
+#include <linux/fsnotify_backend.h>
+#include <linux/llist.h>
+#include <linux/workqueue.h>
+
+#include "table/table.h"
+
+#define TS_NR_WISHES	4
+
+/* Bit numbers of a file's flags */
+enum {
+	TS_FILE_STALE,		/* it has changed since its table was begun */
+	TS_FILE_GONE,		/* it is no longer watched, and its inode must not be touched */
+	TS_FILE_REFUSED,	/* as it is now, it gets no table */
+	TS_FILE_QUIET,		/* a write to it may bring no event */
+	TS_FILE_EAGER,		/* all its parts are wanted */
+	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */
+	TS_FILE_WISHED,		/* it is on the list of wishes, which holds a reference */
+	TS_FILE_FETCHING,	/* @work is to read from its file system, not to build */
+};
+
+/**
+ * struct ts_file - a file of code, or some of the kernel's own
+ * @table: its table, or NULL
+ * @flags: TS_FILE_*
+ * @inode: the inode, or NULL for the kernel's code
+ * @changed: the inode's change time when @table was begun
+ * @used_at: about when a sample or a mapping last wanted it, in jiffies
+ * @wishes: parts that samples have lacked, counted from 1
+ * @mapper: an address space that has mapped it. This is only a key: it may be long gone.
+ * @abi: that of its first mapper, for a file that does not tell its own
+ * @code: for the kernel's code, where that is
+ * @size: and how much of it
+ * @refs: references
+ * @maps: how many of those are held by processes' maps, or -1 as it is released
+ * @lock: held to change @table or its parts, and to read the inode outside RCU.
+ *	Its holder never waits for I/O.
+ * @bytes: the memory that @table takes
+ * @next_part: where eager building goes on
+ * @missed: the offset that is awaited from the file system
+ * @missed_at: since when, or 0
+ * @rest_until: after giving that up, wishes are ignored until this time
+ * @reader: the task that is in the file system on our behalf, or NULL
+ * @hash: in the hash table by inode
+ * @list: in the list of all files
+ * @wished: in the list of wishes
+ * @work: builds and fetches
+ * @mark: the watch on @inode
+ * @rcu: for freeing
+ */
+struct ts_file {
+	struct ts_table __rcu *table;
+	unsigned long flags;
+	struct inode *inode;
+	struct timespec64 changed;
+	unsigned long used_at;
+	unsigned long wishes[TS_NR_WISHES];
+	const struct mm_struct *mapper;
+	const struct ts_abi *abi;
+	unsigned long code;
+	unsigned long size;
+	refcount_t refs;
+	atomic_t maps;
+	struct mutex lock;	/* see above */
+	unsigned long bytes;
+	unsigned long next_part;
+	unsigned long missed;
+	unsigned long missed_at;
+	unsigned long rest_until;
+	struct task_struct *reader;
+	struct hlist_node hash;
+	struct list_head list;
+	struct llist_node wished;
+	struct delayed_work work;
+	struct fsnotify_mark mark;
+	struct rcu_head rcu;
+};
+
+/* Whether the table, if there is one, is of the file as it is now. Under RCU or @file->lock. */
+static __always_inline bool ts_file_is_current(const struct ts_file *file)
+{
+	struct timespec64 changed;
+
+	if (READ_ONCE(file->flags) & (BIT(TS_FILE_STALE) | BIT(TS_FILE_GONE)))
+		return false;
+	if (!file->inode)
+		return true;
+	changed = data_race(ts_inode_ctime(file->inode));
+	return changed.tv_nsec == READ_ONCE(file->changed.tv_nsec) &&
+	       changed.tv_sec == data_race(file->changed.tv_sec);
+}
+
+/* All CPUs read this cache line, so it is seldom written. */
+static __always_inline void ts_file_touch(struct ts_file *file)
+{
+	if (unlikely(jiffies - READ_ONCE(file->used_at) > HZ))
+		WRITE_ONCE(file->used_at, jiffies);
+}
+
+/* file.c */
+int ts_files_init(void);
+void ts_files_exit(void);
+struct ts_file *ts_file_map(struct file *opened, const struct ts_abi *abi);
+struct ts_file *ts_file_map_kernel(unsigned long code, unsigned long size,
+				   const struct ts_abi *abi);
+void ts_file_unmap(struct ts_file *file);
+void ts_file_retire(struct ts_file *file);
+void ts_file_put(struct ts_file *file);
+void ts_file_may_change(const struct inode *inode);
+bool ts_files_age(unsigned long idle);
+void ts_for_each_file(bool (*visit)(struct ts_file *file, void *data), void *data);
+
+/* memory.c */
+int ts_memory_init(void);
+void ts_memory_exit(void);
+int ts_table_begin(struct ts_file *file, const struct ts_abi *abi, unsigned long size);
+bool ts_table_add(struct ts_file *file, unsigned long index, struct ts_part *part, bool needed);
+void ts_table_drop(struct ts_file *file);
+
+/* work.c */
+int ts_work_init(void);
+void ts_work_exit(void);
+void ts_work_prepare(struct ts_file *file);
+void ts_file_build(struct ts_file *file, bool at_once);
+void ts_file_await(struct ts_file *file, unsigned long deadline);
+void ts_file_wish(struct ts_file *file, unsigned long offset);
+
+#endif /* _TRUESTACK_FILE_H */

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Our own maps of processes' code.
+ *
+ * The kernel's tree of mappings cannot be read safely in an interrupt. So while
+ * chains are wanted of a process, hooks keep a sorted array of what a walk has to
+ * tell apart: code, and devices. All else is taken for ordinary memory.
+ */
+#ifndef _TRUESTACK_PROCESS_H
+#define _TRUESTACK_PROCESS_H
+
+#include <linux/hashtable.h>
+
+#include "kernel/file.h"
+
+#define TS_PROCESS_BITS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 6 : 12)
+
+/* A region as a map keeps it. It holds a reference to any @file. A device has no @flags. */
+struct ts_mapping {
+	unsigned long start;
+	unsigned long end;
+	unsigned long bias;
+	struct ts_file *file;
+	unsigned int flags;
+};
+
+/* It is replaced, not changed, but that an executable stack grows in place. */
+struct ts_map {
+	struct rcu_head rcu;
+	unsigned int nr;
+	struct ts_mapping mappings[];
+};
+
+/**
+ * struct ts_process - an address space that is being followed
+ * @hash: in the hash table by @mm
+ * @mm: the address space. It lasts while @lock is held and @map is not NULL.
+ * @map: its map
+ * @secret: see &struct ts_walk
+ * @patched: a bit, by ts_file_bit(), for each file of which it has changed its own copy
+ * @refs: references, of which the hash table has one
+ * @lock: held to replace @map
+ * @rcu: for freeing
+ */
+struct ts_process {
+	struct hlist_node hash;
+	struct mm_struct *mm;
+	struct ts_map __rcu *map;
+	u64 secret;
+	unsigned long patched;
+	refcount_t refs;
+	struct mutex lock;	/* see above */
+	struct rcu_head rcu;
+};
+
+extern struct hlist_head ts_processes[1 << TS_PROCESS_BITS];
+
+/* Under RCU. */
+static __always_inline struct ts_process *ts_process_find(const struct mm_struct *mm)
+{
+	struct ts_process *process;
+
+	hash_for_each_possible_rcu_notrace(ts_processes, process, hash, (unsigned long)mm)
+		if (process->mm == mm)
+			return process;
+	return NULL;
+}
+
+static inline unsigned int ts_file_bit(const struct ts_file *file)
+{
+	return hash_ptr(file, ilog2(BITS_PER_LONG));
+}
+
+/* Return: the index of the first mapping that ends after @addr, or their number. */
+static __always_inline unsigned int ts_map_search(const struct ts_map *map, unsigned long addr)
+{
+	unsigned int low = 0, high = map->nr;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (map->mappings[middle].end <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* map.c */
+struct ts_map *ts_map_new(unsigned int room);
+void ts_map_free(struct ts_map *map);
+bool ts_map_set(struct ts_process *process, const struct ts_mapping *mapping, bool present);
+bool ts_map_region(const struct ts_process *process, const struct ts_map *map, unsigned long addr,
+		   struct ts_region *region);
+
+/* process.c */
+struct ts_process *ts_process_lock(const struct mm_struct *mm);
+void ts_process_unlock(struct ts_process *process);
+bool ts_follow_task(struct task_struct *task, bool await);
+void ts_forget_processes(void);
+struct file *ts_process_open(const struct ts_file *file);
+bool ts_mmap_matters(const struct vm_area_struct *vma);
+bool ts_fork_matters(struct task_struct *child);
+bool ts_exit_matters(const struct mm_struct *mm);
+
+#endif /* _TRUESTACK_PROCESS_H */

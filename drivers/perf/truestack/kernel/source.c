@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading a file for the builder, and asking its file system for what is not in memory.
+ */
+#include <linux/fadvise.h>
+#include <linux/highmem.h>
+#include <linux/magic.h>
+#include <linux/pagemap.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+
+#include "kernel/kernel.h"
+#include "kernel/source.h"
+
+/* What is fetched around an offset: all of a part's code, or the CFI of many. */
+#define FETCH_BEFORE	(TS_PART_SIZE / 8)
+#define FETCH_AFTER	(TS_PART_SIZE + TS_PART_SIZE / 4)
+
+/* Guards each file's reader. */
+static DEFINE_SPINLOCK(readers_lock);
+
+static bool has_page_cache(const struct inode *inode)
+{
+	return !IS_DAX(inode) && inode->i_sb->s_magic != HUGETLBFS_MAGIC;
+}
+
+/* Whether reading @opened waits for nothing but memory and swap. Those do not read ahead. */
+bool ts_is_memory_file(const struct file *opened)
+{
+	const struct inode *inode = opened->f_mapping->host;
+
+	return !has_page_cache(inode) || inode->i_sb->s_magic == TMPFS_MAGIC;
+}
+
+/* Return: whether the page at @offset is in memory. It becomes the reader's. */
+bool ts_reader_has(struct ts_reader *reader, unsigned long offset)
+{
+	struct inode *inode = reader->file->inode;
+	struct page *page;
+
+	if (reader->page && reader->index == offset >> PAGE_SHIFT)
+		return true;
+	ts_reader_close(reader);
+	cond_resched();
+	if (test_bit(TS_FILE_GONE, &reader->file->flags) || !has_page_cache(inode))
+		return false;
+	page = find_get_page(inode->i_mapping, offset >> PAGE_SHIFT);
+	if (page && (!PageUptodate(page) || PageHWPoison(page))) {
+		put_page(page);
+		return false;
+	}
+	reader->page = page;
+	reader->index = offset >> PAGE_SHIFT;
+	return page;
+}
+
+static bool read_file(struct ts_source *source, unsigned long offset, void *to, unsigned int len)
+{
+	struct ts_reader *reader = container_of(source, struct ts_reader, source);
+	loff_t position = offset;
+	void *bytes;
+
+	if (!ts_reader_has(reader, offset)) {
+		if (reader->opened && kernel_read(reader->opened, to, len, &position) == len)
+			return true;
+		if (reader->missed == ULONG_MAX)
+			reader->missed = offset;
+		return false;
+	}
+	bytes = kmap_local_page(reader->page);
+	memcpy(to, bytes + offset_in_page(offset), len);
+	kunmap_local(bytes);
+	return true;
+}
+
+static bool read_kernel(struct ts_source *source, unsigned long offset, void *to, unsigned int len)
+{
+	if (!offset_in_page(offset))
+		cond_resched();
+	return ts_read_kernel_code(source->address + offset, to, len);
+}
+
+void ts_reader_open(struct ts_reader *reader, struct ts_file *file, struct file *opened)
+{
+	*reader = (struct ts_reader){
+		.source = { read_kernel, file->size, file->code },
+		.file = file,
+		.opened = opened,
+		.missed = ULONG_MAX,
+	};
+	if (file->inode)
+		reader->source = (struct ts_source){
+			read_file, min_t(loff_t, i_size_read(file->inode), SZ_2G)
+		};
+}
+
+void ts_reader_close(struct ts_reader *reader)
+{
+	if (reader->page)
+		put_page(reader->page);
+	reader->page = NULL;
+}
+
+static void set_reader(struct ts_file *file, struct task_struct *task)
+{
+	spin_lock(&readers_lock);
+	file->reader = task;
+	spin_unlock(&readers_lock);
+}
+
+/*
+ * Start to read what @file has missed. Most file systems return at once. One that waits
+ * for a server does so until it is killed, so for this long the worker takes that signal.
+ */
+void ts_fetch(struct ts_file *file, struct file *opened)
+{
+	unsigned long start = file->missed - min(file->missed, FETCH_BEFORE);
+
+	allow_signal(SIGKILL);
+	set_reader(file, current);
+	vfs_fadvise(opened, file->missed, FETCH_AFTER, POSIX_FADV_WILLNEED);
+	if (start != file->missed)
+		vfs_fadvise(opened, start, file->missed - start, POSIX_FADV_WILLNEED);
+	set_reader(file, NULL);
+	disallow_signal(SIGKILL);
+	flush_signals(current);
+}
+
+static bool interrupt(struct ts_file *file, void *patience)
+{
+	spin_lock(&readers_lock);
+	if (file->reader && jiffies - READ_ONCE(file->missed_at) >= *(unsigned long *)patience)
+		send_sig(SIGKILL, file->reader, 1);
+	spin_unlock(&readers_lock);
+	return true;
+}
+
+/* End the fetches that have lasted for @patience jiffies. */
+void ts_interrupt_fetches(unsigned long patience)
+{
+	ts_for_each_file(interrupt, &patience);
+}

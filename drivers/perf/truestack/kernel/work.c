@@ -1,0 +1,413 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When a file's table is built, and by whom.
+ *
+ * A small file that is in memory is built by the task that maps it, so that its first
+ * sample has a table. The rest is work: a few parts at a time, so that files take turns.
+ * What samples have asked for has a queue of its own, and so have requests to file
+ * systems, which alone can block.
+ */
+#include <linux/file.h>
+#include <linux/irq_work.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/mm.h>
+#include <linux/sizes.h>
+
+#include "kernel/kernel.h"
+#include "kernel/source.h"
+
+/* The code that one turn builds if it has CFI, which takes a few milliseconds. */
+#define TURN_BYTES		SZ_4M
+#define ANALYSIS_COST		16
+#define BUILDERS		2
+/* In jiffies: how long a file system gets, and how long it is then left alone. */
+#define PATIENCE		(4 * HZ)
+#define REST			(10 * HZ)
+#define CAPPED_PAUSE		(HZ / 4)
+/* How long someone who awaits a table bears with a file system. */
+#define SHORT_PATIENCE		(HZ / 4)
+
+static struct workqueue_struct *eager_queue, *wish_queue, *fetch_queue;
+static DECLARE_WAIT_QUEUE_HEAD(progress);
+static LLIST_HEAD(wished);
+static atomic_t nr_busy;
+static bool stopping;
+
+/* What is to come after a turn. */
+enum next { IDLE, BUILD, PAUSE, AWAIT, FETCH };
+
+/**
+ * struct turn - some building, under the file's lock
+ * @reader: the file
+ * @builder: the builder, once there is something to build
+ * @bytes: the code that it may still build, as for %TURN_BYTES
+ * @in_mapper: it runs in a task that has mapped the file
+ */
+struct turn {
+	struct ts_reader reader;
+	struct ts_builder *builder;
+	long bytes;
+	bool in_mapper;
+};
+
+static bool has_wishes(const struct ts_file *file)
+{
+	unsigned int i;
+
+	for (i = 0; i < TS_NR_WISHES; i++)
+		if (READ_ONCE(file->wishes[i]))
+			return true;
+	return false;
+}
+
+static enum next give_up(struct ts_file *file, unsigned long rest)
+{
+	unsigned int i;
+
+	clear_bit(TS_FILE_EAGER, &file->flags);
+	WRITE_ONCE(file->rest_until, jiffies + rest);
+	WRITE_ONCE(file->missed_at, 0);
+	for (i = 0; i < TS_NR_WISHES; i++)
+		WRITE_ONCE(file->wishes[i], 0);
+	return IDLE;
+}
+
+/* Start afresh if the file has changed. Return: what to do instead of building, or %BUILD. */
+static enum next check_version(struct ts_file *file)
+{
+	struct inode *inode = file->inode;
+	struct timespec64 now;
+
+	if (test_bit(TS_FILE_GONE, &file->flags) || READ_ONCE(stopping))
+		return give_up(file, 0);
+	if (!ts_file_is_current(file)) {
+		ts_table_drop(file);
+		clear_bit(TS_FILE_REFUSED, &file->flags);
+		/* A sample that finds the file current must not find its old table. */
+		smp_mb__before_atomic();
+		clear_bit(TS_FILE_STALE, &file->flags);
+		/* A write from now on sets that again, and an earlier one shows in what is read. */
+		smp_mb__after_atomic();
+		data_race(file->changed = ts_inode_ctime(inode));
+	}
+	if (test_bit(TS_FILE_REFUSED, &file->flags))
+		return give_up(file, REST);
+	if (!inode || rcu_access_pointer(file->table))
+		return BUILD;
+	if (mapping_writably_mapped(inode->i_mapping))
+		return give_up(file, HZ);
+	/* Until the clock has moved on, another write would leave the same change time. */
+	ktime_get_coarse_real_ts64(&now);
+	return test_bit(TS_FILE_QUIET, &file->flags) && now.tv_sec == file->changed.tv_sec &&
+	       now.tv_nsec <= file->changed.tv_nsec ? AWAIT : BUILD;
+}
+
+static enum next after_error(struct turn *turn, int err)
+{
+	struct ts_file *file = turn->reader.file;
+
+	if (err == -EAGAIN && turn->reader.missed != ULONG_MAX)
+		return FETCH;
+	if (err == -ENOEXEC) {
+		set_bit(TS_FILE_REFUSED, &file->flags);
+		ts_table_drop(file);
+		ts_count(TS_STAT_FILES_REFUSED, 1);
+	}
+	return give_up(file, HZ);
+}
+
+static struct ts_table *table_of(const struct turn *turn)
+{
+	struct ts_file *file = turn->reader.file;
+
+	return rcu_dereference_protected(file->table, lockdep_is_held(&file->lock));
+}
+
+/* Return: 0 or an error. That is -EAGAIN if a @needed part has lacked code, though it is added. */
+static int build_part(struct turn *turn, unsigned long index, bool needed)
+{
+	const struct ts_outline *outline = ts_builder_outline(turn->builder);
+	bool quick = !needed && outline->has_cfi &&
+		     outline->code_end - outline->code_start > TURN_BYTES;
+	const struct ts_part *old = table_of(turn)->parts[index];
+	struct ts_part *part;
+	bool unread;
+	int err;
+
+	if (old && !(needed && old->unread))
+		return 0;
+	turn->bytes -= min(TS_PART_SIZE, outline->code_end - outline->code_start) *
+		       (outline->has_cfi ? 1 : ANALYSIS_COST);
+	turn->reader.missed = ULONG_MAX;
+	err = ts_build_part(turn->builder, index, quick ? TS_QUICK : TS_THOROUGH, &part);
+	if (err)
+		return err;
+	unread = part->unread;
+	if (!ts_table_add(turn->reader.file, index, part, needed))
+		return -ENOSPC;
+	return needed && unread ? -EAGAIN : 0;
+}
+
+static int open_builder(struct turn *turn)
+{
+	struct ts_file *file = turn->reader.file;
+	int err;
+
+	if (table_of(turn))
+		turn->reader.source.size = table_of(turn)->size;
+	err = ts_builder_open(&turn->builder, &turn->reader.source, file->abi);
+	if (err || table_of(turn))
+		return err;
+	return ts_table_begin(file, ts_builder_outline(turn->builder)->abi,
+			      turn->reader.source.size);
+}
+
+static enum next build_parts(struct turn *turn)
+{
+	struct ts_file *file = turn->reader.file;
+	const struct ts_outline *outline;
+	unsigned long index, end;
+	unsigned int i;
+	int err;
+
+	err = open_builder(turn);
+	if (err)
+		return after_error(turn, err);
+	for (i = 0; i < TS_NR_WISHES && !turn->in_mapper; i++) {
+		index = READ_ONCE(file->wishes[i]);
+		if (index && index <= ts_nr_parts(table_of(turn)->size))
+			err = build_part(turn, index - 1, true);
+		if (err)
+			return after_error(turn, err);
+		cmpxchg(&file->wishes[i], index, 0);
+	}
+
+	outline = ts_builder_outline(turn->builder);
+	end = test_bit(TS_FILE_EAGER, &file->flags) ? ts_nr_parts(outline->code_end) : 0;
+	index = max(file->next_part, outline->code_start >> TS_PART_SHIFT);
+	for (; index < end; index++) {
+		if (turn->bytes <= 0)
+			return BUILD;
+		err = build_part(turn, index, false);
+		if (err)
+			return after_error(turn, err);
+		WRITE_ONCE(file->next_part, index + 1);
+	}
+	if (end)
+		clear_bit(TS_FILE_EAGER, &file->flags);
+	return IDLE;
+}
+
+static enum next build_within_cap(struct turn *turn)
+{
+	u64 start = local_clock(), ran = current->se.sum_exec_runtime, spent;
+	enum next next;
+
+	if (!ts_may_build())
+		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(turn->reader.file, 0);
+	next = build_parts(turn);
+	if (turn->builder)
+		ts_builder_close(turn->builder);
+	/* The clock also runs while we are preempted, and our run time is only as new as a tick. */
+	spent = min_t(u64, local_clock() - start,
+		      READ_ONCE(current->se.sum_exec_runtime) - ran + TICK_NSEC);
+	ts_charge_build(spent);
+	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
+	return next;
+}
+
+/* The caller holds the file's lock. @opened: see &struct ts_reader. */
+static enum next take_turn(struct ts_file *file, struct file *opened, bool in_mapper)
+{
+	struct turn turn = { .bytes = TURN_BYTES, .in_mapper = in_mapper };
+	unsigned int flags = memalloc_nofs_save();
+	enum next next = check_version(file);
+
+	if (next == BUILD) {
+		ts_reader_open(&turn.reader, file, opened);
+		if (!file->missed_at || opened || ts_reader_has(&turn.reader, file->missed))
+			next = build_within_cap(&turn);
+		else
+			next = jiffies - file->missed_at < PATIENCE ? AWAIT : give_up(file, REST);
+		ts_reader_close(&turn.reader);
+	}
+	if (next == FETCH && !in_mapper) {
+		file->missed = turn.reader.missed;
+		WRITE_ONCE(file->missed_at, jiffies ?: 1);
+	} else if (next != AWAIT) {
+		WRITE_ONCE(file->missed_at, 0);
+	}
+	memalloc_nofs_restore(flags);
+	return next;
+}
+
+static enum next take_turn_locked(struct ts_file *file, struct file *opened)
+{
+	enum next next;
+
+	mutex_lock(&file->lock);
+	next = take_turn(file, opened, false);
+	if (next == FETCH && opened)
+		next = give_up(file, REST);
+	mutex_unlock(&file->lock);
+	return next;
+}
+
+/* Only a process that maps the file has it open. We hold it briefly, as it blocks an unmount. */
+static enum next fetch(struct ts_file *file)
+{
+	struct file *opened = READ_ONCE(stopping) ? NULL : ts_process_open(file);
+	enum next next = AWAIT;
+
+	if (opened == ERR_PTR(-EBUSY) && jiffies - READ_ONCE(file->missed_at) < PATIENCE)
+		return FETCH;
+	if (IS_ERR_OR_NULL(opened))
+		return give_up(file, 0);
+	if (ts_is_memory_file(opened))
+		next = take_turn_locked(file, opened);
+	else
+		ts_fetch(file, opened);
+	__fput_sync(opened);
+	return next;
+}
+
+static void queue(struct ts_file *file, unsigned long delay)
+{
+	queue_delayed_work(test_bit(TS_FILE_FETCHING, &file->flags) ? fetch_queue :
+			   has_wishes(file) ? wish_queue : eager_queue, &file->work, delay);
+}
+
+static void start_work(struct ts_file *file)
+{
+	if (test_and_set_bit(TS_FILE_BUSY, &file->flags))
+		return;
+	refcount_inc(&file->refs);
+	atomic_inc(&nr_busy);
+	queue(file, 0);
+}
+
+static void work(struct work_struct *work)
+{
+	struct ts_file *file = container_of(work, struct ts_file, work.work);
+	bool fetching = test_bit(TS_FILE_FETCHING, &file->flags);
+	enum next next = fetching ? fetch(file) : take_turn_locked(file, NULL);
+	unsigned long since = READ_ONCE(file->missed_at);
+
+	assign_bit(TS_FILE_FETCHING, &file->flags, next == FETCH);
+	if (next == AWAIT) {
+		queue(file, 1 + (since ? (jiffies - since) / 8 : 0));
+	} else if (next != IDLE) {
+		queue(file, next == PAUSE ? CAPPED_PAUSE : next == FETCH && fetching);
+	} else {
+		clear_bit(TS_FILE_BUSY, &file->flags);
+		/* Whoever has asked for more meanwhile has found the file busy. */
+		smp_mb__after_atomic();
+		if (has_wishes(file) || test_bit(TS_FILE_EAGER, &file->flags))
+			start_work(file);
+		ts_file_put(file);
+		atomic_dec(&nr_busy);
+	}
+	wake_up_all(&progress);
+}
+
+void ts_work_prepare(struct ts_file *file)
+{
+	INIT_DELAYED_WORK(&file->work, work);
+}
+
+static bool is_built(const struct ts_file *file)
+{
+	return ts_file_is_current(file) && !test_bit(TS_FILE_EAGER, &file->flags) &&
+	       (test_bit(TS_FILE_REFUSED, &file->flags) ||
+		(rcu_access_pointer(file->table) && READ_ONCE(file->next_part)));
+}
+
+/* See to it that @file, which the caller has mapped, gets a whole table. @at_once: begin here. */
+void ts_file_build(struct ts_file *file, bool at_once)
+{
+	enum next next = BUILD;
+
+	if (is_built(file) || !ts_is_on())
+		return;
+	set_bit(TS_FILE_EAGER, &file->flags);
+	if (at_once && !test_bit(TS_FILE_BUSY, &file->flags) && mutex_trylock(&file->lock)) {
+		next = take_turn(file, NULL, true);
+		mutex_unlock(&file->lock);
+	}
+	if (next != IDLE)
+		start_work(file);
+}
+
+static bool is_worth_awaiting(const struct ts_file *file)
+{
+	unsigned long since = READ_ONCE(file->missed_at);
+
+	return test_bit(TS_FILE_BUSY, &file->flags) && ts_may_build() &&
+	       (!since || jiffies - since < SHORT_PATIENCE);
+}
+
+/* Wait until @file has been built, unless that depends on a slow file system. */
+void ts_file_await(struct ts_file *file, unsigned long deadline)
+{
+	while (time_before(jiffies, deadline) &&
+	       !wait_event_killable_timeout(progress, !is_worth_awaiting(file), SHORT_PATIENCE))
+		;
+}
+
+/* A file that was waiting among many moves to the short queue. */
+static void hear_wishes(struct irq_work *unused)
+{
+	struct ts_file *file, *next;
+
+	llist_for_each_entry_safe(file, next, llist_del_all(&wished), wished) {
+		clear_bit_unlock(TS_FILE_WISHED, &file->flags);
+		if (!READ_ONCE(file->missed_at) && cancel_delayed_work(&file->work))
+			queue(file, 0);
+		else
+			start_work(file);
+		ts_file_put(file);
+	}
+}
+
+static DEFINE_IRQ_WORK(wish_work, hear_wishes);
+
+/* A sample of the current task has lacked the part at @offset. This can run in an NMI. */
+void ts_file_wish(struct ts_file *file, unsigned long offset)
+{
+	unsigned long wish = (offset >> TS_PART_SHIFT) + 1, *slot = &file->wishes[wish % TS_NR_WISHES];
+
+	if (READ_ONCE(*slot) || time_before(jiffies, READ_ONCE(file->rest_until)))
+		return;
+	WRITE_ONCE(file->mapper, current->mm);
+	WRITE_ONCE(*slot, wish);
+	if (!test_and_set_bit(TS_FILE_WISHED, &file->flags) && refcount_inc_not_zero(&file->refs)) {
+		llist_add(&file->wished, &wished);
+		irq_work_queue(&wish_work);
+	}
+}
+
+int __init ts_work_init(void)
+{
+	eager_queue = alloc_workqueue("truestack", WQ_UNBOUND | WQ_FREEZABLE, BUILDERS);
+	wish_queue = alloc_workqueue("truestack_now", WQ_UNBOUND | WQ_FREEZABLE, BUILDERS);
+	fetch_queue = alloc_workqueue("truestack_io", WQ_UNBOUND, 0);
+	if (eager_queue && wish_queue && fetch_queue)
+		return 0;
+	ts_work_exit();
+	return -ENOMEM;
+}
+
+/* There are no more samples or hooks. */
+void ts_work_exit(void)
+{
+	struct workqueue_struct *queues[] = { eager_queue, wish_queue, fetch_queue };
+	unsigned int i;
+
+	irq_work_sync(&wish_work);
+	WRITE_ONCE(stopping, true);
+	while (!wait_event_timeout(progress, !atomic_read(&nr_busy), HZ / 20))
+		ts_interrupt_fetches(0);
+	for (i = 0; i < ARRAY_SIZE(queues); i++)
+		if (queues[i])
+			destroy_workqueue(queues[i]);
+}
