@@ -16,8 +16,9 @@
 /* A rule's id names it within one part's build. These come first. */
 enum {
 	TS_ID_UNSEEN,	/* code that analysis has not come to */
-	TS_ID_NONE,	/* code or data of which it has learned nothing */
 	TS_ID_FILLER,	/* padding that no path runs */
+	TS_ID_DATA,	/* data among the code */
+	TS_ID_NONE,	/* code of which it has learned nothing */
 	TS_ID_ENTRY,	/* the rule at a function's first instruction */
 };
 
@@ -159,13 +160,32 @@ struct ts_cfi {
 
 /* Each byte of code under analysis has a note: the id of its rule, and these. */
 #define TS_NOTE_ID		(TS_MAX_IDS - 1)
-#define TS_NOTE_CALLED		BIT(12)	/* a function starts here */
-#define TS_NOTE_OTHER_MODE	BIT(13)	/* and its pc has the mode bits */
-#define TS_NOTE_SITE		BIT(14)	/* a call or a switch ends here */
-#define TS_NOTE_DEAD_END	BIT(15)	/* a call that does not return ends here */
+#define TS_NOTE_ENTRY		BIT(12)	/* a function starts here, or a pc with mode bits does */
+#define TS_NOTE_TARGET		BIT(13)	/* a branch leads here, or a path begins or breaks off */
+#define TS_NOTE_CALL		BIT(14)	/* a call ends here */
+#define TS_NOTE_SWITCH		BIT(15)	/* an indirect jump within a frame ends here */
+/* The note after the last, which is like no other, and the notes that may be read beyond. */
+#define TS_NOTE_END		(TS_NOTE_CALL | TS_NOTE_SWITCH | TS_ID_DATA)
+#define TS_SPARE_NOTES		8
 
 #define TS_MAX_PENDING		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 96 : 384)
-#define TS_MAX_NOTED		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 1024 : 8192)
+#define TS_MAX_LOGGED		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 1024 : 8192)
+#define TS_MAX_CALLS		(TS_MAX_LOGGED / 4)
+#define TS_GAP_BUDGET		(TS_LONG_SCAN / 10)
+
+/**
+ * enum ts_outcome - what following code has shown of the rule that it began with
+ * @TS_UNPROVEN: nothing
+ * @TS_PLAUSIBLE: a whole prologue follows
+ * @TS_CONFIRMED: a return, or a join with known code, bears it out
+ * @TS_REFUTED: it cannot be right
+ */
+enum ts_outcome {
+	TS_UNPROVEN,
+	TS_PLAUSIBLE,
+	TS_CONFIRMED,
+	TS_REFUTED,
+};
 
 /* Offsets into the notes */
 struct ts_range {
@@ -173,61 +193,82 @@ struct ts_range {
 	u32 end;
 };
 
-/* A call that a path has passed: where it ends, the stack pointer, and the call before it. */
-struct ts_passed_call {
-	u32 last_byte;
-	struct ts_value sp;
-	u16 before;
+/* How far the work on some code has got: the use of the span's arrays, and its outcome. */
+struct ts_checkpoint {
+	u16 nr_pending;
+	u16 nr_logged;
+	u16 nr_calls;
+	u8 outcome;
 };
 
 /**
- * struct ts_span - code under analysis, and the function in it that is being followed
+ * struct ts_passed_call - a call that a path has passed
+ * @point: what to go back to if it does not return
+ * @sp: the stack pointer at it
+ * @callee: the offset of its target in the span, or more than any
+ * @before: the call before it on the path, or 0
+ * @returns: the code after it has shown that
+ */
+struct ts_passed_call {
+	struct ts_checkpoint point;
+	struct ts_value sp;
+	u32 callee;
+	u16 before;
+	bool returns;
+};
+
+/**
+ * struct ts_span - code under analysis, and the part of it that is being followed
  * @start: its first address
  * @size: its bytes
  * @notes: one for each
  * @room: how many @notes can hold
- * @misled: a call has led to code that was taken for something else
- * @tentative: the function's first state is a hypothesis, so a contradiction ends it
+ * @function: the last entry before the code that is being followed
+ * @watched: the registers that any rule depends on
+ * @following: some notes may yet be taken back
+ * @tentative: the first rule is a hypothesis
+ * @from_entry: it is that of a function's entry
  * @careful: every instruction is decoded
- * @outcome: an &enum ts_outcome
- * @confidence: that of the function's rules
+ * @at: how far the work has got
  * @nr_revised: times that a path has replaced the rules of another
- * @nr_pending: entries in @pending
- * @nr_noted: entries in @noted
- * @nr_calls: entries in @calls, of which the first is unused
- * @nr_callees: entries in @callees
- * @block: where the current path began
- * @rule: the rule of @path
+ * @refuted: the first rule is wrong
+ * @has_prologue: the code has made a frame for its calls
+ * @blamed: a call has been found not to return
+ * @open: a path has left for somewhere unknown
+ * @imprecise: skipping may have lost a value that is needed
+ * @ended: the current path goes no further
+ * @block: where its straight run of code began
  * @path: the current path
  * @insn: its instruction
  * @pending: paths that branches have left for later
- * @noted: what the function has written to @notes
- * @calls: the calls that its paths have passed
- * @callees: where they go
+ * @log: from index 1, what has been written to @notes
+ * @calls: from index 1, the calls that paths have passed
  */
 struct ts_span {
 	unsigned long start;
 	unsigned long size;
 	u16 *notes;
 	unsigned long room;
-	bool misled;
+	unsigned long function;
+	u64 watched;
+	bool following;
 	bool tentative;
+	bool from_entry;
 	bool careful;
-	u8 outcome;
-	u8 confidence;
-	unsigned int nr_revised;
-	unsigned int nr_pending;
-	unsigned int nr_noted;
-	unsigned int nr_calls;
-	unsigned int nr_callees;
+	struct ts_checkpoint at;
+	u16 nr_revised;
+	bool refuted;
+	bool has_prologue;
+	bool blamed;
+	bool open;
+	bool imprecise;
+	bool ended;
 	unsigned long block;
-	struct ts_rule rule;
 	struct ts_state path;
 	struct ts_insn insn;
 	struct ts_state pending[TS_MAX_PENDING];
-	struct ts_range noted[TS_MAX_NOTED];
-	struct ts_passed_call calls[TS_MAX_NOTED / 2];
-	u32 callees[TS_MAX_NOTED / 2];
+	struct ts_range log[TS_MAX_LOGGED];
+	struct ts_passed_call calls[TS_MAX_CALLS];
 };
 
 /**
@@ -299,25 +340,12 @@ void ts_rows_reset(struct ts_builder *b);
 unsigned int ts_rule_id(struct ts_rows *rows, const struct ts_rule *rule);
 void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id);
 
-/**
- * enum ts_outcome - what following a function has shown of its first state
- * @TS_UNPROVEN: nothing
- * @TS_CONFIRMED: a return, a prologue or a join with known code bears it out
- * @TS_CONTRADICTED: it cannot be right
- * @TS_REDO: the function has to be followed again, with what has been learned
- */
-enum ts_outcome {
-	TS_UNPROVEN,
-	TS_CONFIRMED,
-	TS_CONTRADICTED,
-	TS_REDO,
-};
-
 /* follow.c */
-enum ts_outcome ts_follow_function(struct ts_builder *b, unsigned long pc,
-				   const struct ts_rule *first, bool tentative);
-void ts_keep_function(struct ts_builder *b);
-void ts_undo_function(struct ts_span *span);
+enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const struct ts_rule *first,
+			       bool tentative);
+void ts_keep_code(struct ts_builder *b, bool guess);
+void ts_undo_code(struct ts_builder *b);
+void ts_note_entry(struct ts_builder *b, unsigned long pc);
 
 /* span.c */
 bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end, bool at_entry);
@@ -328,6 +356,11 @@ static inline u16 *ts_note(struct ts_builder *b, unsigned long pc)
 	unsigned long index = (pc & ~(unsigned long)b->outline.abi->isa->mode_bits) - b->span.start;
 
 	return index < b->span.size ? &b->span.notes[index] : NULL;
+}
+
+static inline const struct ts_rule *ts_noted_rule(const struct ts_builder *b, const u16 *note)
+{
+	return &b->rows.by_id[*note & TS_NOTE_ID];
 }
 
 #endif /* _TRUESTACK_BUILDER_H */

@@ -1,259 +1,362 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Following one function: carry the state along every branch from its first
- * instruction, and require it to agree where paths join.
+ * Following code: carry the state along every branch from one instruction, and
+ * require it to agree where paths join.
  *
- * A call is taken to return. Where that leads to a contradiction, the call is
- * noted as a dead end and the function is followed again.
+ * A call is taken to return. If it does not, the path runs on into other code with a
+ * frame that is too large, and comes to a contradiction. Paths run depth first, so all
+ * that has been noted since the call rests on it, and is taken back.
  */
 #include "build/builder.h"
 
-#define MAX_REDOS	12
 #define MAX_REVISIONS	256
 /* Instructions in which a prologue may still be preparing a large frame in scratch registers. */
-#define PROLOGUE_LENGTH	32
-/* Bytes of padding that can lie between a call and the next block. */
-#define LONGEST_PADDING	16
-#define CLONE_BUDGET	1000
+#define PROLOGUE_LENGTH	24
+#define CLONE_BUDGET	400
 #define COST_PATH	8
+/* What one instruction can add to the log. */
+#define LOG_RESERVE	8
 
 static const struct ts_abi *abi_of(const struct ts_builder *b)
 {
 	return b->outline.abi;
 }
 
-static unsigned int id_at(struct ts_builder *b, unsigned long pc)
+static bool is_seen(u16 note)
 {
-	const u16 *note = ts_note(b, pc);
-
-	return note ? *note & TS_NOTE_ID : TS_ID_NONE;
+	return (note & TS_NOTE_ID) > TS_ID_FILLER;
 }
 
-static bool is_seen(unsigned int id)
+static __always_inline void log_notes(struct ts_span *span, u32 start, u32 end)
 {
-	return id != TS_ID_UNSEEN && id != TS_ID_FILLER;
+	struct ts_range *last = &span->log[span->at.nr_logged];
+
+	if (start <= last->end && start >= last->start)
+		last->end = max(last->end, end);
+	else if (span->at.nr_logged < TS_MAX_LOGGED - 2)
+		span->log[++span->at.nr_logged] = (struct ts_range){ start, end };
 }
 
-/* Give @len bytes from @pc, which is in the span, the rule @id. */
-static void note_rule(struct ts_builder *b, unsigned long pc, unsigned long len, unsigned int id)
+/* Put @value, an id and flags, in up to @len notes. The flags go only in the first. */
+static __always_inline void write_notes(struct ts_span *span, u16 *note, unsigned long len,
+					unsigned int value)
+{
+	u32 start = note - span->notes, end = min(start + len, span->size);
+
+	*note = (*note & ~TS_NOTE_ID) | value;
+	while (++note < span->notes + end)
+		*note = (*note & TS_NOTE_ENTRY) | (value & TS_NOTE_ID);
+	log_notes(span, start, end);
+}
+
+/* Take back what has been done since @point. */
+static void go_back(struct ts_builder *b, const struct ts_checkpoint *point)
 {
 	struct ts_span *span = &b->span;
-	u32 start = ts_note(b, pc) - span->notes, end = min(start + len, span->size), i;
-	struct ts_range *last = &span->noted[span->nr_noted - !!span->nr_noted];
-
-	for (i = start; i < end; i++)
-		span->notes[i] = (span->notes[i] & ~TS_NOTE_ID) | id;
-	/* What is revised was noted before, perhaps by another function. */
-	if (span->path.flags & TS_STATE_REVISING)
-		return;
-	if (span->nr_noted && start >= last->start && start <= last->end)
-		last->end = max(last->end, end);
-	else if (span->nr_noted < TS_MAX_NOTED)
-		span->noted[span->nr_noted++] = (struct ts_range){ start, end };
-}
-
-/* Take back what the latest function has noted. */
-void ts_undo_function(struct ts_span *span)
-{
 	const struct ts_range *range;
 	u32 i;
 
-	for (range = span->noted; range < span->noted + span->nr_noted; range++)
+	for (; span->at.nr_logged > point->nr_logged; span->at.nr_logged--) {
+		range = &span->log[span->at.nr_logged];
 		for (i = range->start; i < range->end; i++)
-			span->notes[i] &= ~(TS_NOTE_ID | TS_NOTE_SITE);
-}
-
-/* The latest function is believed, and so are the entries that its calls point out. */
-void ts_keep_function(struct ts_builder *b)
-{
-	const unsigned long mode_bits = abi_of(b)->isa->mode_bits;
-	struct ts_span *span = &b->span;
-	const struct ts_rule *rule;
-	unsigned long pc;
-	u16 *note;
-
-	while (span->nr_callees) {
-		pc = span->start + span->callees[--span->nr_callees];
-		note = ts_note(b, pc);
-		if (*note & TS_NOTE_CALLED)
-			continue;
-		*note |= TS_NOTE_CALLED | (pc & mode_bits ? TS_NOTE_OTHER_MODE : 0);
-		rule = &b->rows.by_id[*note & TS_NOTE_ID];
-		if (rule->kind == TS_RULE_FRAME &&
-		    (!ts_same_frame(rule, &b->rows.by_id[TS_ID_ENTRY]) ||
-		     !(rule->flags & TS_RULE_OTHER_MODE) != !(pc & mode_bits)))
-			span->misled = true;
+			span->notes[i] &= TS_NOTE_ENTRY;
+		b->budget -= (range->end - range->start) / 8;
 	}
+	span->at = *point;
 }
 
-/* Set the span's rule to that of the current path. Return: its id. */
-static unsigned int update_rule(struct ts_builder *b)
+/* Start a range in the log, so that what follows can be taken back alone. */
+static void split_log(struct ts_span *span)
+{
+	span->log[++span->at.nr_logged] = (struct ts_range){ U32_MAX };
+}
+
+/* Note that a function starts at @pc. Any other rule that it has been given is wrong. */
+void ts_note_entry(struct ts_builder *b, unsigned long pc)
+{
+	const unsigned long mode = pc & abi_of(b)->isa->mode_bits;
+	u16 *note = ts_note(b, pc);
+	const struct ts_rule *rule = ts_noted_rule(b, note);
+
+	if (rule->kind == TS_RULE_FRAME && (!ts_same_frame(rule, &b->rows.by_id[TS_ID_ENTRY]) ||
+					    !(rule->flags & TS_RULE_OTHER_MODE) != !mode))
+		*note = 0;
+	*note |= TS_NOTE_ENTRY;
+	note[mode] |= TS_NOTE_ENTRY;
+}
+
+/* Make final what has been noted so far, and the entries that calls have pointed out. */
+static void commit(struct ts_builder *b)
 {
 	struct ts_span *span = &b->span;
+	unsigned int i;
 
-	ts_state_to_rule(&span->path, abi_of(b), &span->rule);
-	if (span->rule.kind == TS_RULE_FRAME) {
-		span->rule.confidence = span->confidence;
-		if (span->path.pc & abi_of(b)->isa->mode_bits)
-			span->rule.flags |= TS_RULE_OTHER_MODE;
+	while (span->at.nr_calls) {
+		const struct ts_passed_call *call = &span->calls[span->at.nr_calls--];
+
+		if (call->callee < span->size)
+			ts_note_entry(b, span->start + call->callee);
 	}
-	b->budget -= TS_COST_DECODE;
-	return ts_rule_id(&b->rows, &span->rule);
+	for (i = 0; i < span->at.nr_pending; i++)
+		span->pending[i].call = 0;
+	span->path.call = 0;
+	span->at.nr_logged = 0;
 }
 
-static void confirm(struct ts_span *span)
-{
-	span->outcome = max_t(u8, span->outcome, TS_CONFIRMED);
-}
-
-/* The path cannot go on like this, and no call is to blame. */
-static void contradict(struct ts_span *span)
-{
-	if (span->tentative)
-		span->outcome = max_t(u8, span->outcome, TS_CONTRADICTED);
-}
-
-/* Return: whether skipping may be why the path makes no sense. It then ends. */
-static bool retry_with_care(struct ts_span *span)
-{
-	if (!(span->path.flags & TS_STATE_SKIPPED))
-		return false;
-	span->careful = true;
-	span->outcome = TS_REDO;
-	return true;
-}
-
-static void note_dead_end(struct ts_span *span, u16 *note)
-{
-	*note |= TS_NOTE_DEAD_END;
-	span->outcome = TS_REDO;
-}
-
-/*
- * The path has left its function by way of a call that does not return. That is the last
- * one made with the stack pointer at @sp, if that is known and there is any, or else the last.
- */
-static void blame_call(struct ts_span *span, struct ts_value sp)
-{
-	unsigned int call = span->path.call;
-
-	while (call && !ts_same(span->calls[call].sp, sp))
-		call = span->calls[call].before;
-	call = call ?: span->path.call;
-	if (call)
-		note_dead_end(span, &span->notes[span->calls[call].last_byte]);
-	else
-		contradict(span);
-}
-
-/* Return: the note on a call that has led to @pc, perhaps by way of padding, or NULL. */
-static u16 *call_before(struct ts_builder *b, unsigned long pc)
-{
-	unsigned int id = id_at(b, pc);
-	u16 *note = ts_note(b, pc), *first = max(note - LONGEST_PADDING, b->span.notes);
-
-	while (note-- > first && (*note & TS_NOTE_ID) == id)
-		if (*note & TS_NOTE_SITE)
-			return *note & TS_NOTE_DEAD_END ? NULL : note;
-	return NULL;
-}
-
-/* Return: whether the path can find its CFA otherwise than @known does, as the other may too. */
-static bool find_other_base(struct ts_builder *b, const struct ts_rule *known, bool loops)
-{
-	struct ts_state *path = &b->span.path;
-	struct ts_insn *forget = &b->scan.ex.other;
-	const struct ts_rule *rule = &b->span.rule;
-
-	*forget = (struct ts_insn){ .clobbers = BIT_ULL(known->sp.base) };
-	ts_state_execute(path, abi_of(b), forget);
-	update_rule(b);
-	return rule->kind == TS_RULE_FRAME &&
-	       (loops || rule->sp.loaded || known->sp.base != TS_REG_SP ||
-		abi_of(b)->preserved & BIT_ULL(rule->sp.base));
-}
-
-/*
- * The path has come to code that has a rule. @loops: by a branch back.
- *
- * Return: whether it is to go on, and revise that rule. Some way to find each
- * register holds on all paths, and the first path may have chosen another.
- */
-static bool join(struct ts_builder *b, bool loops)
+/* Set the span's rule to that of the current path. */
+static void update_rule(struct ts_builder *b)
 {
 	struct ts_span *span = &b->span;
 	struct ts_state *path = &span->path;
-	const struct ts_rule *known = &b->rows.by_id[id_at(b, path->pc)];
-	u16 *call;
+	struct ts_rule rule;
 
-	if (known->kind != TS_RULE_FRAME || span->rule.kind != TS_RULE_FRAME)
-		return false;
-	if (!(known->flags & TS_RULE_OTHER_MODE) != !(span->rule.flags & TS_RULE_OTHER_MODE)) {
-		contradict(span);
-		return false;
+	ts_state_to_rule(path, abi_of(b), &rule);
+	if (rule.kind == TS_RULE_FRAME && path->pc & abi_of(b)->isa->mode_bits)
+		rule.flags |= TS_RULE_OTHER_MODE;
+	path->id = ts_rule_id(&b->rows, &rule);
+	path->watched = abi_of(b)->isa->watched | ts_state_depends_on(abi_of(b), &rule);
+	b->budget -= TS_COST_DECODE;
+}
+
+static const struct ts_rule *rule_of_path(const struct ts_builder *b)
+{
+	return &b->rows.by_id[b->span.path.id];
+}
+
+/* The path has come to a return or to known code, with the right frame. Its calls do return. */
+static void confirm(struct ts_span *span)
+{
+	unsigned int call;
+
+	span->at.outcome = TS_CONFIRMED;
+	for (call = span->path.call; call && !span->calls[call].returns;
+	     call = span->calls[call].before)
+		span->calls[call].returns = true;
+}
+
+static bool rests_on_call(const struct ts_span *span)
+{
+	return span->path.call && !span->calls[span->path.call].returns;
+}
+
+/*
+ * The path cannot be right, and ends. Blame the last call that has left the stack pointer
+ * at @sp or above, since the code after it has not given any of that stack back.
+ */
+static void contradict(struct ts_builder *b, struct ts_value sp)
+{
+	struct ts_span *span = &b->span;
+	const struct ts_passed_call *call = &span->calls[span->path.call];
+
+	ts_trace("build: contradiction", span->path.pc);
+	span->ended = true;
+	if (!rests_on_call(span)) {
+		span->refuted |= span->tentative && !span->path.call;
+		return;
 	}
-	if (ts_state_fits(path, abi_of(b), known)) {
-		if (!(path->flags & TS_STATE_RETURNED) && !loops)
+	while (call->sp.base == sp.base && call->sp.offset < sp.offset && call->before &&
+	       !span->calls[call->before].returns) {
+		call = &span->calls[call->before];
+		b->budget--;
+	}
+	span->blamed = true;
+	go_back(b, &call->point);
+}
+
+/* The same, where the frame is too small. No call explains that, except in a cold part. */
+static void fall_short(struct ts_builder *b)
+{
+	b->span.refuted |= b->span.tentative && b->span.at.outcome < TS_CONFIRMED;
+	contradict(b, TS_UNKNOWN);
+}
+
+/* The path has no rule. Skipping may be why. If not, a scan can try from here. */
+static void lose_rule(struct ts_builder *b)
+{
+	struct ts_span *span = &b->span;
+	struct ts_value sp = span->path.regs[TS_REG_SP];
+	u16 *note = ts_note(b, span->path.pc);
+
+	ts_trace("build: lost", span->path.pc);
+	span->ended = true;
+	if (sp.base == TS_BASE_CFA && sp.offset > 0)
+		fall_short(b);
+	else if (span->path.flags & TS_STATE_SKIPPED)
+		span->imprecise = true;
+	else if (note && !is_seen(*note))
+		write_notes(span, note, 1, TS_NOTE_TARGET);
+}
+
+/* Whether @note has been written since the last commit. */
+static bool is_logged(struct ts_builder *b, const u16 *note)
+{
+	const struct ts_range *range = &b->span.log[b->span.at.nr_logged];
+	u32 index = note - b->span.notes;
+
+	b->budget -= b->span.at.nr_logged / 4;
+	while (range > b->span.log && (index < range->start || index >= range->end))
+		range--;
+	return range > b->span.log;
+}
+
+/*
+ * The stack pointer differs from that of an earlier path, but all else agrees: alloca()
+ * or a probing loop has moved it. Return: whether another register leads to the CFA.
+ */
+static bool find_other_base(struct ts_builder *b, const struct ts_rule *known, bool loops)
+{
+	struct ts_state *path = &b->span.path;
+
+	if (known->sp.base != TS_REG_SP && !known->sp.loaded)
+		return ts_state_reg(path, known->sp.base).base != TS_BASE_CFA;
+	if (loops && !rests_on_call(&b->span) && rule_of_path(b)->sp.base == TS_REG_SP) {
+		ts_state_forget_sp(path);
+		update_rule(b);
+	}
+	return rule_of_path(b)->kind && !ts_same(rule_of_path(b)->sp, known->sp) &&
+	       (rule_of_path(b)->sp.base != TS_REG_SP || rule_of_path(b)->sp.loaded);
+}
+
+/* Return: whether the path, whose frame is not that of @known, is to replace that rule. */
+static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule *known, bool loops)
+{
+	struct ts_span *span = &b->span;
+	struct ts_value sp = span->path.regs[TS_REG_SP];
+	struct ts_value cfa = ts_state_cfa_by(&span->path, abi_of(b), known);
+	bool smaller = cfa.base == TS_BASE_CFA ? cfa.offset > 0 :
+						 !ts_rule_suits_caller(rule_of_path(b), abi_of(b));
+
+	if (note && !(*note & TS_NOTE_ENTRY && known == &b->rows.by_id[TS_ID_ENTRY])) {
+		if (known->confidence != TS_SURE)
+			return true;
+		if (ts_state_has_saves(&span->path, abi_of(b), known) &&
+		    (span->at.outcome == TS_CONFIRMED || is_logged(b, note)) &&
+		    find_other_base(b, known, loops))
+			return true;
+		if (smaller && !loops && ((!span->tentative && !rests_on_call(span)) ||
+					  is_logged(b, note)))
+			return true;
+	}
+	if (!rule_of_path(b)->kind)
+		lose_rule(b);
+	else if (smaller)
+		fall_short(b);
+	else
+		contradict(b, sp);
+	return false;
+}
+
+/*
+ * The path has come to code with the rule @known. @loops: by a branch back.
+ *
+ * Return: whether it is to go on, and revise that rule.
+ */
+static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *known, bool loops)
+{
+	struct ts_span *span = &b->span;
+	struct ts_state *path = &span->path;
+	const struct ts_rule *rule = rule_of_path(b);
+	bool disputed = !(path->flags & TS_STATE_REVISING) || !note ||
+			*note & (TS_NOTE_TARGET | TS_NOTE_ENTRY);
+
+	if (known->kind != TS_RULE_FRAME || rule->kind != TS_RULE_FRAME ||
+	    (disputed && path->flags & TS_STATE_RETURNED))
+		return false;
+	if ((known->flags ^ rule->flags) & TS_RULE_OTHER_MODE) {
+		if (span->tentative || rests_on_call(span)) {
+			contradict(b, TS_UNKNOWN);
+			return false;
+		}
+	} else if (known != rule &&
+		   !ts_same(ts_state_cfa_by(path, abi_of(b), known), ts_sum(TS_BASE_CFA, 0))) {
+		if (disputed && !prevails(b, note, known, loops))
+			return false;
+	} else if (ts_same(known->ra, ts_sum(TS_REG_LR, 0)) &&
+		   ts_state_reg(path, TS_REG_LR).base == TS_BASE_STALE && disputed) {
+		contradict(b, TS_UNKNOWN);
+		return false;
+	} else if (known == rule || !ts_state_meet(path, abi_of(b), known)) {
+		if (known->confidence == TS_SURE &&
+		    (!note || (span->at.outcome != TS_CONFIRMED && !is_logged(b, note))))
 			confirm(span);
 		return false;
+	} else {
+		update_rule(b);
 	}
-	if (path->flags & TS_STATE_RETURNED && !(path->flags & TS_STATE_REVISING) &&
-	    (!ts_state_has_cfa(path, abi_of(b), known) || !known->ra.loaded) && path->call) {
-		span->notes[span->calls[path->call].last_byte] |= TS_NOTE_DEAD_END;
-		return false;
-	}
-	if (path->flags & TS_STATE_REVISING) {
-		if (!ts_state_has_cfa(path, abi_of(b), known) && ts_same(known->sp, span->rule.sp))
-			return false;
-		return true;
-	}
-	if (!ts_state_has_cfa(path, abi_of(b), known)) {
-		call = call_before(b, path->pc);
-		if (call) {
-			note_dead_end(span, call);
-			return false;
-		}
-		if (!find_other_base(b, known, loops)) {
-			if (!loops || !retry_with_care(span))
-				blame_call(span, TS_UNKNOWN);
-			return false;
-		}
-	} else if (span->tentative && !span->outcome && known->ra.loaded != span->rule.ra.loaded) {
-		contradict(span);
-		return false;
-	}
+	if (disputed)
+		ts_trace("build: revise", path->pc);
 	path->flags |= TS_STATE_REVISING;
-	return span->nr_revised++ < MAX_REVISIONS;
+	return note && (!disputed || span->nr_revised++ < MAX_REVISIONS);
+}
+
+/* A branch leaves the span. If the path is in doubt, a scan tells what rule it should have. */
+static void leave_span(struct ts_builder *b, unsigned long target)
+{
+	struct ts_span *span = &b->span;
+	struct ts_rule known;
+
+	if (span->at.outcome == TS_CONFIRMED && !rests_on_call(span))
+		return;
+	ts_builder_scan(b, target, true, TS_GAP_BUDGET, &known);
+	known.flags = target & abi_of(b)->isa->mode_bits ? TS_RULE_OTHER_MODE : 0;
+	if (known.confidence == TS_SURE && !known.sp.loaded)
+		join(b, NULL, &known, false);
+}
+
+/* Move the path to @target. Return: whether it goes on there. */
+static bool jump(struct ts_builder *b, unsigned long target)
+{
+	const struct ts_abi *abi = abi_of(b);
+	struct ts_span *span = &b->span;
+	struct ts_state *path = &span->path;
+	unsigned long from = path->pc;
+	u16 *note = ts_note(b, target);
+
+	path->pc = target;
+	path->flags &= ~(TS_STATE_RETURNED | TS_STATE_REVISING);
+	if ((target ^ from) & abi->isa->mode_bits)
+		update_rule(b);
+	if (!note) {
+		leave_span(b, target);
+		return false;
+	}
+	if (is_seen(*note) && !join(b, note, ts_noted_rule(b, note), target < from)) {
+		*note |= span->ended ? 0 : TS_NOTE_TARGET;
+		return false;
+	}
+	if (target < span->function && abi->isa->cold_sections &&
+	    ts_rule_suits_caller(rule_of_path(b), abi))
+		path->flags |= TS_STATE_COLD;
+	write_notes(span, note, 1, path->id | TS_NOTE_TARGET);
+	return true;
 }
 
 /* Leave a copy of the path for later, at @target. */
 static void fork_to(struct ts_builder *b, unsigned long target)
 {
 	struct ts_span *span = &b->span;
-	struct ts_state *path = &span->path, *copy = &span->pending[span->nr_pending];
-	unsigned long from = path->pc;
-	unsigned int id;
-	bool goes_on;
+	struct ts_state *path = &span->path, *copy = &span->pending[span->at.nr_pending];
+	unsigned int nr_logged = span->at.nr_logged;
+	u16 *note = ts_note(b, target);
 
-	if (!ts_note(b, target) || span->nr_pending == TS_MAX_PENDING || !span->rule.kind)
-		return;
 	b->budget -= COST_PATH;
+	if (span->at.nr_pending == TS_MAX_PENDING)
+		return;
 	*copy = *path;
-	path->pc = target;
-	path->flags &= ~TS_STATE_RETURNED;
-	id = (target ^ from) & abi_of(b)->isa->mode_bits ? update_rule(b) :
-							   ts_rule_id(&b->rows, &span->rule);
-	goes_on = !is_seen(id_at(b, target));
-	if (goes_on) {
-		path->flags &= ~TS_STATE_REVISING;
-		note_rule(b, target, 1, id);
+	if (note && !is_seen(*note) && target >= span->function &&
+	    !((target ^ path->pc) & abi_of(b)->isa->mode_bits)) {
+		copy->pc = target;
+		copy->flags &= ~(TS_STATE_RETURNED | TS_STATE_REVISING);
+		write_notes(span, note, 1, path->id | TS_NOTE_TARGET);
+		span->at.nr_pending++;
+	} else if (jump(b, target)) {
+		swap(*copy, *path);
+		span->at.nr_pending++;
 	} else {
-		goes_on = join(b, target < from);
+		*path = *copy;
+		/* The other way goes on, unless it has been taken back too. */
+		span->ended = span->at.nr_logged < nr_logged;
 	}
-	swap(*copy, *path);
-	span->nr_pending += goes_on;
-	if (copy->flags & TS_STATE_REVISING || !ts_same(span->rule.sp, b->rows.by_id[id].sp))
-		update_rule(b);
 }
 
 static void at_return(struct ts_builder *b, struct ts_value sp_before)
@@ -261,33 +364,46 @@ static void at_return(struct ts_builder *b, struct ts_value sp_before)
 	struct ts_span *span = &b->span;
 	struct ts_value ra = ts_state_reg(&span->path, span->insn.reg);
 	struct ts_value sp = span->path.regs[TS_REG_SP];
-	bool pushes = abi_of(b)->isa->call_pushes;
+	int pushed = ts_call_bytes(abi_of(b));
 
-	if (span->path.flags & TS_STATE_ROOT)
-		contradict(span);
-	else if (ts_same(ra, ts_sum(TS_REG_LR, 0)) &&
-		 (pushes || sp.base != TS_BASE_CFA || !sp.offset))
+	if (pushed)
+		sp = ts_plus(sp_before, pushed);
+	if (span->path.flags & TS_STATE_ROOT || ra.base == TS_BASE_STALE)
+		contradict(b, TS_UNKNOWN);
+	else if (sp.base != TS_BASE_CFA || span->path.flags & TS_STATE_INEXACT)
+		span->open = true;
+	else if (sp.offset > 0)
+		fall_short(b);
+	else if (sp.offset < 0 && (!ts_same(ra, ts_sum(TS_REG_LR, 0)) || rests_on_call(span)))
+		contradict(b, pushed ? sp_before : sp);
+	else if (ts_same(ra, ts_sum(TS_REG_LR, 0)))
 		confirm(span);
-	else if (sp.base == TS_BASE_CFA && (sp.offset || ra.base == TS_BASE_STALE) &&
-		 !(span->path.flags & TS_STATE_INEXACT))
-		blame_call(span, pushes ? sp_before : sp);
 }
 
-/* A first call shows whether the code before it can have been a whole prologue. */
-static void check_prologue(struct ts_builder *b)
+/* Check the frame at a call. Return: false if the path ends. */
+static bool check_frame(struct ts_builder *b)
 {
 	const struct ts_abi *abi = abi_of(b);
 	struct ts_span *span = &b->span;
-	struct ts_value sp = span->path.regs[TS_REG_SP];
+	const struct ts_rule *rule = rule_of_path(b);
+	struct ts_value sp = span->path.regs[TS_REG_SP], last = span->calls[span->path.call].sp;
+	int skew = sp.base == TS_BASE_CFA ? sp.offset & (abi->align - 1) : 0;
 
-	if (span->rule.kind != TS_RULE_FRAME || span->insn.flags & TS_INSN_SYSCALL)
-		return;
-	if (abi->isa->call_pushes ?
-	    sp.base != TS_BASE_CFA || !(sp.offset % abi->align) ||
-	    span->rule.sp.base == TS_REG_FP : span->rule.ra.loaded)
-		confirm(span);
-	else if (!span->outcome && span->nr_pending == 0)
-		contradict(span);
+	if (rule->kind != TS_RULE_FRAME || span->insn.flags & TS_INSN_SYSCALL)
+		return true;
+	if (!ts_rule_suits_caller(rule, abi)) {
+		span->refuted |= span->tentative && !span->at.outcome;
+	} else if (!skew || rule->sp.base == TS_REG_FP || !ts_call_bytes(abi)) {
+		span->has_prologue = span->from_entry;
+		if (span->from_entry)
+			span->at.outcome = max_t(u8, span->at.outcome, TS_PLAUSIBLE);
+	} else if (skew == ts_call_bytes(abi) && rests_on_call(span) && last.base == TS_BASE_CFA &&
+		   !(last.offset % abi->align) && last.offset > sp.offset) {
+		/* This is the next function's frame, less the return address that it expects. */
+		contradict(b, last);
+		return false;
+	}
+	return true;
 }
 
 /* Return: whether the path goes on after the call that it has just run. */
@@ -298,74 +414,105 @@ static bool at_call(struct ts_builder *b)
 	struct ts_state *path = &span->path;
 	const struct ts_insn *insn = &span->insn;
 	u16 *last = ts_note(b, path->pc - 1 - (path->pc & abi->isa->mode_bits));
-	struct ts_rule *idiom = &b->scan.next;
-	unsigned int id;
+	const struct ts_rule *rule = rule_of_path(b);
+	struct ts_passed_call *call;
+	struct ts_rule flagged;
 	int popped;
 
-	if (insn->flags & TS_INSN_DIRECT && ts_note(b, insn->target) &&
-	    span->nr_callees < ARRAY_SIZE(span->callees))
-		span->callees[span->nr_callees++] = insn->target - span->start;
-	if (!(path->flags & TS_STATE_CALLED))
-		check_prologue(b);
-	if (!last)
+	if (!check_frame(b) || !last)
 		return false;
-
+	ts_state_call(path, abi, rule);
+	if (!rule->ra.loaded || rule->flags & TS_RULE_CLONE || path->watched != span->watched)
+		update_rule(b);
 	/* A return address is looked up by the last byte of its call. */
-	ts_state_call(path, abi, &span->rule);
-	id = update_rule(b);
-	if (!span->rule.kind && retry_with_care(span))
+	*last = (*last & TS_NOTE_ENTRY) | path->id | TS_NOTE_CALL;
+	if (abi->isa->mode_in_status && ts_scan_idiom(&b->scan.ex.code, path->pc, false, &flagged) &&
+	    flagged.flags & TS_RULE_UNWINDING) {
+		flagged = *rule_of_path(b);
+		flagged.flags |= TS_RULE_UNWINDING;
+		*last = ts_rule_id(&b->rows, &flagged);
+	}
+
+	call = &span->calls[++span->at.nr_calls];
+	*call = (struct ts_passed_call){
+		.point = span->at, .sp = path->regs[TS_REG_SP], .before = path->call,
+		.callee = insn->flags & TS_INSN_DIRECT ? min(insn->target - span->start, span->size) :
+							 U32_MAX,
+	};
+	path->call = span->at.nr_calls;
+	path->age = PROLOGUE_LENGTH;
+	split_log(span);
+	if (!rule_of_path(b)->kind)
 		return false;
-	if (abi->isa->mode_in_status && ts_scan_idiom(&b->scan.ex.code, path->pc, false, idiom) &&
-	    idiom->flags & TS_RULE_UNWINDING)
-		id = ts_rule_id(&b->rows, idiom);
-	*last = (*last & ~TS_NOTE_ID) | id | TS_NOTE_SITE;
-	if (*last & TS_NOTE_DEAD_END || !span->rule.kind)
+	/* What follows may be a literal pool, or the cold part of another function. */
+	if ((insn->flags & TS_INSN_BEFORE_DATA || path->flags & TS_STATE_COLD) && !is_seen(last[1]))
 		return false;
 
-	if (span->nr_calls < ARRAY_SIZE(span->calls)) {
-		span->calls[span->nr_calls] = (struct ts_passed_call){
-			last - span->notes, path->regs[TS_REG_SP], path->call
-		};
-		path->call = span->nr_calls++;
-	}
 	popped = abi->args_on_stack ? ts_callee_pops(&b->scan.ex, insn, path->pc) : 0;
-	path->regs[TS_REG_SP] = ts_plus(path->regs[TS_REG_SP], popped);
+	if (popped) {
+		path->regs[TS_REG_SP] = ts_plus(path->regs[TS_REG_SP], popped);
+		update_rule(b);
+	}
 	return true;
 }
 
 /* Keep @size bytes at @addr from being taken for code. */
 static void note_data(struct ts_builder *b, unsigned long addr, unsigned long size)
 {
-	for (; size && ts_note(b, addr); addr += 2, size -= min(size, 2UL))
-		if (!is_seen(id_at(b, addr)))
-			note_rule(b, addr, 2, TS_ID_NONE);
+	u16 *note = ts_note(b, addr);
+
+	if (note && size && !is_seen(*note))
+		write_notes(&b->span, note, size, TS_ID_DATA);
 }
 
-/* The cases of a switch are left as gaps, but for one that the decoder has pointed out. */
-static void at_indirect_jump(struct ts_builder *b)
+/*
+ * The cases of a switch are left as gaps, but for any that the decoder points out.
+ *
+ * Return: whether the path goes on.
+ */
+static bool at_indirect_jump(struct ts_builder *b)
 {
 	struct ts_span *span = &b->span;
 	const struct ts_insn *insn = &span->insn;
 	unsigned long next = span->path.pc;
 	u16 *last = ts_note(b, next - 1 - (next & abi_of(b)->isa->mode_bits));
 
-	if (last && !(insn->flags & TS_INSN_TAIL))
-		*last |= TS_NOTE_SITE | TS_NOTE_DEAD_END;
+	if (ts_same_frame(rule_of_path(b), &b->rows.by_id[TS_ID_ENTRY])) {
+		if (insn->flags & TS_INSN_TAIL) {
+			confirm(span);
+			return false;
+		}
+	} else if (last) {
+		*last |= TS_NOTE_SWITCH;
+	}
 	if (insn->flags & TS_INSN_DIRECT) {
 		if (insn->target - next < TS_CODE_SIZE && next & abi_of(b)->isa->mode_bits)
 			note_data(b, next, insn->target - next);
-		fork_to(b, insn->target);
+		return jump(b, insn->target);
 	}
+	/* A decoder may present the entries of a table among the code as branches. */
+	insn = ts_explore_look(&b->scan.ex, next);
+	if (insn && insn->flow == TS_FLOW_BRANCH && insn->flags & TS_INSN_PADDING)
+		return true;
+	span->open = true;
+	return false;
 }
 
-/* A scan can tell clone() from other system calls, by where its child goes. */
-static void at_system_call(struct ts_builder *b)
+/* @pc: where the system call stands */
+static void at_system_call(struct ts_builder *b, unsigned long pc)
 {
-	struct ts_rule after;
+	struct ts_span *span = &b->span;
+	struct ts_rule found;
 
-	ts_builder_scan(b, b->span.path.pc, true, CLONE_BUDGET, &after);
-	if (after.flags & TS_RULE_CLONE)
-		b->span.path.in_clone = abi_of(b)->isa->clone_reach;
+	if (span->insn.flow == TS_FLOW_STOP) {
+		if (ts_scan_idiom(&b->scan.ex.code, pc, true, &found))
+			contradict(b, TS_UNKNOWN);
+		return;
+	}
+	/* A scan can tell clone() from other system calls, by where its child goes. */
+	ts_builder_scan(b, span->path.pc, true, CLONE_BUDGET, &found);
+	if (found.flags & TS_RULE_CLONE)
+		span->path.in_clone = abi_of(b)->isa->clone_reach;
 }
 
 /* The first frame of a thread begins with the block that has its mark. */
@@ -374,132 +521,109 @@ static void at_outermost(struct ts_builder *b)
 	struct ts_span *span = &b->span;
 
 	span->path.flags |= TS_STATE_ROOT;
-	note_rule(b, span->block, span->path.pc - span->block, update_rule(b));
-	confirm(span);
+	update_rule(b);
+	write_notes(span, ts_note(b, span->block), span->path.pc - span->block, span->path.id);
+	span->at.outcome = TS_CONFIRMED;
 }
 
-/* Return: whether the path goes on with the next instruction. */
+/* Return: whether the path goes on, wherever its pc is then. */
 static bool transfer(struct ts_builder *b, struct ts_value sp_before)
 {
-	struct ts_span *span = &b->span;
-	const struct ts_insn *insn = &span->insn;
-
-	if (insn->flow != TS_FLOW_CALL)
-		span->block = span->path.pc;
-	switch (insn->flow) {
+	switch (b->span.insn.flow) {
 	case TS_FLOW_BRANCH:
-	case TS_FLOW_JUMP:
-		fork_to(b, insn->target);
-		return insn->flow == TS_FLOW_BRANCH;
+		fork_to(b, b->span.insn.target);
+		return true;
 	case TS_FLOW_CALL:
-		span->block = span->path.pc;
 		return at_call(b);
 	case TS_FLOW_INDIRECT:
-		at_indirect_jump(b);
-		break;
+		return at_indirect_jump(b);
+	case TS_FLOW_JUMP:
+		return jump(b, b->span.insn.target);
 	case TS_FLOW_RETURN:
 		at_return(b, sp_before);
 	}
 	return false;
 }
 
-/* Pass over instructions that leave the rule @id as it is, up to any that has been seen. */
-static void skip(struct ts_builder *b, unsigned int id)
-{
-	struct ts_span *span = &b->span;
-	const struct ts_rule *rule = &span->rule;
-	struct ts_state *path = &span->path;
-	struct ts_stretch stretch = { .watched = abi_of(b)->isa->watched };
-	const u16 *note = ts_note(b, path->pc);
-	unsigned long len, end = span->start + span->size;
-	unsigned int i;
-
-	stretch.watched |= BIT_ULL(rule->sp.base) | BIT_ULL(rule->ra.base) | BIT_ULL(rule->fp.base);
-	for (i = 0; i < TS_NR_EXTRAS; i++)
-		stretch.watched |= BIT_ULL(rule->extra[i].base);
-	stretch.watched &= GENMASK_ULL(TS_NR_REGS - 1, 0);
-
-	end = min(ts_skip_to(&b->scan.ex.code, path->pc, min(end, path->pc + TS_CODE_SIZE), &stretch),
-		  end);
-	for (len = 0; path->pc + len < end && !is_seen(note[len] & TS_NOTE_ID); len++)
-		;
-	if (!len)
-		return;
-	b->budget -= stretch.count;
-	note_rule(b, path->pc, len, id);
-	path->pc += len;
-	path->known &= ~stretch.clobbers;
-	path->flags |= TS_STATE_SKIPPED;
-}
-
-static bool may_skip(const struct ts_builder *b)
-{
-	const struct ts_state *path = &b->span.path;
-
-	return !b->span.careful && !path->in_clone &&
-	       !(path->flags & (TS_STATE_RETURNED | TS_STATE_REVISING)) &&
-	       !abi_of(b)->isa->mode_in_status && !(path->pc & abi_of(b)->isa->mode_bits) &&
-	       (path->flags & TS_STATE_CALLED || path->age == PROLOGUE_LENGTH);
-}
-
-/* Return: whether the instruction, just after a call, cannot be of the same function. */
-static bool starts_function(struct ts_builder *b)
-{
-	return b->span.insn.flags & TS_INSN_ENTRY || *ts_note(b, b->span.path.pc) & TS_NOTE_CALLED;
-}
-
-/* Only a prologue saves the link register, and none saves what a call has left there. */
-static bool saves_stale_link(const struct ts_state *path, const struct ts_insn *insn)
-{
-	const struct ts_op *op;
-
-	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++)
-		if (op->kind == TS_OP_STORE && op->base == TS_REG_SP &&
-		    ts_state_reg(path, op->reg).base == TS_BASE_STALE)
-			return true;
-	return false;
-}
-
-/* Run the decoded instruction, whose rule is @id. Return: the next one's, or 0 at the end. */
-static unsigned int execute(struct ts_builder *b, unsigned int id)
+/* Run the decoded instruction, which has @note. Return: whether the path goes on. */
+static __always_inline bool execute(struct ts_builder *b, u16 *note)
 {
 	struct ts_span *span = &b->span;
 	struct ts_state *path = &span->path;
 	const struct ts_insn *insn = &span->insn;
 	struct ts_value sp = path->regs[TS_REG_SP];
-	bool changes = insn->nr_ops || insn->clobbers || insn->flags || path->in_clone;
+	unsigned long pc = path->pc;
+	bool changed = false;
 
-	if (saves_stale_link(path, insn)) {
-		blame_call(span, TS_UNKNOWN);
-		return 0;
-	}
-	if (insn->flags & TS_INSN_OPTIONAL)
-		fork_to(b, insn->flow ? path->pc + insn->len : insn->target);
-	note_rule(b, path->pc, insn->len, id);
-	path->in_clone -= !!path->in_clone;
-	if (insn->clobbers & BIT_ULL(TS_REG_RESULT))
-		path->in_clone = 0;
+	if (unlikely(insn->flags & TS_INSN_OPTIONAL))
+		fork_to(b, insn->flow ? pc + insn->len : insn->target);
+	if (span->ended)
+		return false;
+	write_notes(span, note, insn->len, path->id);
 	path->age += path->age < PROLOGUE_LENGTH;
-	ts_state_execute(path, abi_of(b), insn);
-
-	if (insn->flags & TS_INSN_OUTERMOST)
-		at_outermost(b);
-	if (insn->flags & TS_INSN_SYSCALL && insn->flow == TS_FLOW_NEXT)
-		at_system_call(b);
-	if (changes && insn->flow != TS_FLOW_RETURN) {
-		id = update_rule(b);
-		if (!span->rule.kind && retry_with_care(span))
-			return 0;
-		/* No function gives back more than its own frame and its arguments. */
-		if (!span->rule.kind && path->regs[TS_REG_SP].base == TS_BASE_CFA &&
-		    path->regs[TS_REG_SP].offset > 0 && insn->flow == TS_FLOW_NEXT)
-			blame_call(span, TS_UNKNOWN);
+	path->pc += insn->len;
+	if (insn->nr_ops || insn->clobbers || insn->flags & TS_INSN_POPS_ARGUMENTS || path->in_clone)
+		changed = ts_state_execute(path, abi_of(b), insn);
+	if (unlikely(path->flags & TS_STATE_IMPOSSIBLE)) {
+		contradict(b, TS_UNKNOWN);
+		return false;
 	}
-	if (insn->flow == TS_FLOW_NEXT)
-		return id;
-	if (!transfer(b, sp))
-		return 0;
-	return insn->flow == TS_FLOW_CALL ? update_rule(b) : id;
+	if (unlikely(insn->flags & (TS_INSN_OUTERMOST | TS_INSN_SYSCALL))) {
+		if (insn->flags & TS_INSN_OUTERMOST)
+			at_outermost(b);
+		else if (insn->flow != TS_FLOW_CALL)
+			at_system_call(b, pc);
+		changed = true;
+	}
+	if (changed && insn->flow != TS_FLOW_RETURN && !span->ended) {
+		update_rule(b);
+		if (!rule_of_path(b)->kind)
+			lose_rule(b);
+	}
+	if (span->ended || insn->flow == TS_FLOW_NEXT)
+		return !span->ended;
+	if (!transfer(b, sp) || span->ended)
+		return false;
+	span->block = path->pc;
+	return true;
+}
+
+/* Pass over instructions that leave the rule as it is, up to any that has been seen. */
+static __always_inline u16 *skip(struct ts_builder *b, u16 *note)
+{
+	struct ts_span *span = &b->span;
+	struct ts_state *path = &span->path;
+	struct ts_stretch stretch = { .watched = path->watched };
+	unsigned long left = span->notes + span->size - note, len, i;
+
+	len = ts_skip_to(&b->scan.ex.code, path->pc, path->pc + min(left, 256UL), &stretch) -
+	      path->pc;
+	if (!len)
+		return note;
+	b->budget -= stretch.count;
+	len = min(len, left);
+	for (i = 1; i < len && note[i] <= TS_ID_FILLER; i++)
+		note[i] = path->id;
+	*note = (*note & ~TS_NOTE_ID) | path->id;
+	log_notes(span, note - span->notes, note - span->notes + i);
+	path->pc += i;
+	path->known &= ~stretch.clobbers;
+	path->flags |= TS_STATE_SKIPPED;
+	return note + i;
+}
+
+/* Return: whether the path is to run the instruction that has @note, which it has fallen into. */
+static __always_inline bool may_enter(struct ts_builder *b, const u16 *note)
+{
+	struct ts_state *path = &b->span.path;
+
+	if (note >= b->span.notes + b->span.size ||
+	    (*note & TS_NOTE_ENTRY && path->flags & TS_STATE_RETURNED))
+		return false;
+	if (is_seen(*note))
+		return join(b, note, ts_noted_rule(b, note), false);
+	path->flags &= ~TS_STATE_REVISING;
+	return true;
 }
 
 /* Follow the current path to its end. Its first byte has been noted. */
@@ -509,73 +633,119 @@ static void run(struct ts_builder *b)
 	struct ts_code *code = &b->scan.ex.code;
 	struct ts_span *span = &b->span;
 	struct ts_state *path = &span->path;
-	unsigned int id = update_rule(b), size;
+	const struct ts_insn *insn = &span->insn;
+	u16 *note = ts_note(b, path->pc);
 	unsigned long data;
+	unsigned int size;
 
 	span->block = path->pc;
-	while (b->budget > 0 && span->outcome < TS_CONTRADICTED) {
+	span->ended = false;
+	while (b->budget > 0 && !span->refuted) {
+		if (unlikely(span->at.nr_logged >= TS_MAX_LOGGED - LOG_RESERVE ||
+			     span->at.nr_calls == TS_MAX_CALLS - 1))
+			commit(b);
+		if (path->age == PROLOGUE_LENGTH && !span->careful && !path->in_clone &&
+		    !(path->flags & (TS_STATE_RETURNED | TS_STATE_REVISING)) &&
+		    !(path->pc & isa->mode_bits)) {
+			u16 *next = skip(b, note);
+
+			if (next != note && !may_enter(b, next))
+				return;
+			note = next;
+		}
 		b->budget -= TS_COST_DECODE;
-		if (!ts_decode(code, path->pc, &span->insn))
+		if (!ts_decode(code, path->pc, &span->insn) ||
+		    (path->flags & TS_STATE_RETURNED && insn->flags & TS_INSN_ENTRY))
 			return;
-		if (path->flags & TS_STATE_RETURNED && starts_function(b))
-			return;
-		if (!(span->insn.flags & TS_INSN_PADDING))
+		if (!(insn->flags & TS_INSN_PADDING))
 			path->flags &= ~TS_STATE_RETURNED;
 		data = isa->data_of ? isa->data_of(code, path->pc, &size) : 0;
 		if (data > path->pc)
 			note_data(b, data, size);
 
-		id = execute(b, id);
-		if (id && ts_note(b, path->pc) && may_skip(b))
-			skip(b, id);
-		if (!id || !ts_note(b, path->pc))
+		data = path->pc + insn->len;
+		if (!execute(b, note))
 			return;
-		if (!is_seen(id_at(b, path->pc)))
-			path->flags &= ~TS_STATE_REVISING;
-		else if (join(b, false))
-			id = update_rule(b);
-		else
+		note = ts_note(b, path->pc);
+		if (!note || (insn->flow != TS_FLOW_JUMP && path->pc == data && !may_enter(b, note)))
 			return;
 	}
 }
 
 /**
- * ts_follow_function() - note the rules of all the code that branches reach from @pc
+ * ts_follow_code() - note the rules of all the code that branches reach from @pc
  * @b: the builder
  * @pc: an instruction in the span that has no rule yet
- * @first: its rule. The others get its confidence.
+ * @first: its rule
  * @tentative: that rule is only a hypothesis
  *
- * The caller goes on with ts_keep_function() or ts_undo_function().
+ * The caller goes on with ts_keep_code() or ts_undo_code().
  *
- * Return: what has been learned about @first. That is never %TS_REDO.
+ * Return: what has been learned about @first.
  */
-enum ts_outcome ts_follow_function(struct ts_builder *b, unsigned long pc,
-				   const struct ts_rule *first, bool tentative)
+enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const struct ts_rule *first,
+			       bool tentative)
 {
+	const struct ts_abi *abi = abi_of(b);
 	struct ts_span *span = &b->span;
-	unsigned int redos = 0;
 
+	ts_trace(tentative ? "build: try" : "build: entry", pc);
 	span->tentative = tentative;
-	span->confidence = first->confidence;
-	span->careful = false;
-	do {
-		if (redos)
-			ts_undo_function(span);
-		span->outcome = TS_UNPROVEN;
-		span->nr_revised = 0;
-		span->nr_pending = 0;
-		span->nr_noted = 0;
-		span->nr_calls = 1;
-		span->nr_callees = 0;
+	span->from_entry = ts_same_frame(first, &b->rows.by_id[TS_ID_ENTRY]);
+	span->watched = abi->isa->watched | ts_state_depends_on(abi, &b->rows.by_id[TS_ID_ENTRY]);
+	span->log[0] = (struct ts_range){ U32_MAX };
+	/* Skipping would pass over the loads that show where literal pools are. */
+	span->careful = abi->isa->mode_in_status;
+	while (true) {
+		memset(&span->at, 0, offsetof(struct ts_span, block) - offsetof(struct ts_span, at));
+		span->at.outcome = tentative ? TS_UNPROVEN : TS_CONFIRMED;
+		ts_state_from_rule(&span->path, abi, first);
 		span->path.pc = pc;
-		ts_state_from_rule(&span->path, abi_of(b), first);
+		span->path.flags |= tentative ? 0 : TS_STATE_REVISING;
+		span->path.age = span->from_entry ? 0 : PROLOGUE_LENGTH;
+		update_rule(b);
+		if (!rule_of_path(b)->kind)
+			return TS_REFUTED;
+		write_notes(span, ts_note(b, pc), 1, span->path.id | TS_NOTE_TARGET);
 		run(b);
-		while (span->nr_pending && span->outcome < TS_CONTRADICTED) {
-			span->path = span->pending[--span->nr_pending];
+		while (span->at.nr_pending && !span->refuted && !span->imprecise) {
+			span->path = span->pending[--span->at.nr_pending];
 			run(b);
 		}
 		ts_builder_charge(b);
-	} while (span->outcome == TS_REDO && ++redos < MAX_REDOS);
-	return min_t(u8, span->outcome, TS_CONTRADICTED);
+		if (span->refuted || !span->imprecise)
+			return span->refuted ? TS_REFUTED : span->at.outcome;
+		ts_undo_code(b);
+		span->careful = true;
+	}
+}
+
+/* Take back what ts_follow_code() has noted. */
+void ts_undo_code(struct ts_builder *b)
+{
+	go_back(b, &(struct ts_checkpoint){});
+}
+
+/* Keep it, perhaps only as a @guess. */
+void ts_keep_code(struct ts_builder *b, bool guess)
+{
+	struct ts_span *span = &b->span;
+	const struct ts_range *range = &span->log[span->at.nr_logged];
+	unsigned int sure = TS_ID_UNSEEN, likely = TS_ID_UNSEEN;
+	struct ts_rule rule;
+	u32 i;
+
+	ts_trace(guess ? "build: guess" : "build: keep", span->path.pc);
+	for (; guess && range > span->log; range--) {
+		for (i = range->start; i < range->end; i++) {
+			if ((span->notes[i] & TS_NOTE_ID) != sure) {
+				sure = span->notes[i] & TS_NOTE_ID;
+				rule = b->rows.by_id[sure];
+				rule.confidence = TS_LIKELY;
+				likely = rule.kind == TS_RULE_FRAME ? ts_rule_id(&b->rows, &rule) : sure;
+			}
+			span->notes[i] ^= sure ^ likely;
+		}
+	}
+	commit(b);
 }

@@ -2,56 +2,88 @@
 /*
  * Analysis of code that has no CFI: finding where to start following it.
  *
- * The first sweep tries each gap as the entry of a function. What is then left has
- * no known branch to it: the cases of a switch, landing pads and cold parts. The
- * second sweep enters those in the state that a scan finds, or else in that of the
- * nearest switch or call.
+ * A gap is code that has no rule yet. Each sweep goes through the gaps in order, and
+ * tries rules for their first instructions, by following the code from there.
  */
 #include "build/builder.h"
 
-#define GAP_BUDGET	(TS_LONG_SCAN / 10)
-#define MAX_PASSES	2
+/**
+ * enum stage - what a sweep takes gaps for
+ * @FUNCTIONS: the entries of functions
+ * @BODIES: the cases of a switch and landing pads, in the function before them
+ * @LEFTOVERS: also what follows a doubtful call, and whatever a scan finds a rule for
+ */
+enum stage { FUNCTIONS, BODIES, LEFTOVERS };
 
-/* What a sweep has passed: the rules of the last switch and call, and the last mode. */
+/**
+ * struct sweep - the ids of the rules that a sweep has passed since a function's entry, or 0
+ * @stage: its stage
+ * @at_switch: at the last indirect jump that has a frame
+ * @in_body: at the last call, without any arguments that were pushed for it
+ * @after_call: at a call that only padding has followed
+ * @last: the last of all
+ * @astray: it has left a gap since then
+ */
 struct sweep {
-	unsigned int switch_id;
-	unsigned int site_id;
-	unsigned long mode;
+	enum stage stage;
+	unsigned int at_switch;
+	unsigned int in_body;
+	unsigned int after_call;
+	unsigned int last;
+	bool astray;
 };
 
 /* The recall() of the builder's scans. */
 static bool recall(struct ts_scan *scan, unsigned long pc, bool interrupted, struct ts_rule *rule)
 {
 	struct ts_builder *b = container_of(scan, struct ts_builder, scan);
-	const u16 *note = interrupted ? ts_note(b, pc) : NULL;
+	const u16 *note = interrupted && !b->span.following ? ts_note(b, pc) : NULL;
 
 	if (note)
-		*rule = b->rows.by_id[*note & TS_NOTE_ID];
+		*rule = *ts_noted_rule(b, note);
 	return note && rule->kind == TS_RULE_FRAME;
 }
 
 /* Give @id to those of @len bytes from @pc that have none. */
 static void note_unseen(struct ts_builder *b, unsigned long pc, unsigned int len, unsigned int id)
 {
-	u16 *note = ts_note(b, pc), *end = min(note + len, b->span.notes + b->span.size);
+	u16 *note = ts_note(b, pc), *end = b->span.notes + b->span.size;
 
-	for (; note < end && !(*note & TS_NOTE_ID); note++)
+	for (; len && note < end && !(*note & TS_NOTE_ID); note++, len--)
 		*note |= id;
+}
+
+static enum ts_outcome follow(struct ts_builder *b, unsigned long pc, const struct ts_rule *first,
+			      bool tentative)
+{
+	enum ts_outcome outcome;
+
+	b->span.following = true;
+	outcome = ts_follow_code(b, pc, first, tentative);
+	b->span.following = false;
+	return outcome;
 }
 
 /* Return: whether the code at @pc has been given rules from @first on, with @least to show. */
 static bool try_rule(struct ts_builder *b, unsigned long pc, const struct ts_rule *first,
 		     enum ts_outcome least)
 {
-	enum ts_outcome outcome = ts_follow_function(b, pc, first, true);
+	enum ts_outcome outcome;
 
-	if (outcome == TS_CONTRADICTED || outcome < least) {
-		ts_undo_function(&b->span);
+	if (!first->kind)
+		return false;
+	outcome = follow(b, pc, first, true);
+	if (outcome == TS_REFUTED || outcome < least) {
+		ts_undo_code(b);
 		return false;
 	}
-	if (outcome == TS_CONFIRMED)
-		ts_keep_function(b);
+	ts_keep_code(b, outcome == TS_UNPROVEN);
 	return true;
+}
+
+static bool try_id(struct ts_builder *b, unsigned long pc, unsigned int id, enum ts_outcome least)
+{
+	return b->rows.by_id[id].kind == TS_RULE_FRAME && try_rule(b, pc, &b->rows.by_id[id], least);
 }
 
 /* A coroutine's first function returns to code that follows padding, and has no way out. */
@@ -60,17 +92,11 @@ static void check_bottom(struct ts_builder *b, unsigned long pc)
 	u16 *note = ts_note(b, pc);
 	struct ts_rule rule;
 
-	if (!note || note == b->span.notes || note[-1] & TS_NOTE_SITE)
+	if (note == b->span.notes || note[-1] != TS_ID_FILLER)
 		return;
-	ts_builder_scan(b, pc, false, GAP_BUDGET, &rule);
+	ts_builder_scan(b, pc, false, TS_GAP_BUDGET, &rule);
 	if (rule.kind == TS_RULE_BOTTOM && !(rule.flags & TS_SAW_ABSENT))
-		note[-1] = (note[-1] & ~TS_NOTE_ID) | ts_rule_id(&b->rows, &rule);
-}
-
-static void enter_known(struct ts_builder *b, unsigned long pc)
-{
-	ts_follow_function(b, pc, &b->rows.by_id[TS_ID_ENTRY], false);
-	ts_keep_function(b);
+		note[-1] = ts_rule_id(&b->rows, &rule);
 }
 
 /* The idioms hold at single instructions. Return: whether that at @pc is one. */
@@ -87,39 +113,83 @@ static bool enter_idiom(struct ts_builder *b, unsigned long pc, unsigned int len
 	return true;
 }
 
-static bool enter_function(struct ts_builder *b, unsigned long pc, const struct sweep *sweep)
+static bool enter_function(struct ts_builder *b, unsigned long pc, bool known)
 {
-	if (!(*ts_note(b, pc) & TS_NOTE_CALLED))
-		return try_rule(b, pc, &b->rows.by_id[TS_ID_ENTRY], TS_CONFIRMED);
-	enter_known(b, pc);
+	unsigned long before = b->span.function;
+
+	b->span.function = pc;
+	if (known) {
+		follow(b, pc, &b->rows.by_id[TS_ID_ENTRY], false);
+		ts_keep_code(b, false);
+	} else if (!try_id(b, pc, TS_ID_ENTRY, TS_PLAUSIBLE)) {
+		b->span.function = before;
+		return false;
+	} else if (b->span.has_prologue) {
+		ts_note_entry(b, pc);
+	}
 	return true;
 }
 
-static bool try_guess(struct ts_builder *b, unsigned long pc, unsigned int id)
+/* Code that runs only in a function's frame, with the rule @id if that is not refuted. */
+static bool enter_body(struct ts_builder *b, unsigned long pc, unsigned int id, bool may_guess)
 {
-	struct ts_rule rule = b->rows.by_id[id];
+	struct ts_span *span = &b->span;
+	enum ts_outcome outcome;
 
-	rule.confidence = TS_LIKELY;
-	return rule.kind == TS_RULE_FRAME && try_rule(b, pc, &rule, TS_UNPROVEN);
+	if (b->rows.by_id[id].kind != TS_RULE_FRAME)
+		return false;
+	outcome = follow(b, pc, &b->rows.by_id[id], true);
+	/* Where there is no way out, a scan would find nothing better. */
+	if (outcome == TS_REFUTED ||
+	    (outcome == TS_UNPROVEN && (!may_guess || span->blamed || span->open))) {
+		ts_undo_code(b);
+		return false;
+	}
+	ts_keep_code(b, outcome == TS_UNPROVEN);
+	return true;
 }
 
-static bool enter_gap(struct ts_builder *b, unsigned long pc, const struct sweep *sweep)
+static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct sweep *sweep,
+			   bool may_guess)
 {
 	struct ts_rule rule;
 
-	ts_builder_scan(b, pc, true, GAP_BUDGET, &rule);
+	ts_builder_scan(b, pc, true, TS_GAP_BUDGET, &rule);
 	if (rule.flags & (TS_RULE_UNWINDING | TS_SAW_STACK_SWITCH))
 		return false;
-	if ((rule.kind == TS_RULE_ROOT || rule.confidence == TS_SURE) &&
-	    try_rule(b, pc, &rule, TS_UNPROVEN))
+	if (rule.kind == TS_RULE_ROOT && try_rule(b, pc, &rule, TS_UNPROVEN))
 		return true;
-	if (rule.confidence == TS_LIKELY && try_rule(b, pc, &rule, TS_CONFIRMED))
+	if (rule.confidence >= TS_LIKELY && try_rule(b, pc, &rule, TS_PLAUSIBLE))
 		return true;
 	if (rule.flags & TS_SAW_NO_RETURN)
 		check_bottom(b, pc);
-	return (b->outline.abi->args_on_stack && try_guess(b, pc, sweep->switch_id)) ||
-	       try_guess(b, pc, sweep->site_id) || try_guess(b, pc, sweep->switch_id) ||
-	       try_guess(b, pc, TS_ID_ENTRY);
+	if (may_guess && (try_id(b, pc, sweep->after_call, TS_UNPROVEN) ||
+			  try_id(b, pc, sweep->at_switch, TS_UNPROVEN)))
+		return true;
+	if (rule.confidence == TS_SURE && try_rule(b, pc, &rule, TS_UNPROVEN))
+		return true;
+	return may_guess && (try_id(b, pc, TS_ID_ENTRY, TS_UNPROVEN) ||
+			     try_id(b, pc, sweep->in_body, TS_UNPROVEN));
+}
+
+/* Return: whether the gap at @pc has been given a rule. */
+static bool enter_gap(struct ts_builder *b, unsigned long pc, const struct sweep *sweep)
+{
+	u16 note = *ts_note(b, pc);
+	/* A path that has lost its rule here shows that it is none of the usual ones. */
+	bool may_guess = !sweep->astray && !(note & TS_NOTE_TARGET);
+
+	if (note & TS_NOTE_ENTRY)
+		return enter_function(b, pc, true);
+	if (sweep->stage == FUNCTIONS)
+		return !(note & TS_NOTE_TARGET) && enter_function(b, pc, false);
+	if (sweep->stage == LEFTOVERS)
+		return enter_body(b, pc, sweep->after_call, may_guess) ||
+		       enter_leftover(b, pc, sweep, may_guess);
+	return enter_body(b, pc, sweep->after_call, false) ||
+	       (sweep->at_switch != sweep->after_call &&
+		enter_body(b, pc, sweep->at_switch, may_guess && !sweep->after_call)) ||
+	       enter_body(b, pc, sweep->in_body, may_guess && !sweep->after_call);
 }
 
 /* Return: the end of the straight run of code at @pc, or any note before that. */
@@ -134,18 +204,61 @@ static unsigned long end_of_run(struct ts_builder *b, unsigned long pc)
 			return round_up(pc + 1, TS_CODE_LINE);
 		pc += insn->len;
 		note = ts_note(b, pc);
-	} while (insn->flow <= TS_FLOW_BRANCH && note && !(*note & (TS_NOTE_ID | TS_NOTE_CALLED)));
+	} while (insn->flow <= TS_FLOW_BRANCH && note && !*note);
 	return pc;
 }
 
-static unsigned long mode_at(struct ts_builder *b, unsigned long addr)
+/* Return: the mode bits of the code at @addr. */
+static unsigned long mode_at(struct ts_builder *b, unsigned long addr, const struct sweep *sweep)
 {
 	const struct ts_isa *isa = b->outline.abi->isa;
-	u16 note = *ts_note(b, addr);
+	const u16 *note = ts_note(b, addr);
 
-	if (note & TS_NOTE_CALLED)
-		return note & TS_NOTE_OTHER_MODE ? isa->mode_bits : 0;
-	return isa->guess_mode ? isa->guess_mode(&b->scan.ex.code, addr) : 0;
+	if (!isa->mode_bits)
+		return 0;
+	if (*note & TS_NOTE_ENTRY)
+		return note[isa->mode_bits] & TS_NOTE_ENTRY ? isa->mode_bits : 0;
+	if (sweep->stage == FUNCTIONS || !sweep->last)
+		return isa->guess_mode(&b->scan.ex.code, addr);
+	return b->rows.by_id[sweep->last].flags & TS_RULE_OTHER_MODE ? isa->mode_bits : 0;
+}
+
+/* Return: the first note after @note that differs from it. The one after the last does. */
+static __always_inline const u16 *next_change(const u16 *note)
+{
+	const u64 four = *note * 0x0001000100010001ULL;
+	u64 next;
+
+	do {
+		__builtin_memcpy(&next, note + 1, sizeof(next));
+		note += 4;
+	} while (next == four);
+	for (note -= 3; *note == (u16)four; note++)
+		;
+	return note;
+}
+
+static void pass_note(struct ts_builder *b, const u16 *note, struct sweep *sweep)
+{
+	const struct ts_abi *abi = b->outline.abi;
+	const struct ts_rule *rule = ts_noted_rule(b, note);
+	unsigned int id = *note & TS_NOTE_ID;
+
+	if (*note & TS_NOTE_ENTRY) {
+		*sweep = (struct sweep){ sweep->stage };
+		b->span.function = b->span.start + (note - b->span.notes);
+	}
+	if (id < TS_ID_ENTRY)
+		return;
+	sweep->last = id;
+	sweep->astray = false;
+	sweep->after_call = *note & TS_NOTE_CALL ? id : 0;
+	if (*note & TS_NOTE_SWITCH)
+		sweep->at_switch = id;
+	if (*note & (TS_NOTE_CALL | TS_NOTE_TARGET) && ts_rule_suits_caller(rule, abi) &&
+	    (abi->args_on_stack ? *note & TS_NOTE_TARGET && !(rule->sp.offset % abi->align) :
+				  *note & TS_NOTE_CALL))
+		sweep->in_body = id;
 }
 
 /* Return: the next address from @addr on that has no rule, or the end of the span. */
@@ -154,85 +267,79 @@ static unsigned long next_gap(struct ts_builder *b, unsigned long addr, struct s
 	const unsigned long align = BIT(b->outline.abi->isa->align_shift);
 	const struct ts_span *span = &b->span;
 	const u16 *note = span->notes + (addr - span->start), *end = span->notes + span->size;
-	const struct ts_rule *rule;
 
-	for (; note < end; note++) {
-		if (!(*note & TS_NOTE_ID) && IS_ALIGNED(span->start + (note - span->notes), align))
+	while (note < end) {
+		if (*note & TS_NOTE_ID) {
+			if (sweep->stage != FUNCTIONS)
+				pass_note(b, note, sweep);
+			note = next_change(note);
+		} else if (IS_ALIGNED(span->start + (note - span->notes), align)) {
 			break;
-		if (likely(!(*note & TS_NOTE_SITE)))
-			continue;
-		sweep->site_id = *note & TS_NOTE_ID;
-		if (*note & TS_NOTE_DEAD_END)
-			sweep->switch_id = sweep->site_id;
-		rule = &b->rows.by_id[sweep->site_id];
-		sweep->mode = rule->flags & TS_RULE_OTHER_MODE ? b->outline.abi->isa->mode_bits : 0;
+		} else {
+			note++;
+		}
 	}
 	return span->start + (note - span->notes);
 }
 
-static void sweep_gaps(struct ts_builder *b, bool entries)
+/* Return: whether it has left any gap. */
+static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 {
-	const unsigned long mode_bits = b->outline.abi->isa->mode_bits;
 	struct ts_span *span = &b->span;
 	unsigned long addr = span->start, pc, end = span->start + span->size;
 	struct ts_insn *insn = &span->insn;
-	struct sweep sweep = {};
+	struct sweep sweep = { stage };
+	bool left = false;
 
+	span->function = 0;
 	while (b->budget > 0 && addr < end && (addr = next_gap(b, addr, &sweep)) < end) {
-		pc = addr | (entries ? mode_at(b, addr) : sweep.mode);
+		pc = addr | mode_at(b, addr, &sweep);
 		b->budget -= TS_COST_DECODE;
 		if (!ts_decode(&b->scan.ex.code, pc, insn)) {
 			addr = round_up(addr + 1, TS_CODE_LINE);
-		} else if (!(*ts_note(b, pc) & TS_NOTE_CALLED) &&
+		} else if (!*ts_note(b, pc) &&
 			   ((insn->flags & TS_INSN_PADDING && insn->flow == TS_FLOW_NEXT) ||
 			    (insn->flow == TS_FLOW_STOP && !(insn->flags & TS_INSN_SYSCALL)))) {
 			note_unseen(b, pc, insn->len, TS_ID_FILLER);
-			addr += insn->len;
-		} else if (enter_idiom(b, pc, insn->len) ||
-			   (entries ? enter_function : enter_gap)(b, pc, &sweep)) {
-			addr++;
-		} else {
-			addr = end_of_run(b, pc) & ~mode_bits;
+		} else if (!enter_idiom(b, pc, insn->len) &&
+			   !(enter_gap(b, pc, &sweep) && *ts_note(b, pc) & TS_NOTE_ID)) {
+			addr = end_of_run(b, pc) & ~(unsigned long)b->outline.abi->isa->mode_bits;
+			sweep.astray = true;
+			sweep.after_call = 0;
+			left = true;
 		}
 		ts_builder_charge(b);
 	}
+	return left;
 }
 
 /* A process's first function has no caller. A library's entry point may be any function. */
 static void enter_start(struct ts_builder *b)
 {
 	const struct ts_rule root = { .kind = TS_RULE_ROOT };
-	unsigned long entry = b->layout.entry;
+	const u16 *note = b->layout.entry ? ts_note(b, b->layout.entry) : NULL;
 
-	if (entry && ts_note(b, entry) && !(*ts_note(b, entry) & (TS_NOTE_ID | TS_NOTE_CALLED)))
-		try_rule(b, entry, &root, TS_UNPROVEN);
+	if (note && !*note)
+		try_rule(b, b->layout.entry, &root, TS_UNPROVEN);
 }
 
-/* Start again, from the entries that calls have pointed out. */
-static void enter_called(struct ts_builder *b)
-{
-	struct ts_span *span = &b->span;
-	unsigned long i;
-
-	for (i = 0; i < span->size; i++)
-		span->notes[i] &= TS_NOTE_CALLED | TS_NOTE_OTHER_MODE;
-	for (i = 0; i < span->size && b->budget > 0; i++)
-		if ((span->notes[i] & (TS_NOTE_CALLED | TS_NOTE_ID)) == TS_NOTE_CALLED)
-			enter_known(b, (span->start + i) | mode_at(b, span->start + i));
-}
-
-static void add_rows(struct ts_builder *b, unsigned int unseen)
+static void add_rows(struct ts_builder *b)
 {
 	const struct ts_span *span = &b->span;
+	const u16 *note = span->notes, *next;
 	unsigned int id, before = TS_MAX_IDS;
-	unsigned long i;
 
-	for (i = 0; i < span->size; i++) {
-		id = span->notes[i] & TS_NOTE_ID;
-		/* A function may begin with padding, and so it keeps the rule of a return. */
-		if (likely(id == before) || (id == TS_ID_FILLER && before == TS_ID_ENTRY))
-			continue;
-		ts_add_row(&b->rows, span->start + i, id ?: unseen);
+	for (; note < span->notes + span->size; note = next) {
+		next = next_change(note);
+		id = *note & TS_NOTE_ID;
+		/* A function may begin with padding. Other padding and data need no row. */
+		if (id == TS_ID_FILLER && (*next & TS_NOTE_ID) == TS_ID_ENTRY)
+			id = TS_ID_ENTRY;
+		else if ((id == TS_ID_FILLER || id == TS_ID_DATA) && before != TS_MAX_IDS &&
+			 ts_noted_rule(b, next)->kind == TS_RULE_FRAME)
+			id = before;
+		if (id != before)
+			ts_add_row(&b->rows, span->start + (note - span->notes), id);
 		before = id;
 	}
 }
@@ -249,13 +356,12 @@ static void add_rows(struct ts_builder *b, unsigned int unseen)
 bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end, bool at_entry)
 {
 	struct ts_span *span = &b->span;
-	unsigned int pass;
+	const struct ts_isa *isa = b->outline.abi->isa;
+	unsigned long room = end - start + TS_SPARE_NOTES;
 
-	span->start = start;
-	span->size = end - start;
-	if (span->size > span->room) {
+	if (room > span->room) {
 		ts_free(span->notes);
-		span->room = max(span->size, 1024UL);
+		span->room = max(room, 1024UL);
 		span->notes = ts_alloc(span->room * sizeof(*span->notes));
 		if (!span->notes) {
 			span->room = 0;
@@ -263,25 +369,23 @@ bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end, bo
 			return true;
 		}
 	}
-	memset(span->notes, 0, span->size * sizeof(*span->notes));
+	span->start = start;
+	span->size = end - start;
+	memset(span->notes, 0, room * sizeof(*span->notes));
+	span->notes[span->size] = TS_NOTE_END;
 	b->lacks_code = false;
 	b->scan.recall = recall;
 	ts_builder_code(b);
 	if (at_entry)
-		*span->notes = TS_NOTE_CALLED | (mode_at(b, start) ? TS_NOTE_OTHER_MODE : 0);
+		ts_note_entry(b, start | (isa->mode_bits ? isa->guess_mode(&b->scan.ex.code, start) : 0));
 
-	for (pass = 0, span->misled = true; pass < MAX_PASSES && span->misled; pass++) {
-		if (pass)
-			enter_called(b);
-		span->misled = false;
-		enter_start(b);
-		sweep_gaps(b, true);
-		sweep_gaps(b, false);
-		span->misled &= !b->lacks_code;
-	}
+	span->function = 0;
+	enter_start(b);
+	if (sweep_gaps(b, FUNCTIONS) && sweep_gaps(b, BODIES))
+		sweep_gaps(b, LEFTOVERS);
 	b->scan.recall = NULL;
 	b->budget -= span->size / 16;
 	if (!b->lacks_code)
-		add_rows(b, TS_ID_NONE);
+		add_rows(b);
 	return !b->lacks_code;
 }

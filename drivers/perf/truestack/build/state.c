@@ -49,26 +49,37 @@ static struct ts_value load(const struct ts_state *state, const struct ts_abi *a
 	return ts_same(state->saved[TS_SAVED_SP], addr) ? state->old_sp : TS_UNKNOWN;
 }
 
-static void store(struct ts_state *state, const struct ts_abi *abi, struct ts_value addr,
+/* Return: whether a slot has changed. */
+static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_value addr,
 		  struct ts_value value)
 {
 	struct ts_value *saved = state->saved;
+	bool changed = false;
 	unsigned int which;
 
 	if (!is_in_frame(addr))
-		return;
-	for (which = 0; which <= TS_SAVED_SP; which++)
-		if (ts_same(saved[which], addr))
+		return false;
+	if (value.base == TS_BASE_STALE)
+		state->flags |= TS_STATE_IMPOSSIBLE;
+	for (which = 0; which <= TS_SAVED_SP; which++) {
+		if (ts_same(saved[which], addr)) {
 			saved[which] = TS_UNKNOWN;
-	for (which = 0; which < TS_SAVED_SP; which++)
-		if (!is_in_frame(saved[which]) && ts_same(value, ts_sum(home_of(abi, which), 0)))
+			changed = true;
+		}
+		if (which < TS_SAVED_SP && !is_in_frame(saved[which]) &&
+		    ts_same(value, ts_sum(home_of(abi, which), 0))) {
 			saved[which] = addr;
+			changed = true;
+		}
+	}
 	/* Later copies of the old stack pointer are arguments. A back chain is one too. */
 	if (value.base == TS_BASE_CFA && !is_in_frame(saved[TS_SAVED_SP]) &&
 	    (addr.base == TS_BASE_OPAQUE || (ts_has_back_chain(abi->isa) && !value.offset))) {
 		saved[TS_SAVED_SP] = addr;
 		state->old_sp = value;
+		changed = true;
 	}
+	return changed;
 }
 
 /* The stack pointer has moved by an unknown amount. A frame can have only one such base. */
@@ -83,6 +94,11 @@ static struct ts_value new_opaque(struct ts_state *state)
 		if (state->regs[i].base == TS_BASE_OPAQUE)
 			state->regs[i] = TS_UNKNOWN;
 	return ts_sum(TS_BASE_OPAQUE, 0);
+}
+
+void ts_state_forget_sp(struct ts_state *state)
+{
+	state->regs[TS_REG_SP] = new_opaque(state);
 }
 
 /* Whether the frame pointer points at its saved value, with the return address above that. */
@@ -119,45 +135,82 @@ static void drop_slots(struct ts_state *state, const struct ts_abi *abi)
 						      sp.base == TS_BASE_CFA)) &&
 		    (which == TS_SAVED_SP ? sp.base == TS_BASE_CFA :
 					    is_at_home(state, home_of(abi, which))) &&
-		    (which != TS_SAVED_RA || !abi->isa->call_pushes))
+		    (which != TS_SAVED_RA || !ts_call_bytes(abi)))
 			*slot = TS_UNKNOWN;
 	}
 }
 
-/* Apply the effects of @insn, which stands at the state's pc, and move past it. */
-void ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn)
+/* Return: what @op loads. With the stack pointer unknown, an extra register is taken to be restored. */
+static struct ts_value load_by(struct ts_state *state, const struct ts_abi *abi,
+			       const struct ts_op *op)
+{
+	struct ts_value addr;
+	unsigned int which;
+
+	find_sp(state, abi, op);
+	addr = ts_plus(ts_state_reg(state, op->base), op->imm);
+	if (op->base == TS_REG_SP && addr.base != TS_BASE_CFA)
+		for (which = TS_SAVED_EXTRA; which < TS_SAVED_SP; which++)
+			if (op->reg == home_of(abi, which) && state->saved[which].base == TS_BASE_CFA)
+				return ts_sum(op->reg, 0);
+	return load(state, abi, addr);
+}
+
+/* Where arguments are not pushed, the stack grows below a frame pointer only by alloca(). */
+static void find_base(struct ts_state *state, const struct ts_abi *abi)
+{
+	if (abi->isa->pushes_arguments)
+		return;
+	if (ts_state_reg(state, TS_REG_FP).base == TS_BASE_CFA)
+		state->base = TS_REG_FP;
+	else if (ts_state_reg(state, abi->extras[0]).base == TS_BASE_CFA)
+		state->base = abi->extras[0];
+}
+
+/* Apply the effects of @insn. Return: whether the rule may have changed. */
+bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn)
 {
 	struct ts_value before = state->regs[TS_REG_SP], base, value;
+	bool restores = false, changed = state->in_clone;
+	u64 written = insn->clobbers;
 	const struct ts_op *op;
-	bool restores = false;
 
 	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
-		if (op->kind == TS_OP_LOAD)
-			find_sp(state, abi, op);
 		base = ts_state_reg(state, op->base);
 		if (op->kind == TS_OP_STORE) {
-			store(state, abi, ts_plus(base, op->imm), ts_state_reg(state, op->reg));
+			changed |= store(state, abi, ts_plus(base, op->imm), ts_state_reg(state, op->reg));
 			continue;
 		}
 		if (op->kind == TS_OP_LOAD)
-			value = load(state, abi, ts_plus(base, op->imm));
+			value = load_by(state, abi, op);
 		else
 			value = ts_compute(op, base, ts_state_reg(state, ts_op_other(op)));
 		restores |= ts_same(value, ts_sum(op->reg, 0));
+		written |= BIT_ULL(op->reg);
 		set(state, op->reg,
 		    op->reg == TS_REG_SP && !is_in_frame(value) ? new_opaque(state) : value);
 	}
 	state->known &= ~insn->clobbers;
 	if (insn->clobbers & BIT_ULL(TS_REG_SP))
 		set(state, TS_REG_SP, new_opaque(state));
-	if (insn->flags & TS_INSN_POPS_ARGUMENTS)
+	if (unlikely(insn->flags & TS_INSN_POPS_ARGUMENTS)) {
 		state->flags |= TS_STATE_INEXACT;
+		changed = true;
+	}
+	if (unlikely(state->in_clone))
+		state->in_clone = written & BIT_ULL(TS_REG_RESULT) ? 0 : state->in_clone - 1;
+	if (!(written & state->watched))
+		return changed;
 
 	value = state->regs[TS_REG_SP];
+	if (written & BIT_ULL(state->base))
+		state->base = TS_REG_SP;
+	if (value.base == before.base && value.offset < before.offset)
+		find_base(state, abi);
 	if (restores || (value.base == before.base ? value.offset > before.offset :
 						     value.base == TS_BASE_CFA))
 		drop_slots(state, abi);
-	state->pc += insn->len;
+	return true;
 }
 
 /*
@@ -167,9 +220,9 @@ void ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 void ts_state_call(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule)
 {
 	state->known &= abi->preserved | (rule->kind == TS_RULE_FRAME ? BIT_ULL(rule->sp.base) : 0);
-	if (!abi->isa->call_pushes)
+	if (!ts_call_bytes(abi))
 		set(state, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));
-	state->flags |= TS_STATE_CALLED | TS_STATE_RETURNED;
+	state->flags |= TS_STATE_RETURNED;
 	state->in_clone = 0;
 }
 
@@ -210,6 +263,11 @@ static void find_cfa(const struct ts_state *state, const struct ts_abi *abi, str
 {
 	struct ts_value sp = state->regs[TS_REG_SP];
 
+	if (state->base != TS_REG_SP) {
+		rule->sp = by_register(state, state->base, CFA);
+		if (rule->sp.base != TS_BASE_UNKNOWN)
+			return;
+	}
 	/* Some code keeps its record below its frame, and may not update it when a stack moves. */
 	if (sp.base == TS_BASE_CFA &&
 	    !(has_record(state, abi) && state->regs[TS_REG_FP].offset >= sp.offset)) {
@@ -244,12 +302,12 @@ static struct ts_value find_saved(const struct ts_state *state, const struct ts_
 	return slot.offset ? TS_UNKNOWN : slot;
 }
 
-/* Give @rule no kind if the caller cannot be found from @state. Its confidence stays 0. */
+/* Give @rule no kind if the caller cannot be found from @state. */
 void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, struct ts_rule *rule)
 {
 	unsigned int which;
 
-	*rule = (struct ts_rule){ .kind = TS_RULE_FRAME };
+	*rule = (struct ts_rule){ .kind = TS_RULE_FRAME, .confidence = TS_SURE };
 	find_cfa(state, abi, rule);
 	for (which = 0; which < TS_SAVED_SP; which++)
 		*value_in(rule, which) = find_saved(state, abi, which);
@@ -259,7 +317,7 @@ void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, st
 	if (state->flags & TS_STATE_ROOT)
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 	else if (rule->sp.base == TS_BASE_UNKNOWN || rule->ra.base == TS_BASE_UNKNOWN ||
-		 (rule->sp.base == TS_REG_SP && !rule->sp.loaded && rule->sp.offset < 0))
+		 (rule->sp.base == TS_REG_SP && rule->sp.offset < 0))
 		*rule = (struct ts_rule){};
 }
 
@@ -274,27 +332,48 @@ static struct ts_value evaluate(const struct ts_state *state, const struct ts_ab
 	return value.loaded ? load(state, abi, base) : base;
 }
 
-/* Whether @rule, which is of a frame, finds the CFA in @state. */
-bool ts_state_has_cfa(const struct ts_state *state, const struct ts_abi *abi,
-		      const struct ts_rule *rule)
+/* Return: what @rule, which is of a frame, takes for the CFA in @state. */
+struct ts_value ts_state_cfa_by(const struct ts_state *state, const struct ts_abi *abi,
+				const struct ts_rule *rule)
 {
-	return ts_same(ts_plus(evaluate(state, abi, rule->sp), rule->bias * abi->word), CFA);
+	return ts_plus(evaluate(state, abi, rule->sp), rule->bias * abi->word);
 }
 
-/* Whether all that it says is true there. */
-bool ts_state_fits(const struct ts_state *state, const struct ts_abi *abi,
-		   const struct ts_rule *rule)
+static bool finds(const struct ts_state *state, const struct ts_abi *abi,
+		  const struct ts_rule *rule, unsigned int which)
 {
-	struct ts_value value;
+	struct ts_value value = *value_in(rule, which);
+
+	return value.base == TS_BASE_UNKNOWN ||
+	       ts_same(evaluate(state, abi, value), ts_sum(home_of(abi, which), 0));
+}
+
+/* Whether, given the CFA, it finds the return address and the frame pointer there. */
+bool ts_state_has_saves(const struct ts_state *state, const struct ts_abi *abi,
+			const struct ts_rule *rule)
+{
+	return finds(state, abi, rule, TS_SAVED_RA) && finds(state, abi, rule, TS_SAVED_FP);
+}
+
+/*
+ * Another path has come to this place with @rule. Where only one of the two has saved
+ * a register, the code cannot rely on the slot. Return: whether @rule does.
+ */
+bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule)
+{
+	bool wrong = false;
 	unsigned int which;
 
 	for (which = 0; which < TS_SAVED_SP; which++) {
-		value = *value_in(rule, which);
-		if (value.base != TS_BASE_UNKNOWN &&
-		    !ts_same(evaluate(state, abi, value), ts_sum(home_of(abi, which), 0)))
-			return false;
+		if (!is_at_home(state, home_of(abi, which)))
+			continue;
+		if (!finds(state, abi, rule, which))
+			wrong = true;
+		else if (value_in(rule, which)->loaded)
+			continue;
+		state->saved[which] = TS_UNKNOWN;
 	}
-	return ts_state_has_cfa(state, abi, rule);
+	return wrong;
 }
 
 /* Return: the address that @value reads. A base that is not yet known becomes the opaque one. */
@@ -320,6 +399,7 @@ void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
 	for (which = 0; which <= TS_SAVED_SP; which++)
 		state->saved[which] = TS_UNKNOWN;
 	set(state, TS_REG_SP, TS_UNKNOWN);
+	state->base = TS_REG_SP;
 	if (rule->kind != TS_RULE_FRAME) {
 		state->flags = TS_STATE_ROOT;
 		return;

@@ -16,18 +16,22 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
 
 #define TS_STATE_ROOT		BIT(0)	/* the frame has no caller */
 #define TS_STATE_INEXACT	BIT(1)	/* see %TS_RULE_INEXACT */
-#define TS_STATE_CALLED		BIT(2)	/* the path has passed a call */
-#define TS_STATE_RETURNED	BIT(3)	/* and since then only padding */
-#define TS_STATE_SKIPPED	BIT(4)	/* it has not followed the values of all registers */
-#define TS_STATE_REVISING	BIT(5)	/* it is replacing the rules of an earlier path */
+#define TS_STATE_RETURNED	BIT(2)	/* the path has passed only padding since a call */
+#define TS_STATE_SKIPPED	BIT(3)	/* it has not followed the values of all registers */
+#define TS_STATE_REVISING	BIT(4)	/* it is replacing the rules of an earlier path */
+#define TS_STATE_COLD		BIT(5)	/* it has left its function for a cold part */
+#define TS_STATE_IMPOSSIBLE	BIT(6)	/* it has saved what a call left in the link register */
 
 /**
  * struct ts_state - the state at the end of one path
  * @pc: the next instruction
  * @known: registers whose entry in @regs holds
+ * @watched: those that its rule depends on
  * @saved: for each TS_SAVED_*, the address of its slot, or unknown
  * @old_sp: what is in that of %TS_SAVED_SP
  * @call: the last call that it has passed, as its user numbers them
+ * @id: its rule, likewise
+ * @base: a register that has stayed while the stack pointer went down, or else that
  * @flags: TS_STATE_*
  * @in_clone: instructions for which %TS_RULE_CLONE still holds
  * @age: instructions that it has decoded, up to a few
@@ -36,9 +40,12 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
 struct ts_state {
 	unsigned long pc;
 	u64 known;
+	u64 watched;
 	struct ts_value saved[TS_SAVED_SP + 1];
 	struct ts_value old_sp;
 	u16 call;
+	u16 id;
+	u8 base;
 	u8 flags;
 	u8 in_clone;
 	u8 age;
@@ -52,14 +59,28 @@ static inline struct ts_value ts_state_reg(const struct ts_state *state, unsigne
 	return state->known & BIT_ULL(reg) ? state->regs[reg] : TS_UNKNOWN;
 }
 
+/* Return: the registers whose change can change @rule. */
+static inline u64 ts_state_depends_on(const struct ts_abi *abi, const struct ts_rule *rule)
+{
+	u64 regs = BIT_ULL(TS_REG_SP) | BIT_ULL(TS_REG_FP) | BIT_ULL(TS_REG_LR) |
+		   BIT_ULL(rule->sp.base) | BIT_ULL(rule->ra.base) | BIT_ULL(rule->fp.base);
+	unsigned int i;
+
+	for (i = 0; i < TS_NR_EXTRAS; i++)
+		regs |= BIT_ULL(rule->extra[i].base) | BIT_ULL(abi->extras[i]);
+	return regs & GENMASK_ULL(TS_NR_REGS - 1, 0);
+}
+
 void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
 			const struct ts_rule *rule);
 void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, struct ts_rule *rule);
-bool ts_state_has_cfa(const struct ts_state *state, const struct ts_abi *abi,
-		      const struct ts_rule *rule);
-bool ts_state_fits(const struct ts_state *state, const struct ts_abi *abi,
-		   const struct ts_rule *rule);
-void ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn);
+struct ts_value ts_state_cfa_by(const struct ts_state *state, const struct ts_abi *abi,
+				const struct ts_rule *rule);
+bool ts_state_has_saves(const struct ts_state *state, const struct ts_abi *abi,
+			const struct ts_rule *rule);
+bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule);
+void ts_state_forget_sp(struct ts_state *state);
+bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn);
 void ts_state_call(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule);
 
 #endif /* _TRUESTACK_STATE_H */

@@ -11,11 +11,12 @@
 #include "lib/tally.h"
 
 static const char usage[] =
-	"usage: cfi [-c | -S] [-v] [-n COUNT] [-s SEED] FILE\n"
+	"usage: cfi [-c | -S] [-t] [-v] [-n COUNT] [-s SEED] FILE\n"
 	"  -c  judge the table that is built from the CFI, and not that from analysis\n"
 	"  -S  judge scans, and no table\n"
 	"  -n  scan about COUNT instructions and COUNT return addresses, not all\n"
 	"  -s  seed that choice\n"
+	"  -t  list the steps of analysis\n"
 	"  -v  list the failures";
 
 struct group {
@@ -55,6 +56,14 @@ static void visit(const struct place *place)
 		place_print(place, verdict, &rule);
 }
 
+static void trace(const char *what, unsigned long addr)
+{
+	const char prefix[] = "build: ";
+
+	if (!strncmp(what, prefix, strlen(prefix)))
+		printf("# %s %lx\n", what + strlen(prefix), addr);
+}
+
 static void print_group(const char *name, const struct group *group)
 {
 	unsigned long total = group->costs.count;
@@ -72,11 +81,13 @@ int main(int argc, char **argv)
 	const struct line *line;
 	int option, source = 0;
 
-	while ((option = getopt(argc, argv, "cSn:s:v")) != -1) {
+	while ((option = getopt(argc, argv, "cSn:s:tv")) != -1) {
 		if (option == 'n')
 			wanted = strtoul(optarg, NULL, 0);
 		else if (option == 's')
 			seed = strtoull(optarg, NULL, 0);
+		else if (option == 't')
+			ts_tracer = trace;
 		else if (option == 'v')
 			verbose = true;
 		else if (option == 'c' || option == 'S')
