@@ -20,6 +20,7 @@
 #define XO_STVX		231
 
 #define I_GROUP_NOP	D_FORM(OPCD_ORI, 2, 2, 0)
+#define I_OLD_GROUP_NOP	D_FORM(OPCD_ORI, 1, 1, 0)
 #define I_GO_NOP	I_MR(0, 0)
 #define I_ALIGN_SP_64	0x782106e4	/* clrrdi r1, r1, 4 */
 #define I_ALIGN_SP_32	0x54210036	/* clrrwi r1, r1, 4 */
@@ -131,7 +132,7 @@ bool ppc_is_padding(struct ts_code *code, unsigned long pc, u32 w)
 	if (OPCD(w) == OPCD_LD)
 		return ppc_is_after_call(code, w) && isa_fetch(code, pc + 8) == I_GO_NOP;
 	if (w != I_NOP)
-		return w == I_GROUP_NOP || w == I_GO_NOP;
+		return w == I_GROUP_NOP || w == I_OLD_GROUP_NOP || w == I_GO_NOP;
 	before = isa_fetch(code, pc - 4);
 	return !ppc_is_after_call(code, w) || OPCD(before) != OPCD_B || !(before & LK);
 }

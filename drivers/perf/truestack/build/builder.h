@@ -228,6 +228,7 @@ struct ts_passed_call {
  * @following: some notes may yet be taken back
  * @tentative: the first rule is a hypothesis
  * @from_entry: it is that of a function's entry
+ * @has_fp: it finds the frame pointer
  * @careful: every instruction is decoded
  * @at: how far the work has got
  * @nr_revised: times that a path has replaced the rules of another
@@ -254,6 +255,7 @@ struct ts_span {
 	bool following;
 	bool tentative;
 	bool from_entry;
+	bool has_fp;
 	bool careful;
 	struct ts_checkpoint at;
 	u16 nr_revised;

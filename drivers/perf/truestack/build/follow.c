@@ -154,8 +154,8 @@ static void contradict(struct ts_builder *b, struct ts_value sp)
 		span->refuted |= span->tentative && !span->path.call;
 		return;
 	}
-	while (call->sp.base == sp.base && call->sp.offset < sp.offset && call->before &&
-	       !span->calls[call->before].returns) {
+	while (sp.base == TS_BASE_CFA && (call->sp.base != sp.base || call->sp.offset < sp.offset) &&
+	       call->before && !span->calls[call->before].returns) {
 		call = &span->calls[call->before];
 		b->budget--;
 	}
@@ -183,6 +183,8 @@ static void lose_rule(struct ts_builder *b)
 		fall_short(b);
 	else if (span->path.flags & TS_STATE_SKIPPED)
 		span->imprecise = true;
+	else if (rests_on_call(span))
+		contradict(b, TS_UNKNOWN);
 	else if (note && !is_seen(*note))
 		write_notes(span, note, 1, TS_NOTE_TARGET);
 }
@@ -208,7 +210,7 @@ static bool find_other_base(struct ts_builder *b, const struct ts_rule *known, b
 	struct ts_state *path = &b->span.path;
 
 	if (known->sp.base != TS_REG_SP && !known->sp.loaded)
-		return ts_state_reg(path, known->sp.base).base != TS_BASE_CFA;
+		return rule_of_path(b)->sp.base == TS_REG_SP;
 	if (loops && !rests_on_call(&b->span) && rule_of_path(b)->sp.base == TS_REG_SP) {
 		ts_state_forget_sp(path);
 		update_rule(b);
@@ -229,10 +231,15 @@ static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule
 	if (note && !(*note & TS_NOTE_ENTRY && known == &b->rows.by_id[TS_ID_ENTRY])) {
 		if (known->confidence != TS_SURE)
 			return true;
-		if (ts_state_has_saves(&span->path, abi_of(b), known) &&
-		    (span->at.outcome == TS_CONFIRMED || is_logged(b, note)) &&
-		    find_other_base(b, known, loops))
-			return true;
+		if (ts_state_has_saves(&span->path, abi_of(b), known)) {
+			/* A path that began in mid-function does not know all registers. */
+			if (cfa.base == TS_BASE_UNKNOWN && known->sp.base != TS_REG_SP &&
+			    !span->from_entry)
+				return false;
+			if ((span->at.outcome == TS_CONFIRMED || is_logged(b, note)) &&
+			    find_other_base(b, known, loops))
+				return true;
+		}
 		if (smaller && !loops && ((!span->tentative && !rests_on_call(span)) ||
 					  is_logged(b, note)))
 			return true;
@@ -244,6 +251,18 @@ static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule
 	else
 		contradict(b, sp);
 	return false;
+}
+
+/* Whether the path has the CFA of @known, but shows that it is of another frame. */
+static bool has_other_saves(struct ts_builder *b, const u16 *note, const struct ts_rule *known)
+{
+	struct ts_span *span = &b->span;
+
+	if (ts_same(known->ra, ts_sum(TS_REG_LR, 0)) &&
+	    ts_state_reg(&span->path, TS_REG_LR).base == TS_BASE_STALE)
+		return true;
+	return !ts_state_has_saves(&span->path, abi_of(b), known) && known->confidence == TS_SURE &&
+	       (!note || (span->tentative && !is_logged(b, note)));
 }
 
 /*
@@ -271,8 +290,7 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 		   !ts_same(ts_state_cfa_by(path, abi_of(b), known), ts_sum(TS_BASE_CFA, 0))) {
 		if (disputed && !prevails(b, note, known, loops))
 			return false;
-	} else if (ts_same(known->ra, ts_sum(TS_REG_LR, 0)) &&
-		   ts_state_reg(path, TS_REG_LR).base == TS_BASE_STALE && disputed) {
+	} else if (known != rule && disputed && has_other_saves(b, note, known)) {
 		contradict(b, TS_UNKNOWN);
 		return false;
 	} else if (known == rule || !ts_state_meet(path, abi_of(b), known)) {
@@ -289,16 +307,21 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 	return note && (!disputed || span->nr_revised++ < MAX_REVISIONS);
 }
 
-/* A branch leaves the span. If the path is in doubt, a scan tells what rule it should have. */
+/*
+ * A branch leaves the span. If the path is in doubt, a scan tells what rule it should have.
+ * One that has made its own frame is not, and goes to a cold part, where scans go astray.
+ */
 static void leave_span(struct ts_builder *b, unsigned long target)
 {
 	struct ts_span *span = &b->span;
 	struct ts_rule known;
 
-	if (span->at.outcome == TS_CONFIRMED && !rests_on_call(span))
+	if ((span->from_entry && ts_rule_suits_caller(rule_of_path(b), abi_of(b))) ||
+	    (span->at.outcome == TS_CONFIRMED && !rests_on_call(span)))
 		return;
 	ts_builder_scan(b, target, true, TS_GAP_BUDGET, &known);
 	known.flags = target & abi_of(b)->isa->mode_bits ? TS_RULE_OTHER_MODE : 0;
+	span->open = true;
 	if (known.confidence == TS_SURE && !known.sp.loaded)
 		join(b, NULL, &known, false);
 }
@@ -376,6 +399,9 @@ static void at_return(struct ts_builder *b, struct ts_value sp_before)
 		fall_short(b);
 	else if (sp.offset < 0 && (!ts_same(ra, ts_sum(TS_REG_LR, 0)) || rests_on_call(span)))
 		contradict(b, pushed ? sp_before : sp);
+	else if (!span->from_entry && span->has_fp &&
+		 !ts_same(ts_state_reg(&span->path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
+		contradict(b, TS_UNKNOWN);
 	else if (ts_same(ra, ts_sum(TS_REG_LR, 0)))
 		confirm(span);
 }
@@ -693,6 +719,7 @@ enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const str
 	span->tentative = tentative;
 	span->from_entry = ts_same_frame(first, &b->rows.by_id[TS_ID_ENTRY]);
 	span->watched = abi->isa->watched | ts_state_depends_on(abi, &b->rows.by_id[TS_ID_ENTRY]);
+	span->has_fp = first->fp.base != TS_BASE_UNKNOWN;
 	span->log[0] = (struct ts_range){ U32_MAX };
 	/* Skipping would pass over the loads that show where literal pools are. */
 	span->careful = abi->isa->mode_in_status;

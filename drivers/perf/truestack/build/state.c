@@ -49,6 +49,16 @@ static struct ts_value load(const struct ts_state *state, const struct ts_abi *a
 	return ts_same(state->saved[TS_SAVED_SP], addr) ? state->old_sp : TS_UNKNOWN;
 }
 
+/* Whether the frame pointer points at its saved value, with the return address above that. */
+static bool has_record(const struct ts_state *state, const struct ts_abi *abi)
+{
+	struct ts_value fp = ts_state_reg(state, TS_REG_FP);
+
+	return ts_has_records(abi->isa) && fp.base == TS_BASE_CFA &&
+	       ts_same(fp, state->saved[TS_SAVED_FP]) &&
+	       ts_same(ts_plus(fp, abi->word), state->saved[TS_SAVED_RA]);
+}
+
 /* Return: whether a slot has changed. */
 static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_value addr,
 		  struct ts_value value)
@@ -74,7 +84,8 @@ static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_va
 	}
 	/* Later copies of the old stack pointer are arguments. A back chain is one too. */
 	if (value.base == TS_BASE_CFA && !is_in_frame(saved[TS_SAVED_SP]) &&
-	    (addr.base == TS_BASE_OPAQUE || (ts_has_back_chain(abi->isa) && !value.offset))) {
+	    ((addr.base == TS_BASE_OPAQUE && !has_record(state, abi)) ||
+	     (ts_has_back_chain(abi->isa) && !value.offset))) {
 		saved[TS_SAVED_SP] = addr;
 		state->old_sp = value;
 		changed = true;
@@ -99,16 +110,6 @@ static struct ts_value new_opaque(struct ts_state *state)
 void ts_state_forget_sp(struct ts_state *state)
 {
 	state->regs[TS_REG_SP] = new_opaque(state);
-}
-
-/* Whether the frame pointer points at its saved value, with the return address above that. */
-static bool has_record(const struct ts_state *state, const struct ts_abi *abi)
-{
-	struct ts_value fp = ts_state_reg(state, TS_REG_FP);
-
-	return ts_has_records(abi->isa) && fp.base == TS_BASE_CFA &&
-	       ts_same(fp, state->saved[TS_SAVED_FP]) &&
-	       ts_same(ts_plus(fp, abi->word), state->saved[TS_SAVED_RA]);
 }
 
 /*
@@ -156,7 +157,10 @@ static struct ts_value load_by(struct ts_state *state, const struct ts_abi *abi,
 	return load(state, abi, addr);
 }
 
-/* Where arguments are not pushed, the stack grows below a frame pointer only by alloca(). */
+/*
+ * The stack pointer has been copied or lowered. Where arguments are not pushed, that
+ * is a sign of alloca(), so the rule is based on any frame pointer.
+ */
 static void find_base(struct ts_state *state, const struct ts_abi *abi)
 {
 	if (abi->isa->pushes_arguments)
@@ -205,7 +209,8 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	value = state->regs[TS_REG_SP];
 	if (written & BIT_ULL(state->base))
 		state->base = TS_REG_SP;
-	if (value.base == before.base && value.offset < before.offset)
+	if ((value.base == before.base && value.offset < before.offset) ||
+	    (written & BIT_ULL(TS_REG_FP) && ts_same(value, state->regs[TS_REG_FP])))
 		find_base(state, abi);
 	if (restores || (value.base == before.base ? value.offset > before.offset :
 						     value.base == TS_BASE_CFA))
