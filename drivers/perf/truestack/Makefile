@@ -31,6 +31,9 @@ endif
 
 ccflags-y += -I$(ts-here) -I$(ts-here)$(ts-arch) -I$(ts-here)../../../include
 
+# This keeps gcc from inlining the smallest helpers of the builder and the scan.
+ccflags-remove-y += -fconserve-stack
+
 # A tracer in here would ask for a chain in the middle of a walk.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 CFLAGS_kernel/selftest.o += $(CC_FLAGS_FTRACE)

@@ -145,7 +145,7 @@ do {									\
 do {									\
 	u64 peeked_##var;						\
 									\
-	assert(!((addr) & ~(walk)->peek_mask));				\
+	assert((addr) <= (walk)->peek_mask);				\
 	if (!(walk)->memory->read_word(walk, addr, sizeof(var),		\
 				       &peeked_##var))			\
 		goto fault;						\

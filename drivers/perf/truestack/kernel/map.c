@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A sorted array of mappings: changing it, and looking addresses up in it.
+ * Changing a sorted array of mappings.
  */
 #include <linux/slab.h>
 
@@ -93,54 +93,5 @@ bool ts_map_set(struct ts_process *process, const struct ts_mapping *mapping, bo
 	rcu_assign_pointer(process->map, map);
 	drop_files(first, after);
 	kvfree_rcu(old, rcu);
-	return true;
-}
-
-/**
- * ts_map_region() - describe the mapping at an address, or the gap between two
- * @process: the process
- * @map: its map
- * @addr: the address
- * @region: the result, which arrives empty. A gap's flags stay so.
- *
- * This runs in a sample.
- *
- * Return: whether there is a mapping.
- */
-bool ts_map_region(const struct ts_process *process, const struct ts_map *map, unsigned long addr,
-		   struct ts_region *region)
-{
-	unsigned int index = ts_map_search(map, addr);
-	const struct ts_mapping *mapping = &map->mappings[index];
-	unsigned long start = index < map->nr ? READ_ONCE(mapping->start) : ULONG_MAX;
-	const struct ts_table *table;
-	struct ts_file *file;
-
-	if (addr < start) {
-		region->start = index ? mapping[-1].end : 0;
-		region->size = start - region->start;
-		return false;
-	}
-	file = mapping->file;
-	region->start = start;
-	region->size = mapping->end - start;
-	region->bias = mapping->bias;
-	region->source = file;
-	region->flags = mapping->flags;
-	if (!file)
-		return true;
-
-	ts_file_touch(file);
-	if (unlikely(READ_ONCE(process->patched)) && test_bit(ts_file_bit(file), &process->patched))
-		region->flags |= TS_REGION_PATCHED;
-	if (unlikely(!ts_file_is_current(file)))
-		return true;
-	/* Pairs with the barrier before a file becomes current again. */
-	smp_rmb();
-	table = rcu_dereference(file->table);
-	if (table && addr + mapping->bias < table->size) {
-		region->table = table;
-		region->size = min(region->size, table->size - (start + mapping->bias));
-	}
 	return true;
 }

@@ -12,6 +12,7 @@
 #include <linux/hashtable.h>
 
 #include "kernel/file.h"
+#include "walk/walk.h"
 
 #define TS_PROCESS_BITS	(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 6 : 12)
 
@@ -87,12 +88,58 @@ static __always_inline unsigned int ts_map_search(const struct ts_map *map, unsi
 	return low;
 }
 
+/**
+ * ts_map_region() - describe the mapping at an address, or the gap between two
+ * @process: the process
+ * @map: its map
+ * @addr: the address
+ * @region: the result, which arrives empty. A gap's flags stay so.
+ *
+ * Return: whether there is a mapping.
+ */
+static __always_inline bool ts_map_region(const struct ts_process *process,
+					  const struct ts_map *map, unsigned long addr,
+					  struct ts_region *region)
+{
+	unsigned int index = ts_map_search(map, addr);
+	const struct ts_mapping *mapping = &map->mappings[index];
+	unsigned long start = index < map->nr ? READ_ONCE(mapping->start) : ULONG_MAX;
+	const struct ts_table *table;
+	struct ts_file *file;
+
+	if (addr < start) {
+		region->start = index ? mapping[-1].end : 0;
+		region->size = start - region->start;
+		return false;
+	}
+	file = mapping->file;
+	region->start = start;
+	region->size = mapping->end - start;
+	region->bias = mapping->bias;
+	region->source = file;
+	region->flags = mapping->flags;
+	if (!file)
+		return true;
+
+	ts_file_touch(file);
+	if (unlikely(READ_ONCE(process->patched)) && test_bit(ts_file_bit(file), &process->patched))
+		region->flags |= TS_REGION_PATCHED;
+	if (unlikely(!ts_file_is_current(file)))
+		return true;
+	/* Pairs with the barrier before a file becomes current again. */
+	smp_rmb();
+	table = rcu_dereference(file->table);
+	if (table && addr + mapping->bias < table->size) {
+		region->table = table;
+		region->size = min(region->size, table->size - (start + mapping->bias));
+	}
+	return true;
+}
+
 /* map.c */
 struct ts_map *ts_map_new(unsigned int room);
 void ts_map_free(struct ts_map *map);
 bool ts_map_set(struct ts_process *process, const struct ts_mapping *mapping, bool present);
-bool ts_map_region(const struct ts_process *process, const struct ts_map *map, unsigned long addr,
-		   struct ts_region *region);
 
 /* process.c */
 struct ts_process *ts_process_lock(const struct mm_struct *mm);

@@ -37,11 +37,41 @@ struct ts_plain ts_make_plain(const struct ts_rule *rule, const struct ts_abi *a
 		plain.flags |= TS_PLAIN_ON_FP;
 	if (ts_rule_suits_caller(rule, abi))
 		plain.flags |= TS_PLAIN_CALLER;
+	if (plain.flags == (TS_PLAIN | TS_PLAIN_FP_SAVED | TS_PLAIN_ON_FP | TS_PLAIN_CALLER) &&
+	    !plain.fp && plain.ra == abi->word && plain.cfa == 2 * abi->word)
+		plain.flags |= TS_PLAIN_RECORD;
 	if (rule->flags & TS_RULE_INEXACT)
 		plain.flags |= TS_PLAIN_INEXACT;
 	if (rule->flags & TS_RULE_OTHER_MODE)
 		plain.flags |= TS_PLAIN_OTHER_MODE;
 	return plain;
+}
+
+/* Write a part's @words, unless that is NULL. Return: how many there are. */
+static __always_inline unsigned int lay_out(u16 *words, unsigned int nr_blocks,
+					    const struct ts_row *row, unsigned int nr_rows)
+{
+	const struct ts_row *end = row + nr_rows;
+	unsigned int block, nr = nr_blocks;
+	u16 last = U16_MAX;
+
+	for (block = 0; block < nr_blocks; block++) {
+		/* The rule that holds at the block's start needs a row, unless the last one will do. */
+		if (last >= TS_MAX_RULES && (row == end || row->offset != block << TS_BLOCK_SHIFT)) {
+			last = block ? last % TS_MAX_RULES : 0;
+			if (words)
+				words[nr] = last;
+			nr++;
+		}
+		for (; row < end && row->offset >> TS_BLOCK_SHIFT == block; row++, nr++) {
+			last = (u32)row->offset << TS_RULE_BITS | row->rule;
+			if (words)
+				words[nr] = last;
+		}
+		if (words)
+			words[block] = nr - 1;
+	}
+	return nr;
 }
 
 /**
@@ -59,11 +89,11 @@ struct ts_part *ts_part_pack(const struct ts_abi *abi, unsigned long size,
 			     const struct ts_row *rows, unsigned int nr_rows,
 			     const struct ts_rule *rules, unsigned int nr_rules)
 {
-	unsigned int nr_blocks = DIV_ROUND_UP(size, BIT(TS_BLOCK_SHIFT)), first = nr_blocks + 2;
-	size_t head = round_up(offsetof(struct ts_part, words) + 2 * (first + nr_rows), 8);
+	unsigned int nr_blocks = DIV_ROUND_UP(size, BIT(TS_BLOCK_SHIFT)), i;
+	size_t head = round_up(offsetof(struct ts_part, words) +
+			       sizeof(u16) * lay_out(NULL, nr_blocks, rows, nr_rows), 8);
 	size_t bytes = head + nr_rules * (sizeof(struct ts_plain) + sizeof(struct ts_rule));
 	struct ts_part *part = ts_alloc(bytes);
-	unsigned int i, block = 0;
 	struct ts_plain *plains;
 
 	if (!part)
@@ -80,14 +110,6 @@ struct ts_part *ts_part_pack(const struct ts_abi *abi, unsigned long size,
 			plains[i].word = 0;
 		part->unread |= rules[i].flags & TS_RULE_UNREAD;
 	}
-
-	part->words[first - 1] = 0;
-	for (i = 0; i < nr_rows; i++) {
-		while (block <= rows[i].offset >> TS_BLOCK_SHIFT)
-			part->words[block++] = first + i;
-		part->words[first + i] = (u32)rows[i].offset << TS_RULE_BITS | rows[i].rule;
-	}
-	while (block <= nr_blocks)
-		part->words[block++] = first + nr_rows;
+	lay_out(part->words, nr_blocks, rows, nr_rows);
 	return part;
 }

@@ -20,7 +20,7 @@
 #define TS_RULE_BITS	(16 - TS_BLOCK_SHIFT)
 #define TS_MAX_RULES	(1U << TS_RULE_BITS)
 #define TS_MAX_BLOCKS	((unsigned int)(TS_PART_SIZE >> TS_BLOCK_SHIFT))
-#define TS_MAX_ROWS	(TS_PART_SIZE / 4 - TS_MAX_BLOCKS - 2)
+#define TS_MAX_ROWS	(TS_PART_SIZE / 4 - 2 * TS_MAX_BLOCKS)
 
 /* The frame's registers are those of the rule, and both slots lie within the frame. */
 #define TS_PLAIN		BIT(0)
@@ -35,6 +35,8 @@
 /* See %TS_RULE_INEXACT and %TS_RULE_OTHER_MODE. No part has a plain rule with the first. */
 #define TS_PLAIN_INEXACT	BIT(5)
 #define TS_PLAIN_OTHER_MODE	BIT(6)
+/* It is a caller's, and the commonest: the frame pointer points at a pair at the frame's top. */
+#define TS_PLAIN_RECORD		BIT(7)
 
 /* A rule as the fast loop applies it. With no flags, it needs the walker proper. */
 struct ts_plain {
@@ -56,8 +58,8 @@ struct ts_plain {
  * @plains: the same in their other form
  * @bytes: the size of the one allocation that holds it all
  * @unread: some rule has %TS_RULE_UNREAD
- * @words: for each block and for the end, the index in this array of its first
- *	row. Then a row for what comes before the part, and the rows in order.
+ * @words: for each block, the index in this array of its last row. Then the rows,
+ *	in order. Each block's first has the offset 0, and may serve several blocks.
  */
 struct ts_part {
 	struct rcu_head rcu;
@@ -108,15 +110,14 @@ static __always_inline const struct ts_part *ts_part_at(const struct ts_table *t
 /* Return: the number of the rule for @offset, which lies in @part. */
 static __always_inline unsigned long ts_part_find(const struct ts_part *part, unsigned long offset)
 {
-	const u16 *block = &part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS];
+	const u16 *row = &part->words[part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS]];
 	const u16 key = offset << TS_RULE_BITS | (TS_MAX_RULES - 1);
-	unsigned long first = block[0], next = block[1];
-	u16 row;
+	u16 found;
 
 	do
-		row = part->words[--next];
-	while (row > key && next >= first);
-	return row % TS_MAX_RULES;
+		found = *row--;
+	while (found > key);
+	return found % TS_MAX_RULES;
 }
 
 /* Return: the rule for @offset, or NULL if its part is not there. */

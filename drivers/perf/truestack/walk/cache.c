@@ -16,8 +16,8 @@ static bool digest_code(struct ts_walk *walk, const struct ts_region *region, un
 		bytes = ts_code_at(&walk->scan.ex.code, addr + i, sizeof(u64) - 1);
 		if (!bytes)
 			return false;
-		*digest = ts_digest(*digest, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ?
-					     get_unaligned_be64(bytes) : get_unaligned_le64(bytes));
+		*digest = ts_digest_code(*digest, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ?
+					 get_unaligned_be64(bytes) : get_unaligned_le64(bytes));
 	}
 	return true;
 }

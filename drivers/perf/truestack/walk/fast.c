@@ -4,8 +4,8 @@
  * plain rule in its table or in the cache, and past the cap one with a frame record.
  * They stop at anything else, and the walker proper checks where they have got to.
  *
- * Every frame is checked against the stack's region. Every address is also
- * masked, so that not even speculation leaves user space.
+ * Every frame is checked against the stack's region. Its base is also
+ * masked, so that not even speculation gets further than 64 KiB from user space.
  */
 #include "walk/parts.h"
 
@@ -14,25 +14,35 @@ do {									\
 	if (narrow) {							\
 		u32 __word;						\
 									\
-		ts_peek(walk, __word, (at) & mask, fault);		\
+		ts_peek(walk, __word, at, fault);			\
 		var = __word;						\
 	} else {							\
-		ts_peek(walk, var, (at) & mask, fault);			\
+		ts_peek(walk, var, at, fault);				\
 	}								\
 } while (0)
 
 /* Where a loop gets its rules. */
 enum source { FROM_TABLE, FROM_CACHE, FROM_RECORDS };
 
-static const struct ts_plain no_rule;
-
-static __always_inline const struct ts_plain *in_table(const struct ts_table *table,
-						       unsigned long offset)
-{
-	const struct ts_part *part = ts_part_at(table, offset);
-
-	return likely(part) ? &part->plains[ts_part_find(part, offset)] : &no_rule;
-}
+/**
+ * struct hurry - a frame in the fast loops
+ * @addr: its entry in the chain, which is also where its rule is looked up
+ * @sp: its stack pointer
+ * @fp: its frame pointer
+ * @mode: the mode bits of its pc
+ * @out: where that entry goes
+ * @last_cfa: the highest CFA whose slots are on the stack
+ * @needs: the flags that its rule must have
+ */
+struct hurry {
+	unsigned long addr;
+	unsigned long sp;
+	unsigned long fp;
+	unsigned long mode;
+	u64 *out;
+	unsigned long last_cfa;
+	unsigned int needs;
+};
 
 /* As ts_cache_find(), but for the plain rule alone. The caller has begun to peek. */
 static __always_inline u64 in_cache(struct ts_walk *walk, const struct ts_region *region,
@@ -40,23 +50,24 @@ static __always_inline u64 in_cache(struct ts_walk *walk, const struct ts_region
 {
 	const u64 key = ts_cache_key(walk, pc, subject);
 	const struct ts_cache_entry *entry = ts_cache_entry(walk, key);
-	unsigned long at = pc - 1, mask = walk->peek_mask;
-	unsigned int mark = 0, nr, i;
+	unsigned long at = pc - 1, mark = 0;
 	u64 plain, digest, code;
+	unsigned int i;
 
 	if (!entry)
 		return 0;
 	plain = READ_ONCE(entry->plain.word);
-	nr = min_t(u32, READ_ONCE(entry->marks.nr), TS_MAX_MARKS);
 	digest = ts_digest(walk->process + key, plain);
 	do {
-		at = ts_checked_at(region, at);
+		at = ts_checked_at(region, at) & walk->peek_mask;
+		if (likely(at)) {
 #pragma GCC unroll 4
-		for (i = 0; at && i < TS_CHECKED_BYTES; i += sizeof(code)) {
-			ts_peek(walk, code, (at + i) & mask, fault);
-			digest = ts_digest(digest, code);
+			for (i = 0; i < TS_CHECKED_BYTES; i += sizeof(code)) {
+				ts_peek(walk, code, at + i, fault);
+				digest = ts_digest_code(digest, code);
+			}
 		}
-		if (mark == nr)
+		if (mark >= READ_ONCE(entry->marks.nr) || mark == TS_MAX_MARKS)
 			return digest == READ_ONCE(entry->digest) ? plain : 0;
 		at = pc + READ_ONCE(entry->marks.offsets[mark++]);
 	} while (true);
@@ -65,101 +76,110 @@ fault:
 	return 0;
 }
 
+static __always_inline bool is_on_stack(unsigned long fp, unsigned long sp, unsigned long last,
+					unsigned long word)
+{
+	return fp >= sp && fp <= last &&
+	       (IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) || !(fp & (word - 1)));
+}
+
 /*
- * Emit and leave frames while they are in @region and have plain rules.
+ * Emit and leave frames while they are in @region and have plain rules. Every
+ * instruction here counts a hundred times in a deep chain.
  *
- * Return: the flags of the rule at which it has stopped.
+ * Return: the flags of the rule at which it has stopped, or 0.
  */
 static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct ts_region *region,
-					    const enum source source, const bool narrow)
+					    struct hurry *at, const enum source source,
+					    const bool narrow)
 {
-	const unsigned long start = region->start, size = region->size, bias = region->bias;
-	const unsigned long mask = walk->peek_mask, word = narrow ? 4 : 8;
+	const unsigned long word = narrow ? 4 : 8, mask = walk->peek_mask;
 	const unsigned long mode_bits = narrow ? walk->abi->isa->mode_bits : 0;
-	const unsigned long last_cfa = walk->stack_start + walk->stack_size - walk->abi->link_slot -
-				       word;
-	const struct ts_table *table = region->table;
-	struct ts_frame *frame = &walk->frame;
-	unsigned long pc = frame->pc, sp = frame->sp, fp = frame->fp, base, cfa, saved;
-	unsigned long addr = (pc & ~mode_bits) - !frame->interrupted;
-	u64 *out = walk->out, *const end = walk->out_end;
-	struct ts_plain found = { .flags = TS_PLAIN | TS_PLAIN_CALLER | TS_PLAIN_ON_FP |
-					   TS_PLAIN_FP_SAVED | TS_PLAIN_INEXACT,
-				  .cfa = 2 * word, .ra = word };
-	const struct ts_plain *plain = &found;
-	bool inexact = frame->inexact;
-	unsigned int flags;
+	const unsigned long last_cfa = at->last_cfa, last_fp = last_cfa - 2 * word;
+	const unsigned long first = region->start, last = first + region->size - 1;
+	const unsigned long bias = region->bias;
+	const struct ts_table *const table = region->table;
+	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = at->mode, base, ra;
+	u64 *out = at->out, *const end = walk->out_end;
+	unsigned int flags = 0, needs = at->needs;
+	const struct ts_plain *plain = NULL;
+	const struct ts_part *part;
+	struct ts_plain cached;
 
 	if (!ts_peek_begin(walk))
 		return 0;
-	if (source == FROM_TABLE)
-		plain = in_table(table, addr + bias);
-	else if (source == FROM_CACHE)
-		found.word = in_cache(walk, region, pc, frame->interrupted);
-	flags = plain->flags;
-	if (!(flags & (frame->interrupted ? TS_PLAIN : TS_PLAIN_CALLER)) ||
-	    (source == FROM_TABLE && inexact && !(flags & TS_PLAIN_ON_FP)))
-		goto stop;
 	do {
-		if (narrow && flags & TS_PLAIN_OTHER_MODE && !(pc & mode_bits))
-			break;
-		base = sp;
-		if (flags & TS_PLAIN_ON_FP) {
-			if (unlikely(fp < sp || fp > last_cfa || fp & (word - 1)))
+		if (source == FROM_TABLE) {
+			part = ts_part_at(table, addr + bias);
+			if (unlikely(!part))
 				break;
-			base = fp;
-		} else if (source != FROM_TABLE && inexact) {
+			plain = &part->plains[ts_part_find(part, addr + bias)];
+		} else if (source == FROM_CACHE) {
+			/* Only the first frame can be an interrupted one, which needs no more. */
+			cached.word = in_cache(walk, region, addr + mode + !(needs & TS_PLAIN),
+					       needs & TS_PLAIN);
+			plain = &cached;
+		} else if (out != at->out &&
+			   ts_cache_entry(walk, ts_cache_key(walk, addr + 1, TS_OF_RETURN))) {
 			break;
 		}
-		cfa = base + plain->cfa;
-		if (unlikely(cfa > last_cfa))
-			break;
-		peek_word(saved, base + plain->ra);
-		if (flags & TS_PLAIN_FP_SAVED)
-			peek_word(base, base + plain->fp);
-		else
-			base = fp;
-		fp = base;
-		sp = cfa;
-		pc = saved & mask;
-		inexact = source != FROM_TABLE && flags & TS_PLAIN_INEXACT;
-		*out++ = addr;
 
-		addr = (pc & ~mode_bits) - 1;
-		flags = 0;
-		if (unlikely(addr - start >= size || out == end))
-			break;
-		if (source == FROM_TABLE)
-			plain = in_table(table, addr + bias);
-		else if (source == FROM_CACHE)
-			found.word = in_cache(walk, region, pc, TS_OF_RETURN);
-		else if (ts_cache_entry(walk, ts_cache_key(walk, pc, TS_OF_RETURN)))
-			break;
-		flags = plain->flags;
-	} while (likely(flags & TS_PLAIN_CALLER));
-	goto stop;
-fault:
-	walk->slow = true;
+		if (source == FROM_RECORDS ||
+		    (plain->flags & TS_PLAIN_RECORD &&
+		     (!narrow || !(plain->flags & TS_PLAIN_OTHER_MODE)))) {
+			if (unlikely(!is_on_stack(fp, sp, last_fp, word)))
+				break;
+			base = fp & mask;
+			peek_word(ra, base + word);
+			peek_word(fp, base);
+			sp = base + 2 * word;
+		} else {
+			if (unlikely(~plain->flags & (source == FROM_TABLE && out != at->out ?
+						      TS_PLAIN_CALLER : needs)) ||
+			    (narrow && plain->flags & TS_PLAIN_OTHER_MODE && !mode)) {
+				flags = plain->flags;
+				break;
+			}
+			base = sp;
+			if (plain->flags & TS_PLAIN_ON_FP) {
+				if (unlikely(!is_on_stack(fp, sp, last_cfa, word)))
+					break;
+				base = fp;
+			}
+			if (unlikely(base + plain->cfa > last_cfa))
+				break;
+			base &= mask;
+			peek_word(ra, base + plain->ra);
+			if (plain->flags & TS_PLAIN_FP_SAVED)
+				peek_word(fp, base + plain->fp);
+			sp = base + plain->cfa;
+		}
+		if (source != FROM_TABLE)
+			needs = source == FROM_RECORDS || plain->flags & TS_PLAIN_INEXACT ?
+				TS_PLAIN_CALLER | TS_PLAIN_ON_FP : TS_PLAIN_CALLER;
+		*out++ = addr;
+		mode = ra & mode_bits;
+		addr = (ra & mask) - mode - 1;
+	} while (likely(addr >= first && addr <= last && out != end));
 stop:
 	ts_peek_end(walk);
-	if (out == walk->out)
-		return flags;
-	if (mode_bits && frame->interrupted)
-		*walk->out = ts_sample_address(walk->abi, frame->pc);
-	if (source == FROM_RECORDS)
-		walk->nr_records += out - walk->out;
-	*frame = (struct ts_frame){
-		.pc = pc, .sp = sp, .fp = fp, .inexact = inexact, .linked = inexact, .hurried = true
-	};
-	walk->out = out;
+	if (out != at->out)
+		*at = (struct hurry){ addr, sp, fp, mode, out, last_cfa,
+				      source == FROM_TABLE ? TS_PLAIN_CALLER : needs };
 	return flags;
+fault:
+	/* A load that faults may leave its register 0, so this frame cannot be trusted. */
+	walk->slow = true;
+	out = at->out;
+	goto stop;
 }
 
 /* Each shape has a loop of its own, in a function with registers to spare. */
 #define SHAPE(name, source, narrow)							\
-static noinline unsigned int name(struct ts_walk *walk, const struct ts_region *region)	\
+static noinline unsigned int name(struct ts_walk *walk, const struct ts_region *region,	\
+				  struct hurry *at)					\
 {											\
-	return walk_in(walk, region, source, narrow);					\
+	return walk_in(walk, region, at, source, narrow);				\
 }
 
 SHAPE(by_table_narrow, FROM_TABLE, true)
@@ -170,33 +190,32 @@ SHAPE(by_cache, FROM_CACHE, sizeof(long) == 4)
 SHAPE(by_records, FROM_RECORDS, sizeof(long) == 4)
 
 /* With no scans left, code that has no rule and has been come to by a record gets its own. */
-static bool needs_records(const struct ts_walk *walk)
+static bool needs_records(const struct ts_walk *walk, const struct hurry *at)
 {
 	enum ts_record kind = walk->abi->isa->record;
 
-	return ts_is_starved(walk) && walk->frame.linked &&
+	return ts_is_starved(walk) && at->needs & TS_PLAIN_ON_FP && !walk->slow &&
 	       (kind == TS_RECORD_AT_TOP || kind == TS_RECORD_ANYWHERE);
 }
 
-static unsigned int walk_region(struct ts_walk *walk, const struct ts_region *region)
+static noinline unsigned int walk_untabled(struct ts_walk *walk, const struct ts_region *region,
+					   struct hurry *at)
 {
 	const bool narrow = walk->abi->word == 4;
-	const u64 *out = walk->out;
+	const u64 *out = at->out;
 	unsigned int flags;
 
-	if (likely(region->table && !(region->flags & TS_REGION_PATCHED) &&
-		   region->table->abi == walk->abi))
-		return narrow ? by_table_narrow(walk, region) : by_table(walk, region);
 	if (!(region->flags & TS_REGION_CODE))
 		return 0;
-	flags = narrow ? by_cache_narrow(walk, region) : by_cache(walk, region);
-	if (flags || out != walk->out || walk->slow || !needs_records(walk))
+	flags = narrow ? by_cache_narrow(walk, region, at) : by_cache(walk, region, at);
+	if (flags || out != at->out || !needs_records(walk, at))
 		return flags;
 	if (narrow)
-		by_records_narrow(walk, region);
+		by_records_narrow(walk, region, at);
 	else
-		by_records(walk, region);
-	walk->guessed |= out != walk->out;
+		by_records(walk, region, at);
+	walk->nr_records += at->out - out;
+	walk->guessed |= out != at->out;
 	return 0;
 }
 
@@ -207,21 +226,49 @@ static unsigned int walk_region(struct ts_walk *walk, const struct ts_region *re
  */
 enum ts_end ts_walk_fast(struct ts_walk *walk)
 {
-	const struct ts_frame *frame = &walk->frame;
-	unsigned int flags = 0;
-	const u64 *out = NULL;
+	const struct ts_abi *abi = walk->abi;
+	struct ts_frame *frame = &walk->frame;
+	const struct ts_region *region;
+	u64 *const first = walk->out, *out;
+	struct hurry at;
+	unsigned int flags;
 
 	/* A stack on a tagged heap lies beyond the mask. */
-	if (frame->calling || !ts_enter_stack(walk, frame->sp) || frame->sp > walk->peek_mask ||
-	    !IS_ALIGNED(frame->sp, walk->abi->word))
+	if (walk->slow || frame->calling || first == walk->out_end || frame->sp > walk->peek_mask ||
+	    frame->sp & (abi->word - 1) || !ts_enter_stack(walk, frame->sp))
 		return TS_END_NONE;
-	while (!flags && !walk->slow && out != walk->out && walk->out != walk->out_end) {
-		out = walk->out;
-		flags = walk_region(walk, ts_region(walk, frame->pc - !frame->interrupted));
-	}
-	if (!(flags & TS_PLAIN_ROOT))
+	at.mode = frame->pc & abi->isa->mode_bits;
+	at.addr = frame->pc - at.mode - !frame->interrupted;
+	at.sp = frame->sp;
+	at.fp = frame->fp;
+	at.out = first;
+	at.last_cfa = walk->stack_start + walk->stack_size - abi->link_slot - abi->word;
+	at.needs = (frame->interrupted ? TS_PLAIN : TS_PLAIN_CALLER) |
+		   (frame->inexact ? TS_PLAIN_ON_FP : 0);
+	do {
+		out = at.out;
+		region = ts_region(walk, at.addr);
+		if (unlikely(!region->table || region->flags & TS_REGION_PATCHED ||
+			     region->table->abi != abi))
+			flags = walk_untabled(walk, region, &at);
+		else if (abi->word == 4)
+			flags = by_table_narrow(walk, region, &at);
+		else
+			flags = by_table(walk, region, &at);
+	} while (!flags && out != at.out && at.out != walk->out_end && !walk->slow);
+
+	if (flags & TS_PLAIN_ROOT)
+		*at.out++ = at.addr;
+	if (at.out == first)
 		return TS_END_NONE;
-	*walk->out++ = frame->interrupted ? ts_sample_address(walk->abi, frame->pc) :
-					    ts_call_address(walk->abi, frame->pc);
-	return TS_END_ROOT;
+	walk->out = at.out;
+	if (frame->interrupted)
+		*first = ts_sample_address(abi, frame->pc);
+	if (flags & TS_PLAIN_ROOT)
+		return TS_END_ROOT;
+	*frame = (struct ts_frame){
+		.pc = at.addr + 1 + at.mode, .sp = at.sp, .fp = at.fp, .hurried = true,
+		.inexact = at.needs & TS_PLAIN_ON_FP, .linked = at.needs & TS_PLAIN_ON_FP,
+	};
+	return TS_END_NONE;
 }

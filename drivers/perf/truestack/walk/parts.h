@@ -92,6 +92,12 @@ static __always_inline u64 ts_digest(u64 digest, u64 word)
 	return rol64((digest ^ word) * TS_HASH_FACTOR, 29);
 }
 
+/* Code needs less care: a process that contrives a collision only misleads itself. */
+static __always_inline u64 ts_digest_code(u64 digest, u64 code)
+{
+	return rol64(digest, 13) + code;
+}
+
 /* Return: where the code that is checked for @addr starts, if that is within @region, or else 0. */
 static __always_inline unsigned long ts_checked_at(const struct ts_region *region,
 						   unsigned long addr)
