@@ -20,7 +20,7 @@
 #define TS_RULE_BITS	(16 - TS_BLOCK_SHIFT)
 #define TS_MAX_RULES	(1U << TS_RULE_BITS)
 #define TS_MAX_BLOCKS	((unsigned int)(TS_PART_SIZE >> TS_BLOCK_SHIFT))
-#define TS_MAX_ROWS	(TS_PART_SIZE / 4 - TS_MAX_BLOCKS - 2)
+#define TS_MAX_ROWS	(TS_PART_SIZE / 4 - TS_MAX_BLOCKS - 3)
 
 /* The frame's registers are those of the rule, and both slots lie within the frame. */
 #define TS_PLAIN		BIT(0)
