@@ -46,7 +46,7 @@ cfi-parts := cfi/cfi $(tables)
 cases-parts := cfi/cases $(tables)
 decode-parts := decode lib/image
 replay-parts := kernel/replay lib/score
-walker-parts := walker/fixture walker/code walker/chains walker/records walker/store
+walker-parts := walker/fixture walker/code walker/chains walker/records walker/cache walker/tables
 seeded-parts := fuzz/seeded fuzz/input fuzz/properties
 fuzzer-parts := fuzz/input fuzz/properties
 fuzzer-flags := -fsanitize=fuzzer

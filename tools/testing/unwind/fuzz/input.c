@@ -3,6 +3,7 @@
  * Making a process from arbitrary bytes.
  */
 #include "input.h"
+#include "lib/tables.h"
 #include "lib/tally.h"
 
 #define CODE		0x400000UL
@@ -91,7 +92,29 @@ static void make_stack(struct input *input)
 		memcpy(stack + i, stack + i - INPUT_STACK_WORDS * size, size);
 }
 
-/* Return: false if there is too little data. Otherwise the space must be freed. */
+static unsigned int code_kind(const struct input *input)
+{
+	return input->header.signatures / 2 % NR_INPUT_CODE_KINDS;
+}
+
+/* Give the code its table, if it is to have one. */
+void input_build_table(struct input *input)
+{
+	struct region *code = &input->space.regions[0];
+
+	code->patched = code_kind(input) == INPUT_PATCHED;
+	if (code->patched || code_kind(input) == INPUT_TABLE)
+		code->table = table_build(code->bytes, code->size, code->start, input->space.abi,
+					  TS_THOROUGH);
+}
+
+void input_free(struct input *input)
+{
+	table_free((struct ts_table *)input->space.regions[0].table);
+	space_free(&input->space);
+}
+
+/* Return: false if there is too little data. Otherwise the input must be freed. */
 bool input_parse(struct input *input, const u8 *data, size_t size)
 {
 	const struct input_header *header = &input->header;
@@ -105,7 +128,7 @@ bool input_parse(struct input *input, const u8 *data, size_t size)
 	input->code = header->flags & INPUT_CODE_AT_END ?
 		      round_down(CODE - input->code_size, 4) : CODE;
 	memcpy(space_map(&input->space, input->code, input->code_size,
-			 header->signatures / 2 % REGION_DATA),
+			 code_kind(input) == INPUT_GENERATED ? REGION_GENERATED : REGION_CODE),
 	       data + sizeof(*header), input->code_size);
 	make_stack(input);
 

@@ -27,7 +27,10 @@ enum { ZERO, SMALL, WILD, NEAR_THE_TOP, IN_CODE, IN_STACK, IN_STACK_TOO, NR_OTHE
 #define INPUT_WILD_PC		BIT(6)	/* the pc may be anywhere */
 #define INPUT_WILD_SP		BIT(7)	/* so may the stack pointer */
 
-enum { INPUT_DECODER, INPUT_SCANNER, INPUT_WALKER };
+enum { INPUT_DECODER, INPUT_SCANNER, INPUT_WALKER, NR_INPUT_SUBJECTS };
+
+/* The kinds of code */
+enum { INPUT_NO_TABLE, INPUT_GENERATED, INPUT_TABLE, INPUT_PATCHED, NR_INPUT_CODE_KINDS };
 
 struct input_header {
 	u8 subject;
@@ -52,6 +55,8 @@ struct input {
 };
 
 bool input_parse(struct input *input, const u8 *data, size_t size);
+void input_build_table(struct input *input);
+void input_free(struct input *input);
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

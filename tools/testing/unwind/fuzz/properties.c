@@ -13,51 +13,58 @@
 #define UNTOUCHED	0x5555555555555555ULL
 #define DECODED_BYTES	128
 
-/* A step that has begun within the budget may end beyond it, and so may telling each call site. */
-#define OVERRUN		(TS_SCAN_BUDGET / 16)
-#define FRAME_OVERRUN	1024
-/* Bounds that do not trust the scanner's own accounts. */
-#define MAX_STEPS	(TS_WALK_BUDGET / TS_COST_DECODE)
-#define MAX_READS	(TS_WALK_BUDGET + 80 * MAX_ENTRIES)
-/* Faults that the budget need not pay for, in each step of a walk */
-#define FREE_FAULTS	8
+/* A scan may go on into its reserve, and a step that has begun there ends beyond it. */
+#define SCAN_OVERRUN	(4 * TS_RESERVE)
+/* With its budget spent, a walk still looks in the cache and reads some code. */
+#define WALK_OVERRUN	TS_WALK_BUDGET
+/* It also finds the regions for each frame. */
+#define FRAME_OVERRUN	64
+/* Bounds that do not trust the accounts of the budget: decoded instructions, and callbacks. */
+#define MAX_STEPS(budget)	(((budget) + SCAN_OVERRUN) / TS_COST_DECODE)
+#define MAX_CALLS(frames)	(2 * TS_WALK_BUDGET + 80 * (frames))
 
 struct outcome {
 	enum ts_end end;
 	unsigned int nr;
-	unsigned int nr_scans;
 	bool spent;
 	u64 chain[MAX_ENTRIES + 1];
 };
 
-static struct ts_rules rules;
+static struct ts_cache cache;
+static u64 process;
 static const struct space *walked;
-static unsigned int nr_reads, nr_faults, nr_steps;
+static unsigned int nr_calls, nr_faults, nr_steps, max_steps;
 
-static bool count_read(bool succeeded)
+static bool count_call(bool succeeded)
 {
-	assert(++nr_reads <= MAX_READS);
+	assert(++nr_calls <= MAX_CALLS(MAX_ENTRIES));
 	nr_faults += !succeeded;
 	return succeeded;
+}
+
+static void find(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
+{
+	count_call(true);
+	space_memory.find(walk, addr, region);
 }
 
 static bool read_word(struct ts_walk *walk, unsigned long addr, unsigned int size, u64 *word)
 {
 	assert((size == 4 || size == 8) && addr % size == 0 && space_region(walked, addr));
-	return count_read(space_memory.read_word(walk, addr, size, word));
+	return count_call(space_memory.read_word(walk, addr, size, word));
 }
 
 static bool read_code(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
 		      u8 *line)
 {
 	assert(addr % TS_CODE_LINE == 0 && space_region(walked, addr)->kind < REGION_DATA);
-	return count_read(space_memory.read_code(walk, region, addr, line));
+	return count_call(space_memory.read_code(walk, region, addr, line));
 }
 
 static void count_step(const char *what, unsigned long addr)
 {
 	if (!strcmp(what, "insn"))
-		assert(++nr_steps <= MAX_STEPS);
+		assert(++nr_steps <= max_steps);
 }
 
 static bool is_source(unsigned int reg)
@@ -133,8 +140,9 @@ static void check_scanner(const struct input *input)
 	int cost;
 
 	nr_steps = 0;
+	max_steps = MAX_STEPS(TS_LONG_SCAN);
 	cost = space_scan(&input->space, input->pc, interrupted, &rule);
-	assert(cost <= TS_WALK_BUDGET + OVERRUN && rule.kind <= TS_RULE_UNREADABLE);
+	assert(cost <= TS_LONG_SCAN + SCAN_OVERRUN && rule.kind <= TS_RULE_UNREADABLE);
 	nr_steps = 0;
 	assert(space_scan(&input->space, input->pc, interrupted, &again) == cost);
 	assert(!memcmp(&rule, &again, sizeof(rule)));
@@ -144,16 +152,18 @@ static struct ts_walk *begin(const struct input *input)
 {
 	static struct ts_memory checked;
 	static struct space_walk sw;
-	struct ts_walk *walk = space_walk(&sw, &input->space, &rules);
+	struct ts_walk *walk = space_walk(&sw, &input->space, &cache);
 	unsigned int len = BIT(walk->abi->isa->align_shift);
 	u8 flags = input->header.flags;
 
 	walked = &input->space;
-	nr_reads = 0;
+	nr_calls = 0;
 	nr_faults = 0;
 	nr_steps = 0;
-	checked = (struct ts_memory){ space_memory.find, read_code, read_word };
+	max_steps = MAX_STEPS(TS_WALK_BUDGET);
+	checked = (struct ts_memory){ find, read_code, read_word };
 	walk->memory = &checked;
+	walk->process = process_secret(process);
 	if (input->header.signatures % 2)
 		walk->pc_mask = USER_MASK;
 	walk->sigtramp = flags & INPUT_SIGTRAMP ? input->code : 0;
@@ -167,24 +177,26 @@ static struct ts_walk *begin(const struct input *input)
 	return walk;
 }
 
-static void run(const struct input *input, struct outcome *outcome)
+static void run(const struct input *input, bool slow, struct outcome *outcome)
 {
 	unsigned int depth = input->header.depth, i;
 	struct ts_walk *walk = begin(input);
 
+	walk->slow = slow;
 	outcome->chain[depth] = UNTOUCHED;
 	walk->out = outcome->chain;
 	walk->out_end = outcome->chain + depth;
 	outcome->end = ts_walk(walk);
 	outcome->nr = walk->out - outcome->chain;
-	outcome->nr_scans = walk->nr_scans;
 	outcome->spent = walk->budget <= TS_WALK_BUDGET / 2;
 
 	assert(outcome->end > TS_END_NONE && outcome->end < TS_NR_ENDS);
 	assert(outcome->nr <= depth && outcome->chain[depth] == UNTOUCHED);
-	assert(walk->budget >= -OVERRUN - FRAME_OVERRUN * (int)outcome->nr);
-	assert(nr_faults <= (TS_WALK_BUDGET - walk->budget) / TS_COST_FAULT +
-			    FREE_FAULTS * (outcome->nr + 1));
+	assert(walk->budget >= -WALK_OVERRUN - FRAME_OVERRUN * (int)outcome->nr);
+	assert(nr_calls <= MAX_CALLS(outcome->nr));
+	/* Only the fast loops do not pay for a fault, and they stop at their first. */
+	assert(nr_faults <= (TS_WALK_BUDGET - walk->budget) / TS_COST_FAULT + !slow);
+	assert(outcome->end != TS_END_ROOT || !walk->nr_records);
 	for (i = 1; i < outcome->nr; i++)
 		assert(outcome->chain[i] <= USER_MASK);
 }
@@ -215,33 +227,42 @@ static void check_progress(const struct input *input)
 	}
 }
 
-/* The first walk has only scans to go by, and the second has the store and the fast loop. */
-static void check_walker(const struct input *input)
+/* The first walk has only the table and scans to go by. The others have the cache too. */
+static void check_walker(struct input *input)
 {
-	static struct outcome cold, warm;
+	static struct outcome cold, warm, fast;
 
-	/* With another secret, the store is as good as empty. */
-	ts_secret[0] = ts_mix(0, 0);
-	run(input, &cold);
-	run(input, &warm);
-	if (!cold.spent)
+	max_steps = UINT_MAX;
+	input_build_table(input);
+	/* For another process, the cache is as good as empty. */
+	process++;
+	run(input, true, &cold);
+	run(input, true, &warm);
+	run(input, false, &fast);
+	if (!cold.spent) {
 		assert(same_outcome(&cold, &warm));
+		assert(same_outcome(&warm, &fast));
+	}
 	check_progress(input);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static void (*const subjects[])(const struct input *) = {
-		[INPUT_DECODER] = check_decoder,
-		[INPUT_SCANNER] = check_scanner,
-		[INPUT_WALKER] = check_walker,
-	};
 	struct input input;
 
 	ts_tracer = count_step;
-	if (input_parse(&input, data, size)) {
-		subjects[input.header.subject % ARRAY_SIZE(subjects)](&input);
-		space_free(&input.space);
+	if (!input_parse(&input, data, size))
+		return 0;
+	switch (input.header.subject % NR_INPUT_SUBJECTS) {
+	case INPUT_DECODER:
+		check_decoder(&input);
+		break;
+	case INPUT_SCANNER:
+		check_scanner(&input);
+		break;
+	case INPUT_WALKER:
+		check_walker(&input);
 	}
+	input_free(&input);
 	return 0;
 }

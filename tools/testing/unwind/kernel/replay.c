@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "lib/score.h"
+#include "lib/tables.h"
 #include "recording.h"
 
 #define MAX_MAPPINGS	64
@@ -26,6 +27,8 @@ struct mapping {
 	unsigned long addr;
 	unsigned long len;
 	const u8 *bytes;
+	const struct ts_table *table;
+	unsigned long offset;
 };
 
 static struct mapping mappings[MAX_MAPPINGS], stack;
@@ -60,7 +63,8 @@ static void find(struct ts_walk *walk, unsigned long addr, struct ts_region *reg
 		mapping++;
 	if (mapping < mappings + nr_mappings)
 		*region = (struct ts_region){
-			mapping->addr, mapping->len, .flags = TS_REGION_MEMORY | TS_REGION_CODE
+			mapping->addr, mapping->len, mapping->offset - mapping->addr, mapping->table,
+			.flags = TS_REGION_MEMORY | TS_REGION_CODE
 		};
 	else
 		*region = (struct ts_region){ addr, 1, .flags = TS_REGION_MEMORY };
@@ -120,10 +124,11 @@ static void add_mapping(const struct item *item, const char *root)
 	file = (const void *)map_file(path, &size);
 	if (nr_mappings == MAX_MAPPINGS || offset > size)
 		errx(2, "%s: cannot be mapped", path);
-	mappings[nr_mappings++] = (struct mapping){
-		item->mapping.addr, min(item->mapping.len, size - offset), (const u8 *)file + offset
-	};
 	process.abi = target_abi(file->e_machine, ELFCLASS64, file->e_flags);
+	mappings[nr_mappings++] = (struct mapping){
+		item->mapping.addr, min(item->mapping.len, size - offset), (const u8 *)file + offset,
+		table_of_file(path, process.abi, true), offset
+	};
 	if (!dwfl_addrmodule(dwfl, item->mapping.addr)) {
 		dwfl_report_begin_add(dwfl);
 		dwfl_report_elf(dwfl, path, path, -1, item->mapping.addr - offset, false);
@@ -152,7 +157,8 @@ static bool set_registers(Dwfl_Thread *thread, void *arg)
 	unsigned int reg;
 
 	for (reg = 0; reg < TS_NR_REGS; reg++)
-		dwfl_thread_state_registers(thread, target_dwarf_number(reg), 1, &regs.r[reg]);
+		dwfl_thread_state_registers(thread, target_dwarf_number(process.abi, reg), 1,
+					    &regs.r[reg]);
 	dwfl_thread_state_register_pc(thread, regs.pc);
 	return true;
 }

@@ -13,7 +13,10 @@
 
 enum region_kind { REGION_CODE, REGION_GENERATED, REGION_DATA, REGION_DEVICE };
 
-/* @table: that of its code, which lies at @offset in it. Its first @absent bytes are not in memory. */
+/*
+ * Its code lies at @offset in @table, and has changed since if it is @patched. Its first
+ * @absent bytes are not in memory.
+ */
 struct region {
 	unsigned long start;
 	unsigned long size;
@@ -22,6 +25,7 @@ struct region {
 	const struct ts_table *table;
 	unsigned long offset;
 	unsigned long absent;
+	bool patched;
 };
 
 struct space {

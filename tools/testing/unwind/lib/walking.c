@@ -23,6 +23,10 @@ static void find(struct ts_walk *walk, unsigned long addr, struct ts_region *fou
 	found->flags |= TS_REGION_CODE;
 	if (region->kind == REGION_GENERATED)
 		found->flags |= TS_REGION_GENERATED;
+	else
+		found->source = (void *)region;
+	if (region->patched)
+		found->flags |= TS_REGION_PATCHED;
 	found->table = region->table;
 	found->bias = region->offset - region->start;
 }

@@ -6,10 +6,17 @@
 #define _UNWIND_WALKING_H
 
 #include "space.h"
+#include "tally.h"
 #include "walk/walk.h"
 
 /* Any secret will do here, and a fixed one makes runs repeat. */
 #define ANY_PROCESS	0xc2b2ae3d27d4eb4f
+
+/* The secret of each of several processes. */
+static inline u64 process_secret(u64 number)
+{
+	return next_random(&number);
+}
 
 /* A walk, with the space that its reads go to. */
 struct space_walk {

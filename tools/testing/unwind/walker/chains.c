@@ -18,6 +18,7 @@ TEST(frames_of_each_kind)
 	call_from_framed(AT(framed_ra));
 	call_from(AT(large_ra), 1024);
 	CHECK_WALK(ROOT, AT(leaf), IN(large), IN(framed), IN(small), IN(start));
+	CHECK(!walk_from(AT(leaf)).retried);
 }
 
 TEST(five_hundred_frames_of_a_kilobyte)
@@ -42,6 +43,8 @@ TEST(frame_on_another_register)
 	f.regs[X86_RBX] = 1;
 	push(AT(saves_rbx_ra));
 	CHECK_WALK(ROOT, AT(leaf), IN(saves_rbx), IN(on_rbx), IN(start));
+	/* The fast loops do not follow rbx, so that walk has to start again without them. */
+	CHECK(walk_from(AT(leaf)).retried == !f.slow);
 }
 
 TEST(return_address_in_a_register)
@@ -88,6 +91,7 @@ TEST(frame_that_grows_in_a_loop)
 
 	call_from(AT(small_ra), 32);
 	entry_sp = f.regs[X86_RSP];
+	f.regs[X86_RAX] = entry_sp;
 	f.regs[X86_RSP] = round_down(entry_sp - 8, 64);
 	poke(f.regs[X86_RSP], entry_sp);
 	for (int round = 0; round < 4; round++) {
@@ -97,7 +101,7 @@ TEST(frame_that_grows_in_a_loop)
 	}
 }
 
-/* Only a search of the stack finds this frame. A thread's stack can adjoin the code. */
+/* No scan gets to the end of this function. A thread's stack can adjoin the code. */
 TEST(middle_of_a_very_long_function)
 {
 	space_map(&f.space, CODE - 2 * SPACE_PAGE, SPACE_PAGE, REGION_DATA);
@@ -105,7 +109,10 @@ TEST(middle_of_a_very_long_function)
 	push(AT(start_ra));
 	call_from(AT(calls_very_long_ra), 16);
 	call_from(AT(very_long_ra), 64);
-	CHECK_WALK(ROOT, AT(leaf), IN(very_long), IN(calls_very_long), IN(start));
+	if (TEXT->table)
+		CHECK_WALK(ROOT, AT(leaf), IN(very_long), IN(calls_very_long), IN(start));
+	else
+		CHECK_WALK(BUDGET, AT(leaf), IN(very_long));
 }
 
 TEST(exception_unwinder_overwrites_its_saved_registers)
@@ -115,8 +122,13 @@ TEST(exception_unwinder_overwrites_its_saved_registers)
 	call_from(AT(calls_resume_ra), 16);
 	push(0);
 	record = f.regs[X86_RBP] = f.regs[X86_RSP];
+	push(0);
+	push(0);
 	push(AT(resume_ra));
-	CHECK_WALK(ROOT, AT(leaf), IN(resume), IN(calls_resume), IN(start));
+	if (TEXT->table) {
+		CHECK_WALK(ROOT, AT(leaf), IN(resume), IN(calls_resume), IN(start));
+		return;
+	}
 	poke(record + 8, AT(small_ra));
 	CHECK_WALK(NO_RULE, AT(leaf), IN(resume));
 }
@@ -227,12 +239,12 @@ TEST(code_that_an_interpreter_has_jumped_to)
 	push(0);
 	f.regs[X86_RSP] -= 32 + 16;
 	push(AT(lost_ra));
-	CHECK_WALK(ROOT, AT(leaf), IN(lost), IN(calls_interpreter), IN(start));
+	CHECK_WALK(GUESS, AT(leaf), IN(lost), IN(calls_interpreter), IN(start));
 }
 
 TEST(generated_code_entered_through_a_pointer)
 {
-	const unsigned long jit = UNMAPPED;
+	const unsigned long jit = UNMAPPED + 256;
 
 	memcpy(space_map(&f.space, jit, 2, REGION_GENERATED), "\xeb\xfe", 2);	/* jmp . */
 	call_from(AT(outer_ra), 16);
@@ -241,7 +253,7 @@ TEST(generated_code_entered_through_a_pointer)
 	push(0);
 	push(AT(small_ra));
 	push(0);
-	CHECK_WALK(ROOT, jit, IN(inner), IN(middle), IN(outer), IN(start));
+	CHECK_WALK(GUESS, jit, IN(inner), IN(middle), IN(outer), IN(start));
 }
 
 TEST(endless_function_with_a_far_and_realigned_prologue)
@@ -254,14 +266,23 @@ TEST(endless_function_with_a_far_and_realigned_prologue)
 	f.regs[X86_RBP] = f.regs[X86_RSP];
 	push(cfa);
 	call_from(AT(endless_ra), 48);
-	CHECK_WALK(ROOT, AT(leaf), IN(endless), IN(start));
+	if (TEXT->table)
+		CHECK_WALK(ROOT, AT(leaf), IN(endless), IN(start));
+	else
+		CHECK_WALK(GUESS, AT(leaf), IN(endless), IN(start));
 }
 
-TEST(ends_at_the_first_stack_pointer)
+TEST(no_failure_near_the_first_stack_pointer_is_a_root)
 {
-	f.stack_top = f.regs[X86_RSP];
+	push(0);
 	push(AT(lost_ra));
-	CHECK_WALK(ROOT, AT(leaf), IN(lost));
+	for (unsigned int above = 8; above <= 1024; above *= 2) {
+		f.stack_top = f.regs[X86_RSP] + above;
+		poke(f.regs[X86_RSP], AT(lost_ra));
+		CHECK_WALK(NO_RULE, AT(leaf), IN(lost));
+		poke(f.regs[X86_RSP], 1);
+		CHECK_WALK(BAD_RETURN, AT(leaf));
+	}
 }
 
 TEST(does_not_search_the_environment)
@@ -296,11 +317,20 @@ TEST(ends_with_no_rule_though_rbp_points_into_the_stack)
 	CHECK_WALK(NO_RULE, AT(leaf), IN(lost));
 }
 
-TEST(ends_in_unreadable_code)
+TEST(ends_at_an_address_that_is_not_mapped)
 {
 	call_from(UNMAPPED, 32);
 	call_from(AT(small_ra), 32);
-	CHECK_WALK(CODE_UNREADABLE, AT(leaf), IN(small));
+	CHECK_WALK(BAD_RETURN, AT(leaf), IN(small));
+}
+
+TEST(ends_in_unreadable_code)
+{
+	space_map(&f.space, UNMAPPED, SPACE_PAGE, REGION_CODE);
+	f.space.regions[f.space.nr_regions - 1].absent = SPACE_PAGE;
+	call_from(UNMAPPED + 256, 32);
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(CODE_UNREADABLE, AT(leaf), IN(small), UNMAPPED + 255);
 }
 
 TEST(ends_at_the_edge_of_the_stack)
@@ -314,7 +344,15 @@ TEST(ends_at_an_address_that_no_call_left)
 {
 	call_from(AT(small_ra), 32);
 	CHECK_WALK(ROOT, AT(leaf), IN(small), IN(start));
-	poke(f.regs[X86_RSP] + 32, AT(small_epilogue));
+	poke(f.regs[X86_RSP] + 32, AT(straight) + 3);
+	CHECK_WALK(BAD_RETURN, AT(leaf), IN(small));
+}
+
+/* A table does not say where the calls are, so it vouches for any address within a frame. */
+TEST_ON(NO_TABLE, ends_at_such_an_address_within_a_frame)
+{
+	call_from(AT(small_epilogue), 32);
+	call_from(AT(small_ra), 32);
 	CHECK_WALK(BAD_RETURN, AT(leaf), IN(small));
 }
 
@@ -419,40 +457,13 @@ TEST(pays_for_each_pointer_that_it_cannot_read)
 	push(AT(lost_ra));
 	result = walk_from(AT(leaf));
 	CHECK(nr_faults > 10 && nr_faults <= result.spent / TS_COST_FAULT);
-	CHECK(result.spent <= TS_WALK_BUDGET + TS_WALK_BUDGET / 16);
+	CHECK(result.spent <= MOST_SPENT);
 }
 
-TEST(faults_once_on_absent_code)
+TEST_ON(NO_TABLE, faults_once_on_absent_code)
 {
 	TEXT->absent = SPACE_PAGE;
 	start_counting_reads();
 	f.valid = 0;
 	CHECK(walk_from(CODE + 32).end == TS_END_CODE_UNREADABLE && nr_faults == 1);
-}
-
-#define NR_LONG		8
-#define LONG_RA(i)	(AT(long) + (i) * ((AT(end) - AT(long)) / NR_LONG) + 6)
-
-TEST(thirty_thousand_instructions_fit_in_one_walk)
-{
-	for (unsigned int i = 0; i < 3; i++)
-		call_from(LONG_RA(i), 16);
-	CHECK(walk_from(AT(leaf)).end == TS_END_ROOT);
-}
-
-TEST(ends_at_the_budget_and_later_walks_finish)
-{
-	unsigned int i, reached = 0;
-	struct result result;
-
-	for (i = 0; i < NR_LONG; i++)
-		call_from(LONG_RA(i), 16);
-	CHECK(walk_from(AT(leaf)).end == TS_END_BUDGET);
-	for (i = 0; i < NR_LONG; i++) {
-		result = walk_from(AT(leaf));
-		CHECK(result.nr > reached || result.end == TS_END_ROOT);
-		CHECK(result.spent <= TS_WALK_BUDGET + TS_WALK_BUDGET / 16);
-		reached = result.nr;
-	}
-	CHECK(result.end == TS_END_ROOT && result.nr == NR_LONG + 2);
 }

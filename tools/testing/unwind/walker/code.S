@@ -112,6 +112,8 @@ label after_clone
 	call	*%rax
 	hlt
 
+/* As in each C library, a nop keeps it apart from the function before. */
+	nop
 label trampoline
 	mov	$15, %rax
 	syscall
@@ -125,6 +127,9 @@ label coroutine_bottom
 	nop
 label after_nop
 	ret
+
+/* From here up to the interpreter, the table has no rules. */
+label unlisted
 
 /* Go's clone() calls a thread's function, and then exits. */
 	ud2
@@ -174,19 +179,25 @@ label \name\()_ra
 	calls	middle, code_inner
 	calls	inner, *%rax
 
-/* Its way out lies in more pieces than a footprint has spans. */
-	sub	$8, %rsp
-	call	*%rax
-label spread_ra
-	.rept	8
-	.fill	3, 1, 0xfc
+/* It drops its frame in two steps, far from each other, from the call and from the return. */
+.macro leap
 	jmp	1f
 	.fill	500, 1, 0xcc
 1:
-	.endr
-	add	$8, %rsp
+.endm
+	sub	$32, %rsp
+label spread_call
+	call	*%rax
+label spread_ra
+	leap
+label spread_first
+	add	$16, %rsp
+	leap
+label spread_second
+	add	$16, %rsp
+	leap
+label spread_return
 	ret
-label spread_end
 
 /* A server's main(): a long set-up, then a loop. */
 	lea	8(%rsp), %r10
@@ -208,6 +219,8 @@ label endless_ra
 label resume
 	push	%rbp
 	mov	%rsp, %rbp
+	push	%rdx
+	push	%rax
 	call	*%rax
 label resume_ra
 	lea	8(%rbp, %rax), %rcx
@@ -252,12 +265,12 @@ label very_long_ra
 
 	calls	calls_very_long, code_very_long
 
-/* Each of these has 10,000 instructions, a fifth of them branches and calls. */
+/* Each of these has 3,000 instructions, a fifth of them branches and calls. */
 label long
 	.rept	8
 	sub	$8, %rsp
 	call	*%rax
-	.rept	1000
+	.rept	300
 	mov	8(%rbx), %rax
 	lea	1(%rax, %rdx), %rcx
 	xor	%edx, %edx

@@ -5,6 +5,7 @@
 #include <err.h>
 
 #include "fixture.h"
+#include "lib/tables.h"
 #include "lib/tap.h"
 
 #define MAX_TESTS	128
@@ -18,6 +19,7 @@ struct fixture f;
 static struct {
 	const char *name;
 	void (*run)(void);
+	unsigned int on;
 } tests[MAX_TESTS];
 static unsigned int nr_tests;
 static bool failed;
@@ -62,18 +64,26 @@ void deliver_signal(unsigned long pc, unsigned long frame_end)
 	push(AT(trampoline));
 }
 
+static struct ts_walk *begin(struct space_walk *sw)
+{
+	struct ts_walk *walk = space_walk(sw, &f.space, &f.cache);
+
+	walk->memory = &f.memory;
+	walk->process = process_secret(f.process);
+	walk->period = f.period;
+	walk->stack_top = f.stack_top;
+	walk->probe = f.probe;
+	walk->slow = f.slow;
+	return walk;
+}
+
 struct result walk_from(unsigned long pc)
 {
 	static struct space_walk walks[MAX_NESTING];
 	static unsigned int nesting;
-	struct ts_walk *walk = space_walk(&walks[nesting++], &f.space, &f.rules);
+	struct ts_walk *walk = begin(&walks[nesting++]);
 	struct result result = {};
 
-	walk->memory = &f.memory;
-	walk->process = ts_mix(f.process, 0);
-	walk->period = f.period;
-	walk->stack_top = f.stack_top;
-	walk->probe = f.probe;
 	walk->out = result.chain;
 	walk->out_end = result.chain + f.depth;
 	memcpy(walk->regs, f.regs, sizeof(f.regs));
@@ -86,7 +96,16 @@ struct result walk_from(unsigned long pc)
 	result.nr_scans = walk->nr_scans;
 	result.nr_records = walk->nr_records;
 	result.spent = TS_WALK_BUDGET - walk->budget;
+	result.retried = walk->retried;
 	return result;
+}
+
+/* What the kernel's worker does about a wish for a longer scan. */
+void scan_at_length(unsigned long pc, bool interrupted)
+{
+	static struct space_walk sw;
+
+	ts_scan_at_length(begin(&sw), pc, interrupted);
 }
 
 void check(bool passed, const char *text, int line)
@@ -115,11 +134,12 @@ void check_chain(const struct result *result, enum ts_end end, const u64 *chain,
 	print_chain("     got", result->chain, result->nr, result->end);
 }
 
-void add_test(const char *name, void (*run)(void))
+void add_test(const char *name, void (*run)(void), unsigned int on)
 {
 	if (nr_tests == MAX_TESTS)
 		errx(2, "too many tests");
 	tests[nr_tests].name = name;
+	tests[nr_tests].on = on;
 	tests[nr_tests++].run = run;
 }
 
@@ -137,24 +157,68 @@ static void set_up(void)
 	f.memory.may_scan = may_scan;
 	f.valid = X86_ALL_REGS;
 	f.depth = MAX_ENTRIES;
-	memcpy(space_map(&f.space, CODE, AT(end) - CODE, REGION_SEALED), code_start,
+	memcpy(space_map(&f.space, CODE, AT(end) - CODE, REGION_CODE), code_start,
 	       AT(end) - CODE);
-	TEXT->file = 1;
 	space_map(&f.space, STACK_END - STACK_SIZE, STACK_SIZE, REGION_DATA);
 	f.regs[X86_RSP] = STACK_END - SPACE_PAGE;
 	push(AT(start_ra));
 }
 
+/* Whatever the builder would make of that code, the tests need some that has no rule. */
+static void unlist(struct ts_table *table, unsigned long from, unsigned long to)
+{
+	static struct ts_row rows[TS_MAX_ROWS];
+	struct ts_part *part = table->parts[from >> TS_PART_SHIFT];
+	unsigned long size = min(table->size, TS_PART_SIZE);
+	unsigned int nr = 0, last = 0, most = 0;
+
+	assert(to <= size && !part->rules[0].kind);
+	for (unsigned long offset = 0; offset < size; offset++) {
+		unsigned int rule = offset >= from && offset < to ? 0 : ts_part_find(part, offset);
+
+		if (rule != last)
+			rows[nr++] = (struct ts_row){ offset, rule };
+		last = rule;
+		most = max(most, rule);
+	}
+	table->parts[0] = ts_part_pack(table->abi, size, rows, nr, part->rules, most + 1);
+	free(part);
+}
+
+static void run_test(unsigned int index, const struct ts_table *table, bool slow)
+{
+	char name[128];
+
+	set_up();
+	TEXT->table = table;
+	f.slow = slow;
+	failed = false;
+	tests[index].run();
+	snprintf(name, sizeof(name), "%s (%s, %s)", tests[index].name,
+		 table ? "table" : "no table", slow ? "slow" : "fast");
+	tap_result(!failed, name);
+	space_free(&f.space);
+}
+
 int main(void)
 {
-	unsigned int i;
+	struct ts_table *table;
 
-	for (i = 0; i < nr_tests; i++) {
-		set_up();
-		failed = false;
-		tests[i].run();
-		tap_result(!failed, tests[i].name);
-		space_free(&f.space);
+	set_up();
+	table = table_build(TEXT->bytes, TEXT->size, CODE, f.space.abi, TS_THOROUGH);
+	if (!table)
+		errx(2, "code.S gets no table");
+	unlist(table, AT(unlisted) - CODE, AT(interpreter) - CODE);
+	space_free(&f.space);
+
+	for (unsigned int i = 0; i < nr_tests; i++) {
+		for (int slow = 0; slow < 2; slow++) {
+			if (tests[i].on & TABLE)
+				run_test(i, table, slow);
+			if (tests[i].on & NO_TABLE)
+				run_test(i, NULL, slow);
+		}
 	}
+	table_free(table);
 	return tap_finish();
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Frame records: the chain holds all that a true stock walk would find.
+ * Frame records: the chain holds all that a true stock walk would find. A record can
+ * skip a caller, so a chain that rests on one is a guess.
  */
 #include "fixture.h"
 
@@ -19,40 +20,55 @@ static void two_framed_calls(void)
 TEST(record_carries_on_where_analysis_fails)
 {
 	call_from_framed(AT(jit_ra));
-	CHECK_WALK(ROOT, AT(leaf), IN(jit), IN(start));
+	CHECK_WALK(GUESS, AT(leaf), IN(jit), IN(start));
 	CHECK(walk_from(AT(leaf)).nr_records == 1);
 }
 
-TEST(faked_call_from_a_leaf_skips_no_caller)
+TEST(faked_call_from_a_leaf_skips_no_caller_in_silence)
 {
 	two_framed_calls();
 	push_record();
 	push(AT(calls_spinner_ra));
 	push(AT(spinner_ra));
 	call_from_framed(AT(framed_ra));
-	CHECK_WALK(ROOT, AT(leaf), IN(framed), IN(spinner), IN(calls_spinner), IN(framed), IN(framed),
-		   IN(start));
+	if (TEXT->table)
+		CHECK_WALK(ROOT, AT(leaf), IN(framed), IN(spinner), IN(calls_spinner), IN(framed),
+			   IN(framed), IN(start));
+	else
+		CHECK_WALK(GUESS, AT(leaf), IN(framed), IN(spinner), IN(framed), IN(framed),
+			   IN(start));
 }
 
-TEST(records_carry_on_past_the_cap)
+TEST_ON(NO_TABLE, records_carry_on_past_the_cap)
 {
 	two_framed_calls();
 	push_record();
 	f.capped = true;
 	CHECK(!walk_from(AT(leaf)).nr_scans);
-	CHECK_WALK(ROOT, AT(leaf), IN(framed), IN(framed), IN(start));
+	CHECK_WALK(BUDGET, AT(leaf), IN(framed), IN(framed), IN(start));
+}
+
+/* The records skip the caller of small(), which keeps none. */
+TEST_ON(NO_TABLE, a_capped_walk_that_gets_to_the_root_is_a_guess)
+{
+	CHECK_WALK(ROOT, AT(leaf), IN(start));
+	two_framed_calls();
+	call_from(AT(small_ra), 32);
+	f.capped = true;
+	CHECK_WALK(GUESS, AT(leaf), IN(small), IN(framed), IN(start));
+	f.capped = false;
+	CHECK_WALK(ROOT, AT(leaf), IN(small), IN(framed), IN(framed), IN(start));
 }
 
 TEST(known_rules_are_used_past_the_cap)
 {
 	call_from(AT(small_ra), 32);
-	TEXT->kind = REGION_CODE;
 	walk_from(AT(leaf));
 	f.capped = true;
 	CHECK_WALK(ROOT, AT(leaf), IN(small), IN(start));
 }
 
-TEST(records_carry_on_through_absent_code)
+TEST_ON(NO_TABLE, records_carry_on_through_absent_code)
 {
 	two_framed_calls();
 	TEXT->absent = SPACE_PAGE;
@@ -67,7 +83,7 @@ static void call_on_stack(unsigned long stack)
 	f.regs[X86_RSP] = stack + SPACE_PAGE / 2;
 	push(AT(switched_ra));
 	call_from_framed(AT(framed_ra));
-	CHECK_WALK(ROOT, AT(leaf), IN(framed), IN(switched), IN(framed), IN(framed), IN(start));
+	CHECK_WALK(GUESS, AT(leaf), IN(framed), IN(switched), IN(framed), IN(framed), IN(start));
 }
 
 TEST(records_lead_to_a_higher_stack)
@@ -106,7 +122,7 @@ TEST(interpreted_frames_below_one_with_no_record)
 	push_record();
 	push(0);
 	push(interpreter + 200);
-	CHECK_WALK(ROOT, AT(leaf), interpreter + 199, interpreter + 99, IN(small), IN(start));
+	CHECK_WALK(GUESS, AT(leaf), interpreter + 199, interpreter + 99, IN(small), IN(start));
 }
 
 /* Such code may pop and jump as if it returned. */
@@ -118,5 +134,5 @@ TEST(a_rule_in_generated_code_does_not_pass_over_a_record)
 	two_framed_calls();
 	push_record();
 	poke(f.regs[X86_RSP] + 16, AT(small_ra));
-	CHECK_WALK(ROOT, jit, IN(framed), IN(framed), IN(start));
+	CHECK_WALK(GUESS, jit, IN(framed), IN(framed), IN(start));
 }
