@@ -60,6 +60,11 @@ class Arguments(Command):
         manual = (sources / "truestack.1").read_text()
         self.assertLessEqual(options, set(re.findall(r"\\-\\-(\w+)", manual)))
 
+    def test_is_built_without_the_tests(self):
+        listed = "".join(file.read_text() for file in command.build().parent.rglob("*.d"))
+        self.assertIn("ring.h", listed)
+        self.assertNotIn("testing/", listed)
+
     def test_versions_agree(self):
         self.assertEqual(self.truestack("--version"), f"truestack {VERSION}\n")
         self.assertIn(f"({VERSION})", (PROJECT / "debian/changelog").read_text().split("\n")[0])
@@ -74,6 +79,7 @@ class Status(Command):
               "sys/module/truestack/parameters/scan_percent": 25,
               **{f"sys/kernel/truestack/stats/{name}": count for name, count in dict(
                   end_root=99960, end_depth=10, end_no_rule=30, frames=10**12).items()}}
+    STATS = "sys/kernel/truestack/stats"
     PATCH = {"sys/kernel/livepatch/fix_1/vmlinux/perf_callchain_user,1/patched": 1}
 
     def status(self, files, status):
@@ -118,6 +124,26 @@ class Status(Command):
         self.assertEqual(found["chains"]["commonest_cut"]["id"], "end_no_rule")
         self.assertRegex(words, r"99\.9% whole, of 100000\n.*40, of which 30 .*\n.*explain")
 
+    def test_a_guess_is_not_whole(self):
+        found, words = self.status(self.LOADED | {f"{self.STATS}/end_guess": 100000}, 0)
+        self.assertEqual(found["chains"]["commonest_cut"]["id"], "end_guess")
+        self.assertIn("49.9% whole, of 200000", words)
+
+    def test_shows_tables_where_the_kernel_has_them(self):
+        found, words = self.status(self.LOADED, 0)
+        self.assertIsNone(found["table_kb"])
+        self.assertNotIn("Tables", words)
+        files = self.LOADED | {f"{self.STATS}/{name}": count for name, count in dict(
+            tables=7, table_kb=950, parts_built=30, parts_dropped=4, build_us=12345,
+            files_refused=2, processes=5).items()}
+        for limit, problems in ((4096, []), (1000, ["tables_full"])):
+            found, words = self.status(
+                files | {"sys/module/truestack/parameters/table_kb": limit}, 0)
+            self.assertEqual((found["table_kb"], found["counters"]["table_kb"]), (limit, 950))
+            self.assertEqual([problem["id"] for problem in found["problems"]], problems)
+            self.assertRegex(words, f"7 files of 5 processes, in 950 KiB of {limit}\n"
+                             ".*30 parts in 12 ms, 4 dropped, 2 files refused")
+
     def test_has_words_for_each_end(self):
         ends = re.findall(r"X\([A-Z_]+, (\w+)\)",
                           (PROJECT / "drivers/perf/truestack/walk/walk.h").read_text())
@@ -159,8 +185,11 @@ class Address(Command):
             call, mnemonic = re.findall(r"(\w+):\t.*\t(call|bl|jalr)\s", listing)[-1]
             output = self.truestack("explain", "a.so", call)
             self.assertRegex(output, rf"\n=> +{call}  {mnemonic} ")
-            self.assertRegex(output, r"\ntruestack: cfa=\S+ ra=\[cfa.*\n.eh_frame: cfa=sp\+\d{3}")
-            self.assertEqual(*re.findall(r" ra=(\S+)", output), (name, option))
+            rules = dict(re.findall(r"^(\S+): +(cfa=.*)", output, re.M))
+            self.assertRegex(rules[".eh_frame"], r"cfa=sp\+\d{3}.* ra=\[cfa")
+            self.assertEqual(rules["table"], rules[".eh_frame"], (name, option))
+            self.assertEqual(rules["truestack"], rules["table"])
+            self.assertEqual(rules["scan"].split()[1], rules["table"].split()[1], (name, option))
 
 
 USER, KERNEL, DEFERRED = (2**64 - n for n in (512, 128, 640))
@@ -176,7 +205,8 @@ PROGRAM = """
 started: hlt
     function plain; push %rbx; call lost
 returned: pop %rbx; ret
-    function lost; jmp lost
+    function lost; and $-64, %rsp
+stuck: jmp stuck
 """
 
 
@@ -229,7 +259,7 @@ class Recording(Command):
             self.assertRegex(reason, place[2])
 
     def test_ranks_places_with_their_reasons(self):
-        lost, ra, root = self.at["lost"], self.at["returned"], self.at["started"] - 1
+        lost, ra, root = self.at["stuck"], self.at["returned"], self.at["started"] - 1
         chains = ([(USER, lost, ra - 1, root)] * 25 + [(KERNEL, 2**63, USER, lost)] * 5
                   + [(USER, lost, *[ra - 1] * 8)] * 4 + [(USER, lost, ra)] * 3
                   + [(USER, lost, 5)] * 2 + [(USER, lost, USER, USER, ra - 1), (KERNEL, 2**63)])
@@ -244,7 +274,7 @@ class Recording(Command):
     def test_follows_fork_and_exec_by_time(self):
         fork = sideband(7, struct.pack("<4IQ", 2, 1, 2, 1, 2), 2, 2, misc=0)
         execve = sideband(3, struct.pack("<II", 2, 2) + b"sh\0", 2, 4, misc=1 << 13)
-        lost = USER, self.at["lost"]
+        lost = USER, self.at["stuck"]
         self.assert_places(
             self.places(sample(2, 5, *lost), sample(2, 3, *lost), sample(1, 6, *lost), execve, fork,
                         mapping(1, 1, self.program)),
@@ -252,7 +282,7 @@ class Recording(Command):
 
     def test_counts_a_deferred_chain_for_each_of_its_samples(self):
         early = sample(1, 2, KERNEL, 2**63, DEFERRED, 77)
-        late = sideband(22, struct.pack("<3Q", 77, 1, self.at["lost"]), 1, 3)
+        late = sideband(22, struct.pack("<3Q", 77, 1, self.at["stuck"]), 1, 3)
         self.assert_places(self.places(mapping(1, 1, self.program), early, early, late),
                            (2, "lost", UNPROVED))
 
@@ -261,7 +291,7 @@ class Recording(Command):
         for reason, *mapped in (("is gone", self.work / "gone"), ("damaged", self.work / "cut"),
                                 ("in no file", b"//anon"), ("has changed", self.program, b"other")):
             self.assert_places(
-                self.places(mapping(1, 1, *mapped), sample(1, 2, USER, self.at["lost"])),
+                self.places(mapping(1, 1, *mapped), sample(1, 2, USER, self.at["stuck"])),
                 (1, "[unknown]", reason))
 
     def test_names_what_is_wrong_with_a_recording(self):

@@ -10,9 +10,8 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 CFLAGS ?= -O2 -g -Werror
 export DESTDIR prefix
 
-# "explain" has the kernel's own scanner, built as for the host tests.
+# "explain" has the kernel's own builder, scanner and walker, once for each target.
 CORE := drivers/perf/truestack
-HOST := tools/testing/unwind
 DECODERS ?= amd64 arm64 mipsel mips ppc64el ppc64
 amd64 := x86 x86_64-linux-gnu -DCONFIG_X86=1
 arm64 := arm64 aarch64-linux-gnu
@@ -21,10 +20,11 @@ mips := $(mipsel) -DCONFIG_CPU_BIG_ENDIAN=1
 ppc64el := powerpc powerpc64le-linux-gnu
 ppc64 := $(ppc64el) -DCONFIG_CPU_BIG_ENDIAN=1
 
-OWN := $(filter-out explain/decoder.c,$(wildcard *.c */*.c))
-scanner = $(patsubst $(TOP)/%.c,%.o,$(wildcard $(addprefix $(TOP)/,$(CORE)/isa/*.c $(CORE)/scan/*.c \
-	arch/$1/truestack/decode*.c arch/$1/truestack/frames*.c tools/truestack/explain/decoder.c \
-	$(addprefix $(HOST)/,lib/space.c lib/describe.c lib/image.c cfi/row.c arch/$1.c))))
+OWN := $(filter-out explain/decoder.c lib/%,$(wildcard *.c */*.c))
+unwinder = $(patsubst $(TOP)/%.c,%.o,$(wildcard $(addprefix $(TOP)/, \
+	$(patsubst %,$(CORE)/%/*.c,isa scan table build walk) \
+	$(addprefix arch/$1/truestack/,decode*.c frames*.c) \
+	$(addprefix tools/truestack/,explain/decoder.c lib/*.c lib/arch/$1.c))))
 
 COMPILE = $(CC) -std=gnu11 -Wall -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) -fno-lto -MMD -MP -I. -c -o $@ $<
 
@@ -33,21 +33,20 @@ $(O)/truestack: $(OWN:%.c=$(O)/%.o) $(DECODERS:%=$(O)/%.o)
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(COMPILE) -fasynchronous-unwind-tables -I$(TOP)/include -I$(TOP)/tools/testing/selftests/truestack/lib \
-		$(if $(filter check/%,$<),$(KNOWN_CHAINS))
+	$(COMPILE) -fasynchronous-unwind-tables -I$(TOP)/include $(if $(filter check/%,$<),$(KNOWN_CHAINS))
 
 # Whatever the distribution's flags, "check" has code that frame pointers cannot walk, and whose
 # calls are those of its source.
 KNOWN_CHAINS := -O2 -fomit-frame-pointer -fno-optimize-sibling-calls
 
-# The scanners have the same symbols, so each is linked by itself and then hides them.
+# The unwinders have the same symbols, so each is linked by itself and then hides them.
 # $1: the target, $2: its architecture, $3: its GNU triple, $4: its flags
 define decoder
 $(O)/$1/%.o: $(TOP)/%.c Makefile
 	@mkdir -p $$(@D)
 	$$(COMPILE) -fno-strict-aliasing -fno-strict-overflow -funsigned-char -fvisibility=hidden $4 \
-		-DTRIPLE='"$3"' -I$(TOP)/$(HOST) -I$(TOP)/$(CORE) -I$(TOP)/arch/$2/truestack
-$(O)/$1.o: $(addprefix $(O)/$1/,$(call scanner,$2))
+		-DTRIPLE='"$3"' -Ilib -I$(TOP)/$(CORE) -I$(TOP)/arch/$2/truestack
+$(O)/$1.o: $(addprefix $(O)/$1/,$(call unwinder,$2))
 	$$(CC) -r -nostdlib -o $$@ $$^
 	$$(OBJCOPY) --localize-hidden $$@
 endef

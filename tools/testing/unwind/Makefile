@@ -27,13 +27,15 @@ TARGETS := amd64 amd64-small arm64 mipsel mips ppc64el ppc64
 CORE := drivers/perf/truestack
 sources = $(patsubst $(TOP)/%.c,%,$(wildcard $(addprefix $(TOP)/,$1)))
 here = $(addprefix tools/testing/unwind/,$1)
+# What the command needs too lies with the command.
+LIB := tools/truestack/lib
 
 # The layers that know only code, and what every tool has. They see no header of a higher layer.
 scanner = $(call sources,$(addprefix $(CORE)/,isa/*.c scan/*.c table/*.c build/*.c)) \
 	$(filter-out $(without-$1),$(call sources,$(addprefix arch/$(arch-$1)/truestack/,decode*.c frames*.c))) \
-	$(call here,lib/space lib/tables lib/describe arch/$(arch-$1))
+	$(addprefix $(LIB)/,space tables describe image row arch/$(arch-$1)) $(call here,arch/$(arch-$1))
 SCAN_TOOLS := cfi cases decode
-WALKER := $(call sources,$(CORE)/walk/*.c) $(call here,lib/walking)
+WALKER := $(call sources,$(CORE)/walk/*.c) $(LIB)/walking
 
 # The kernel's own dialect of C
 CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
@@ -41,10 +43,10 @@ CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
 
 programs = $(SCAN_TOOLS) shadow.so seeded $(if $(filter amd64%,$1),walker) \
 	$(if $(filter amd64 arm64 ppc64el,$1),replay)
-tables := cfi/compare cfi/facts cfi/listing cfi/row lib/image
+tables := cfi/compare cfi/facts cfi/listing
 cfi-parts := cfi/cfi $(tables)
 cases-parts := cfi/cases $(tables)
-decode-parts := decode lib/image
+decode-parts := decode
 replay-parts := kernel/replay lib/score
 walker-parts := walker/fixture walker/code walker/chains walker/records walker/cache walker/tables
 seeded-parts := fuzz/seeded fuzz/input fuzz/properties
@@ -70,8 +72,8 @@ $(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$1) \
 		$(call here,$(foreach p,$(SCAN_TOOLS),$($p-parts)))): LAYERS := $(O)/scan-only
 $(O)/$1/obj/%.o: $(TOP)/%.c Makefile | $(O)/packages
 	@mkdir -p $$(@D)
-	$$(CC) $$(CFLAGS) $(flags-$1) -MMD -MP -I. -I$$(LAYERS) \
-		-I$(TOP)/arch/$(arch-$1)/truestack -c -o $$@ $$<
+	$$(CC) $$(CFLAGS) $(flags-$1) -MMD -MP -I. -I$(TOP)/$(LIB) -I$(TOP)/$(LIB)/.. \
+		-I$$(LAYERS) -I$(TOP)/arch/$(arch-$1)/truestack -c -o $$@ $$<
 $(O)/$1/obj/%.o: $(TOP)/%.S | $(O)/packages
 	@mkdir -p $$(@D)
 	$$(CC) -c -o $$@ $$<

@@ -9,7 +9,7 @@
 #define _CHECK_H
 
 #include "command.h"
-#include "ring.h"
+#include "lib/ring.h"
 
 #define MAX_FRAMES	256
 

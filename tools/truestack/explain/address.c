@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The scan at one address, with objdump's text for each instruction.
+ * The rules for one address, and the scan there with objdump's text for each instruction.
  */
 #include <fcntl.h>
 #include <spawn.h>
@@ -136,8 +136,7 @@ static void print_heading(const char *what, unsigned long addr)
 {
 	static const char *const headings[][3] = {
 		{ "forward", "Forward from", " to a return" },
-		{ "backward", "Backward from", " to a prologue" },
-		{ "prove", "From a possible start at", "" },
+		{ "dispatcher", "From a possible interpreter's entry at", "" },
 		{ "search", "Searching the stack for the caller of", "" },
 	};
 
@@ -197,7 +196,7 @@ static char *scan(const struct binary *binary, unsigned long pc, bool returned)
 	FILE *stream = must(open_memstream(&report, &size));
 
 	binary->decoder->open(binary->path);
-	binary->decoder->scan(pc, returned, stream);
+	binary->decoder->look(pc, returned, stream);
 	fclose(stream);
 	if (!size)
 		errx(EXIT_TROUBLE, "%s has nothing at %#lx: give the address as objdump -d shows it",

@@ -100,7 +100,7 @@ static unsigned long mode_of(const struct binary *binary, const struct place *pl
 	if (*place->symbol)
 		return symbol->st_value & 1;
 	return place->addr % 4 || !place->ending->returned ||
-	       binary->decoder->scan(place->addr, true, NULL) == REASON_NO_CALL;
+	       !binary->decoder->follows_call(place->addr);
 }
 
 static void look_at(const struct binary *binary, Dwfl_Module *symbols, struct place *place)
@@ -123,10 +123,11 @@ static void look_at(const struct binary *binary, Dwfl_Module *symbols, struct pl
 	snprintf(place->symbol, sizeof(place->symbol), "%s", name && within < symbol.st_size ? name : "");
 	place->addr = addr + ending->returned;
 	place->addr |= mode_of(binary, place, &symbol);
-	place->reason = binary->decoder->scan(place->addr, ending->returned, NULL);
+	place->reason = binary->decoder->look(place->addr, ending->returned, NULL);
 	if (is_start(binary, place)) {
 		place->reason = REASON_WHOLE;
-	} else if (place->reason == REASON_NO_CALL && binary->decoder->scan(addr, true, NULL) != REASON_NO_CALL) {
+	} else if (ending->returned && !binary->decoder->follows_call(place->addr) &&
+		   binary->decoder->follows_call(addr)) {
 		place->reason = REASON_STOCK;
 		place->addr = addr;
 	}

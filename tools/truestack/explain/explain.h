@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Why a chain ends at a place. A scan gives those up to REASON_NO_CODE. */
+/* Why a chain ends at a place. The code gives those up to REASON_NO_CODE. */
 enum reason {
 	REASON_WHOLE,
 	REASON_HAS_RULE,
@@ -31,21 +31,23 @@ enum reason {
 };
 
 /**
- * struct decoder - the kernel's scanner, for one architecture and byte order
+ * struct decoder - the kernel's unwinder, for one architecture and byte order
  * @triple: the prefix of the binutils for it
  * @accepts: whether a file with this header is for it
  * @open: load such a file, in place of any other. It exits if that is damaged.
- * @scan: scan at an address. With @report, write there a line "step WHAT ADDRESS"
- *	for each step, and then lines about the result.
+ * @look: find the rule for an address. With @report, write there a line "step WHAT
+ *	ADDRESS" for each step of a scan, and lines about each source's rule.
+ * @follows_call: whether a call ends at an address
  */
 struct decoder {
 	const char *triple;
 	bool (*accepts)(const GElf_Ehdr *header);
 	void (*open)(const char *path);
-	enum reason (*scan)(unsigned long pc, bool returned, FILE *report);
+	enum reason (*look)(unsigned long pc, bool returned, FILE *report);
+	bool (*follows_call)(unsigned long ra);
 };
 
-/* Each scanner is linked with all its symbols hidden, and is found through this section. */
+/* Each unwinder is linked with all its symbols hidden, and is found through this section. */
 #define DECODER_SECTION	"decoders"
 extern const struct decoder *__start_decoders[], *__stop_decoders[];
 

@@ -7,10 +7,12 @@
 #define EXPLAIN	"Record with perf record -g, and run truestack explain to find the place."
 
 static const struct problem cuts[] = {
+	{ "end_guess", "They reach the outermost frame, but by a guess that may have skipped a caller.",
+	  "None for code made at run time. If capped_walks grows too, raise scan_percent." },
 	{ "end_depth", "They reach the depth limit.",
 	  "Raise kernel.perf_event_max_stack. tracefs and BPF programs have limits of their own." },
-	{ "end_budget", "They meet more new code than one sample may read.",
-	  "Later samples finish the job. If capped_walks grows too, raise scan_percent." },
+	{ "end_budget", "They meet more code without a table than one sample may read.",
+	  "Later samples find its table. If capped_walks grows too, raise scan_percent." },
 	{ "end_busy", "They come in the middle of a switch of address space.",
 	  "None is needed: such a sample belongs to neither process." },
 	{ "end_code_unreadable", "They lead to code that is not in memory.",
@@ -33,6 +35,15 @@ struct problem describe_cut(const struct counter *counter)
 			return cuts[i];
 	return (struct problem){ counter->name, "They end in a way that this command does not know.",
 				 "Install the version of the command that goes with the kernel." };
+}
+
+/* Return: the counter of that name, or NULL if the kernel has none. */
+const struct counter *counter_named(const struct counters *counters, const char *name)
+{
+	for (size_t i = 0; i < counters->nr; i++)
+		if (!strcmp(counters->all[i].name, name))
+			return &counters->all[i];
+	return NULL;
 }
 
 bool counter_is_end(const struct counter *counter)

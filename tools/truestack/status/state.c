@@ -76,6 +76,7 @@ void state_read(struct state *state)
 	state->version = system_read(MODULE "version");
 	state->enabled = system_says(MODULE "parameters/enable", "Y");
 	state->scan_percent = system_read(MODULE "parameters/scan_percent");
+	state->table_kb = system_read(MODULE "parameters/table_kb");
 	find_problems(state);
 }
 

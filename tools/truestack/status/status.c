@@ -24,6 +24,36 @@ static void print_chains(const struct counters *counters)
 	print_field("Remedy:", "%s", cut.remedy);
 }
 
+static uint64_t count_of(const struct counters *counters, const char *name)
+{
+	const struct counter *counter = counter_named(counters, name);
+
+	return counter ? counter->count : 0;
+}
+
+/* Version 0.2.0 has no tables. */
+static void print_tables(const struct state *state, const struct counters *counters)
+{
+	if (!counter_named(counters, "tables"))
+		return;
+	print_field("Tables:", "%" PRIu64 " files of %" PRIu64 " processes, in %" PRIu64 " KiB%s",
+		    count_of(counters, "tables"), count_of(counters, "processes"),
+		    count_of(counters, "table_kb"), state->table_kb ? text_of(" of %s", state->table_kb) : "");
+	print_field("Building:", "%" PRIu64 " parts in %" PRIu64 " ms, %" PRIu64 " dropped, %" PRIu64 " files refused",
+		    count_of(counters, "parts_built"), count_of(counters, "build_us") / 1000,
+		    count_of(counters, "parts_dropped"), count_of(counters, "files_refused"));
+}
+
+static void check_room(struct state *state, const struct counters *counters)
+{
+	uint64_t limit = state->table_kb ? strtoull(state->table_kb, NULL, 10) : UINT64_MAX;
+
+	if (!limit || (count_of(counters, "parts_dropped") && count_of(counters, "table_kb") >= limit - limit / 10))
+		state_add(state, (struct problem){
+			"tables_full", "The tables fill the memory that table_kb allows, so some code has none.",
+			"Raise /sys/module/truestack/parameters/table_kb." });
+}
+
 /* Print @before, then a member whose value is a string or null. */
 static void json_string(const char *before, const char *name, const char *text)
 {
@@ -73,6 +103,7 @@ static void print_json(const struct state *state, const struct counters *counter
 	json_string(", ", "form", forms[state->form]);
 	json_string(", ", "version", state->version);
 	printf(", \"scan_percent\": %s", state->scan_percent ?: "null");
+	printf(", \"table_kb\": %s", state->table_kb ?: "null");
 	json_string(", ", "pmu_driver", state->pmu_driver);
 	json_string(", ", "pmu_name", state->pmu_name);
 	if (counters)
@@ -119,6 +150,8 @@ int status_main(int argc, char **argv)
 					  "sudo truestack status" } :
 			(struct problem){ "no_counters", text_of("The counters cannot be read: %m."),
 					  "Try again, in case the module was being replaced." });
+	if (counted)
+		check_room(&state, &counters);
 	if (state.form && !root)
 		find_full_maps(&state);
 
@@ -126,8 +159,10 @@ int status_main(int argc, char **argv)
 		print_json(&state, counted ? &counters : NULL);
 	} else {
 		state_print(&state);
-		if (counted)
+		if (counted) {
 			print_chains(&counters);
+			print_tables(&state, &counters);
+		}
 		state_print_problems(&state);
 	}
 	return state.enabled ? 0 : EXIT_FAULT;

@@ -31,7 +31,8 @@ enum form { FORM_ABSENT, FORM_MODULE, FORM_BUILT_IN };
  * @form: how it is in that kernel
  * @version: of what is loaded, or NULL if that does not say
  * @enabled: its chains are switched on
- * @scan_percent: the cap on scanning, or NULL
+ * @scan_percent: the cap on scanning and building, or NULL
+ * @table_kb: the limit on the memory of tables, or NULL
  * @pmu_driver: "truestack", "stock", or NULL if the CPU's counters have none
  * @pmu_name: that driver's name for them
  * @problems: the first is the reason, if it is not at work
@@ -43,6 +44,7 @@ struct state {
 	const char *version;
 	bool enabled;
 	const char *scan_percent;
+	const char *table_kb;
 	const char *pmu_driver;
 	const char *pmu_name;
 	struct problem *problems;
@@ -74,6 +76,7 @@ struct counters {
 };
 
 bool counters_read(struct counters *counters);
+const struct counter *counter_named(const struct counters *counters, const char *name);
 bool counter_is_end(const struct counter *counter);
 struct problem describe_cut(const struct counter *counter);
 

@@ -9,7 +9,7 @@ include Makefile
 
 replay.so-parts := $(addprefix ../measure/bench/,record replay ours peers) lib/maps
 replay.so-flags := -shared
-worst-parts := ../measure/bench/worst lib/image
+worst-parts := ../measure/bench/worst
 
 $(O)/amd64/replay.so: LDLIBS += -lunwind
 $(eval $(call program,amd64,replay.so))

@@ -46,10 +46,15 @@ def replay(program: str) -> Iterator[Row]:
     yield limit(f"{program}: decoded from cold, 99th percentile", found["decoded_p99"],
                 "instructions", 2000)
     yield Row(f"{program}: a sample from cold, mean, 99th, most",
-              ", ".join(f"{found[f'cold_ns_{which}'] / 1000:.1f}"
+              ", ".join(f"{found[f'cold_ns_{which}'] / 1000:.2f}"
                         for which in ("mean", "p99", "max")) + " µs")
-    yield Row(f"{program}: hits of 50 processes, one by one, at once",
-              f"{found['alone_hits']:.1f}%, {found['crowd_hits']:.1f}%")
+    yield Row(f"{program}: the mean with the building of tables",
+              f"{(found['cold_ns_mean'] + found['build_ns'] / found['samples']) / 1000:.2f} µs, "
+              f"with {found['build_ns'] / 1e6:.1f} ms of building")
+    yield Row(f"{program}: whole chains from cold", f"{found['whole']:.2f}%", "at least 99.9",
+              found["whole"] >= 99.9)
+    yield Row(f"{program}: tables, against their text", f"{found['table_share']:.1f}%",
+              "at most 12", found["table_share"] <= 12)
 
 
 def worst(target: str) -> Iterator[Row]:
@@ -57,4 +62,4 @@ def worst(target: str) -> Iterator[Row]:
     host.install(*guest.toolchain)
     library = host.run(guest.cc, "-print-file-name=libc.so.6").strip()
     found = named_values(host.run(_tool(target, "worst"), library, str(TRIES)))
-    yield limit(f"{target}: the worst sample found", found["worst_ns"] / 1000, "µs", 200)
+    yield limit(f"{target}: the worst sample found", found["worst_ns"] / 1000, "µs", 50)

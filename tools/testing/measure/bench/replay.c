@@ -16,10 +16,6 @@
 /* So many consecutive samples fit in every unwinder's cache together. */
 #define BATCH		200
 #define WARM_SAMPLES	(20 * BATCH)
-#define CROWD		50
-#define CROWD_SAMPLES	(100 * SLICE)
-/* Samples in a time slice of 3 ms */
-#define SLICE		(3000 / PERIOD_US)
 
 static unsigned long overhead;
 static double tick_ns;
@@ -65,41 +61,32 @@ static void print_spread(FILE *results, const char *name, unsigned long *values,
 	fprintf(results, "%s_max %f\n", name, scale * values[nr_samples - 1]);
 }
 
-/* The whole run in its order, from an empty store. */
+/* The whole run in its order, from no tables. Building them is timed apart from the samples. */
 static void cold(FILE *results)
 {
 	static unsigned long decoded[MAX_SAMPLES], least[MAX_SAMPLES];
-	unsigned int pass, i;
+	unsigned long least_building = ULONG_MAX, building, start;
+	unsigned int whole = 0, pass, i;
 
 	for (pass = 0; pass < PASSES; pass++) {
-		forget_rules();
-		for (i = 0; i < nr_samples; i++) {
+		start = ticks();
+		rebuild_tables();
+		building = ticks() - start;
+		for (i = 0, whole = 0; i < nr_samples; i++) {
 			keep_least(&least[i], pass, revisit(i, by_truestack));
 			decoded[i] = ours.decoded;
+			whole += ours.whole;
+			start = ticks();
+			grant_wishes();
+			building += ticks() - start;
 		}
+		least_building = min(least_building, building);
 	}
 	print_spread(results, "decoded", decoded, 1);
 	print_spread(results, "cold_ns", least, tick_ns);
-}
-
-/* Each process goes through its own part of the run, @turn samples at a time. */
-static void share_cpu(FILE *results, const char *name, unsigned int turn)
-{
-	unsigned int step, steps = CROWD * CROWD_SAMPLES;
-	unsigned long frames = 0, scans = 0, decoded = 0;
-
-	forget_rules();
-	for (step = 0; step < steps; step++) {
-		unsigned int done = step / turn / CROWD * turn + step % turn;
-
-		ours.process = step / turn % CROWD;
-		frames += revisit((done + ours.process * nr_samples / CROWD) % nr_samples,
-				  by_truestack)->nr;
-		scans += ours.nr_scans;
-		decoded += ours.decoded;
-	}
-	fprintf(results, "%s_hits %f\n", name, 100 - 100.0 * scans / frames);
-	fprintf(results, "%s_decoded %f\n", name, (double)decoded / steps);
+	fprintf(results, "build_ns %f\n", least_building * tick_ns);
+	fprintf(results, "whole %f\n", 100.0 * whole / nr_samples);
+	fprintf(results, "table_share %f\n", table_share());
 }
 
 static void warm_batch(unsigned int first, unwind_fn *unwind, double *ns, double *frames)
@@ -129,11 +116,9 @@ static void warm(FILE *results)
 	};
 	unsigned int stride = max(nr_samples / WARM_SAMPLES, 1U) * BATCH, first;
 
-	for (first = 0; first + BATCH <= nr_samples; first += stride) {
-		forget_rules();
+	for (first = 0; first + BATCH <= nr_samples; first += stride)
 		for (each = all; each < all + ARRAY_SIZE(all); each++)
 			warm_batch(first, each->unwind, &each->ns, &each->frames);
-	}
 	for (each = all; each < all + ARRAY_SIZE(all); each++)
 		fprintf(results, "%s_ns %f\n", each->name, each->ns / each->frames);
 }
@@ -144,7 +129,6 @@ static void compare_chains(FILE *results)
 	unsigned int same = 0, frames = 0, i, at;
 	static struct timed_walk expected;
 
-	forget_rules();
 	for (i = 0; i < nr_samples; i++) {
 		const struct timed_walk *walk;
 
@@ -159,15 +143,23 @@ static void compare_chains(FILE *results)
 	fprintf(results, "depth %f\n", (double)frames / nr_samples);
 }
 
+static void learn_files(void)
+{
+	ours_start();
+	for (unsigned int i = 0; i < nr_samples; i++) {
+		revisit(i, by_truestack);
+		grant_wishes();
+	}
+}
+
 void measure(FILE *results)
 {
 	if (nr_samples < BATCH)
 		errx(2, "only %u samples", nr_samples);
 	fprintf(results, "samples %u\n", nr_samples);
 	calibrate();
+	learn_files();
 	compare_chains(results);
 	warm(results);
 	cold(results);
-	share_cpu(results, "alone", CROWD_SAMPLES);
-	share_cpu(results, "crowd", SLICE);
 }

@@ -6,6 +6,7 @@
 #ifndef _BENCH_REPLAY_H
 #define _BENCH_REPLAY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <ucontext.h>
@@ -37,20 +38,21 @@ const struct timed_walk *revisit(unsigned int sample, unwind_fn *unwind);
 void measure(FILE *results);
 
 /**
- * struct our_state - what the kernel would tell our unwinder, and what it counts
- * @process: the address space
- * @decoded: the budget that the last walk spent
- * @nr_scans: its scans
+ * struct our_state - what came of our latest walk
+ * @decoded: the budget that it spent
+ * @whole: it reached the outermost frame, by no guess
  */
 struct our_state {
-	unsigned int process;
 	unsigned int decoded;
-	unsigned int nr_scans;
+	bool whole;
 };
 
 /* ours.c */
 extern struct our_state ours;
-void forget_rules(void);
+void ours_start(void);
+void grant_wishes(void);
+void rebuild_tables(void);
+double table_share(void);
 unwind_fn by_truestack;
 
 /* peers.c */

@@ -4,11 +4,13 @@
  *
  * Search for the code on which one walk takes longest. A candidate is a few
  * instructions from the ELF file, repeated over and over, with a stack full of
- * addresses in them. Prints lines of "name value".
+ * addresses in them. The code has no table, so that it is scanned.
+ * Prints lines of "name value".
  */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "lib/image.h"
 #include "lib/tally.h"
@@ -36,6 +38,17 @@ struct tile {
 static struct piece pool[POOL_SIZE];
 static struct space space;
 static u64 seed = 1;
+
+/* The fast loops read memory directly, so a region's bytes must lie at its own addresses. */
+static void map_in_place(unsigned long start, unsigned long size, enum region_kind kind)
+{
+	void *bytes = mmap((void *)start, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+
+	if (bytes == MAP_FAILED)
+		err(2, "mmap");
+	space.regions[space.nr_regions++] = (struct region){ start, size, bytes, kind };
+}
 
 static void fill_pool(const struct image *image)
 {
@@ -77,17 +90,17 @@ static unsigned long lay_out(const struct tile *tile)
 	return middle;
 }
 
-/* Each walk is of a new process, so it finds nothing in the store. */
+/* Each walk is of a new process, so it finds nothing in the cache. */
 static unsigned long time_walk(unsigned long pc)
 {
 	static struct space_walk sw;
-	static struct ts_rules rules;
+	static struct ts_cache cache;
 	static u64 process;
 	static u64 chain[127];
-	struct ts_walk *walk = space_walk(&sw, &space, &rules);
+	struct ts_walk *walk = space_walk(&sw, &space, &cache);
 	unsigned long start = ticks();
 
-	walk->process = ts_mix(++process, 0);
+	walk->process = process_secret(++process);
 	walk->out = chain;
 	walk->out_end = chain + ARRAY_SIZE(chain);
 	walk->regs[TS_REG_SP] = STACK;
@@ -155,8 +168,8 @@ int main(int argc, char **argv)
 	image_open(&image, argv[1]);
 	fill_pool(&image);
 	space.abi = image.space.abi;
-	space_map(&space, CODE, CODE_SIZE, REGION_CODE);
-	space_map(&space, STACK, STACK_SIZE, REGION_DATA);
+	map_in_place(CODE, CODE_SIZE, REGION_CODE);
+	map_in_place(STACK, STACK_SIZE, REGION_DATA);
 
 	for (i = 0; i < RESTARTS; i++)
 		found[i] = climb(atoi(argv[2]) / RESTARTS);

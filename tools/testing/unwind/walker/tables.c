@@ -3,6 +3,7 @@
  * Looking up a table, and walks of code that has one.
  */
 #include "fixture.h"
+#include "lib/tally.h"
 
 #define OPCODE_POP_RAX	0x58
 #define NR_PARTS	200

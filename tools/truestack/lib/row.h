@@ -7,7 +7,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "lib/image.h"
+#include "image.h"
 
 /**
  * struct row - a row of the table, in the unwinder's terms

@@ -6,7 +6,6 @@
 #define _UNWIND_WALKING_H
 
 #include "space.h"
-#include "tally.h"
 #include "walk/walk.h"
 
 /* Any secret will do here, and a fixed one makes runs repeat. */
@@ -15,7 +14,7 @@
 /* The secret of each of several processes. */
 static inline u64 process_secret(u64 number)
 {
-	return next_random(&number);
+	return ANY_PROCESS * (2 * number + 1);
 }
 
 /* A walk, with the space that its reads go to. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the host tools know of an architecture. Each file in arch/ defines it.
+ * What user space knows of an architecture. Each file in arch/ defines it.
  */
 #ifndef _UNWIND_TARGET_H
 #define _UNWIND_TARGET_H

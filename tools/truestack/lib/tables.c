@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Whole tables, built on the host.
+ * Tables, built in user space.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -23,27 +23,58 @@ static bool read_buffer(struct ts_source *source, unsigned long offset, void *to
 	return memcpy(to, container_of(source, struct buffer, source)->bytes + offset, len);
 }
 
-/* Return: the table of a file's @bytes, or NULL if it gets none. @address: see &struct ts_source. */
+/**
+ * table_extend() - build the parts for a range of a file, in place of any that are there
+ * @table: the table so far, or NULL
+ * @file: the file
+ * @from: the first offset
+ * @to: the end of the range
+ * @effort: how much to do
+ *
+ * Return: the table, or NULL if the file gets none.
+ */
+struct ts_table *table_extend(struct ts_table *table, const struct table_file *file,
+			      unsigned long from, unsigned long to, enum ts_effort effort)
+{
+	struct buffer buffer = { { read_buffer, file->size, file->address }, file->bytes };
+	const struct ts_outline *outline;
+	struct ts_builder *builder;
+	unsigned long i;
+
+	if (ts_builder_open(&builder, &buffer.source, file->abi))
+		return table;
+	outline = ts_builder_outline(builder);
+	table = table ?: calloc(1, sizeof(*table) + ts_nr_parts(file->size) * sizeof(*table->parts));
+	if (!table)
+		err(2, "calloc");
+	table->abi = outline->abi;
+	table->size = file->size;
+	to = min(to, outline->code_end);
+	for (i = max(from, outline->code_start) >> TS_PART_SHIFT; i < ts_nr_parts(to); i++) {
+		free(table->parts[i]);
+		table->parts[i] = NULL;
+		ts_build_part(builder, i, effort, &table->parts[i]);
+	}
+	ts_builder_close(builder);
+	return table;
+}
+
+/* Return: the whole table of a file's @bytes, or NULL. */
 struct ts_table *table_build(const void *bytes, unsigned long size, unsigned long address,
 			     const struct ts_abi *abi, enum ts_effort effort)
 {
-	struct buffer buffer = { { read_buffer, size, address }, bytes };
-	struct ts_builder *builder;
-	struct ts_table *table;
-	unsigned long i;
+	return table_extend(NULL, &(struct table_file){ bytes, size, address, abi }, 0, size, effort);
+}
 
-	if (ts_builder_open(&builder, &buffer.source, abi))
-		return NULL;
-	table = calloc(1, sizeof(*table) + ts_nr_parts(size) * sizeof(*table->parts));
-	if (!table)
-		err(2, "calloc");
-	table->abi = ts_builder_outline(builder)->abi;
-	table->size = size;
-	for (i = ts_builder_outline(builder)->code_start >> TS_PART_SHIFT;
-	     i < ts_nr_parts(ts_builder_outline(builder)->code_end); i++)
-		ts_build_part(builder, i, effort, &table->parts[i]);
-	ts_builder_close(builder);
-	return table;
+/* Return: false if the file cannot be read. What is written to its bytes stays private. */
+bool table_map_file(struct table_file *file, const char *path, const struct ts_abi *abi)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	*file = (struct table_file){ .size = lseek(fd, 0, SEEK_END), .abi = abi };
+	file->bytes = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+	close(fd);
+	return file->bytes != MAP_FAILED;
 }
 
 void table_free(struct ts_table *table)
@@ -81,10 +112,8 @@ static void hide_cfi(u8 *bytes, size_t size)
 const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi, bool with_cfi)
 {
 	static struct known { struct known *next; char *path; struct ts_table *table; } *files;
+	struct table_file mapped;
 	struct known *file;
-	void *bytes;
-	off_t size;
-	int fd;
 
 	for (file = files; file; file = file->next)
 		if (!strcmp(file->path, path))
@@ -95,15 +124,11 @@ const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi,
 	*file = (struct known){ files, strdup(path) };
 	files = file;
 
-	fd = open(path, O_RDONLY);
-	size = lseek(fd, 0, SEEK_END);
-	bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-	close(fd);
-	if (bytes == MAP_FAILED)
+	if (!table_map_file(&mapped, path, abi))
 		return NULL;
 	if (!with_cfi)
-		hide_cfi(bytes, size);
-	file->table = table_build(bytes, size, 0, abi, TS_THOROUGH);
-	munmap(bytes, size);
+		hide_cfi((u8 *)mapped.bytes, mapped.size);
+	file->table = table_extend(NULL, &mapped, 0, mapped.size, TS_THOROUGH);
+	munmap((void *)mapped.bytes, mapped.size);
 	return file->table;
 }

@@ -69,6 +69,8 @@ struct text describe_rule(const struct ts_rule *rule)
 	       describe_value(rule->fp).s);
 	if (rule->flags & TS_SAW_NO_RETURN)
 		append(&text, " (no return in reach)");
+	if (rule->confidence == TS_LIKELY)
+		append(&text, " (likely)");
 	if (rule->confidence == TS_DOUBTFUL)
 		append(&text, " (doubtful)");
 	return text;
