@@ -11,6 +11,12 @@
 /* Any secret will do here, and a fixed one makes runs repeat. */
 #define ANY_PROCESS	0xc2b2ae3d27d4eb4f
 
+/* The secret of each of several processes. */
+static inline u64 process_secret(u64 number)
+{
+	return ANY_PROCESS * (2 * number + 1);
+}
+
 /* A walk, with the space that its reads go to. */
 struct space_walk {
 	struct ts_walk walk;
