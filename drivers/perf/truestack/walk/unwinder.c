@@ -31,9 +31,32 @@ static bool find_own_context(struct ts_walk *walk, struct ts_frame *caller)
 	return false;
 }
 
+/*
+ * The frame pointer that it has saved is the caller's, or else that of the frame that it
+ * will return to. Return: the lowest frame record of the chain that leads there.
+ */
+static unsigned long find_first_record(struct ts_walk *walk, const struct ts_frame *caller)
+{
+	unsigned long record = caller->fp, slot, value;
+	unsigned int word = walk->abi->word;
+
+	if (!ts_has_records(walk->abi->isa) || record - caller->sp > UNWINDER_WORDS * word)
+		return 0;
+	for (slot = record - 2 * word; slot >= caller->sp; slot -= word) {
+		if (--walk->budget <= 0 || !ts_read_word(walk, slot, &value))
+			return 0;
+		if (value == record && ts_read_word(walk, slot + word, &value) &&
+		    ts_is_code(walk, value & walk->pc_mask))
+			record = slot;
+	}
+	return record;
+}
+
 /* Correct @caller, which a rule with %TS_RULE_UNWINDING has given. Return: false if it cannot be. */
 bool ts_leave_unwinder(struct ts_walk *walk, struct ts_frame *caller)
 {
-	caller->fp = 0;
-	return walk->abi->isa->call_pushes || find_own_context(walk, caller);
+	if (!find_own_context(walk, caller))
+		return false;
+	caller->fp = find_first_record(walk, caller);
+	return true;
 }
