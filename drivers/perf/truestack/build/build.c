@@ -45,20 +45,17 @@ const struct ts_outline *ts_builder_outline(const struct ts_builder *b)
 	return &b->outline;
 }
 
-/* Add rows for code that has no usable CFI. @at_entry: a function is known to begin at @start. */
-static void add_by_analysis(struct ts_builder *b, unsigned long start, unsigned long end,
-			    bool at_entry)
+/* Add rows for code that has no usable CFI. */
+static void add_by_analysis(struct ts_builder *b, unsigned long start, unsigned long end)
 {
 	const struct ts_rule unread = { .flags = TS_RULE_UNREAD };
 	struct ts_rows *rows = &b->rows;
 
 	if (start >= end || start >= rows->to || end <= rows->from)
 		return;
-	if (start < rows->from && rows->from - start > MARGIN) {
+	if (start < rows->from && rows->from - start > MARGIN)
 		start = rows->from - MARGIN;
-		at_entry = false;
-	}
-	if (b->effort == TS_QUICK || !ts_analyse(b, start, min(end, rows->to + MARGIN), at_entry))
+	if (b->effort == TS_QUICK || !ts_analyse(b, start, min(end, rows->to + MARGIN)))
 		ts_add_row(rows, start, ts_rule_id(rows, &unread));
 }
 
@@ -68,7 +65,6 @@ static void add_text(struct ts_builder *b)
 	unsigned long done = text->start;
 	u32 index = ts_cfi_first_fde(b, b->rows.from);
 	struct ts_fde fde;
-	bool at_entry;
 
 	for (; done < b->rows.to && ts_cfi_read_fde(b, index, &fde); index++) {
 		if (b->budget <= 0) {
@@ -81,14 +77,13 @@ static void add_text(struct ts_builder *b)
 			continue;
 		if (fde.start - done >= FUNCTION_ALIGN || fde.start % FUNCTION_ALIGN ||
 		    done == text->start)
-			add_by_analysis(b, done, fde.start, false);
-		if (fde.end > b->rows.from && fde.start < b->rows.to &&
-		    !ts_add_fde(b, &fde, &at_entry))
-			add_by_analysis(b, fde.start, fde.end, at_entry);
+			add_by_analysis(b, done, fde.start);
+		if (fde.end > b->rows.from && fde.start < b->rows.to && !ts_add_fde(b, &fde))
+			add_by_analysis(b, fde.start, fde.end);
 		done = fde.end;
 	}
 	if (!b->error)
-		add_by_analysis(b, done, text->end, false);
+		add_by_analysis(b, done, text->end);
 }
 
 /**

@@ -129,8 +129,8 @@ struct ts_fde {
 /* What an FDE's rows have shown. */
 #define TS_CFI_UNUSABLE		BIT(0)	/* one cannot be expressed, or cannot be true */
 #define TS_CFI_AT_ENTRY		BIT(1)	/* the first is that of a function's entry */
-#define TS_CFI_GROWS		BIT(2)	/* the frame grows */
-#define TS_CFI_SHRINKS		BIT(3)	/* and gets smaller again */
+#define TS_CFI_CALLS		BIT(2)	/* the frame gets large enough to pass arguments in */
+#define TS_CFI_SHRINKS		BIT(3)	/* it gets smaller */
 #define TS_CFI_UNWINDER		BIT(4)	/* the function is an exception unwinder */
 
 #define TS_NR_CIES		4
@@ -142,6 +142,9 @@ struct ts_fde {
  * @nr_fdes: entries in the index
  * @nr_cies: CIEs read. The latest are in @cies.
  * @cies: see @nr_cies
+ * @refuted: the code is at odds with the FDE
+ * @overwritten: an unwinder has got to where it overwrites what it has saved
+ * @next_sp: the CFA that the code has led to, or unknown
  * @row: the current row
  * @remembered: the rows that DW_CFA_remember_state has pushed
  * @index: a window on the index
@@ -152,6 +155,9 @@ struct ts_cfi {
 	u32 nr_fdes;
 	unsigned int nr_cies;
 	struct ts_cie cies[TS_NR_CIES];
+	bool refuted;
+	bool overwritten;
+	struct ts_value next_sp;
 	struct ts_cfi_row row;
 	struct ts_cfi_row remembered[TS_MAX_REMEMBERED];
 	struct ts_window index;
@@ -335,7 +341,7 @@ unsigned int ts_cfi_run(struct ts_builder *b, const struct ts_fde *fde,
 				     const struct ts_rule *rule));
 
 /* trust.c */
-bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde, bool *at_entry);
+bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde);
 
 /* rows.c */
 void ts_rows_reset(struct ts_builder *b);
@@ -350,7 +356,7 @@ void ts_undo_code(struct ts_builder *b);
 void ts_note_entry(struct ts_builder *b, unsigned long pc);
 
 /* span.c */
-bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end, bool at_entry);
+bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end);
 
 /* Return: the note on the byte at @pc, whatever its mode, or NULL if that is outside the span. */
 static inline u16 *ts_note(struct ts_builder *b, unsigned long pc)

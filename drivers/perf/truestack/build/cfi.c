@@ -513,8 +513,8 @@ unsigned int ts_cfi_run(struct ts_builder *b, const struct ts_fde *fde,
 			run.seen |= ts_same(rule.sp, entry) ? TS_CFI_AT_ENTRY : 0;
 		} else if (rule.sp.base == TS_REG_SP && rule.sp.offset <= before.offset) {
 			run.seen |= ts_same(rule.sp, before) ? 0 : TS_CFI_SHRINKS;
-		} else {
-			run.seen |= TS_CFI_GROWS;
+		} else if (rule.sp.base != TS_REG_SP || rule.sp.offset >= 2 * b->outline.abi->align) {
+			run.seen |= TS_CFI_CALLS;
 		}
 		emit(b, start, end, &rule);
 	}

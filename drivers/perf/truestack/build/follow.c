@@ -163,8 +163,8 @@ static void contradict(struct ts_builder *b, struct ts_value sp)
 	go_back(b, &call->point);
 }
 
-/* The same, where the frame is too small. No call explains that, except in a cold part. */
-static void fall_short(struct ts_builder *b)
+/* The same, where running into the next function does not explain it. */
+static void disprove(struct ts_builder *b)
 {
 	b->span.refuted |= b->span.tentative && b->span.at.outcome < TS_CONFIRMED;
 	contradict(b, TS_UNKNOWN);
@@ -180,7 +180,7 @@ static void lose_rule(struct ts_builder *b)
 	ts_trace("build: lost", span->path.pc);
 	span->ended = true;
 	if (sp.base == TS_BASE_CFA && sp.offset > 0)
-		fall_short(b);
+		disprove(b);
 	else if (span->path.flags & TS_STATE_SKIPPED)
 		span->imprecise = true;
 	else if (rests_on_call(span))
@@ -219,6 +219,12 @@ static bool find_other_base(struct ts_builder *b, const struct ts_rule *known, b
 	       (rule_of_path(b)->sp.base != TS_REG_SP || rule_of_path(b)->sp.loaded);
 }
 
+/* Whether the code at @note has its rule only from the call before it. */
+static bool follows_call(const struct ts_builder *b, const u16 *note)
+{
+	return !(*note & TS_NOTE_TARGET) && note > b->span.notes && note[-1] & TS_NOTE_CALL;
+}
+
 /* Return: whether the path, whose frame is not that of @known, is to replace that rule. */
 static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule *known, bool loops)
 {
@@ -229,7 +235,8 @@ static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule
 						 !ts_rule_suits_caller(rule_of_path(b), abi_of(b));
 
 	if (note && !(*note & TS_NOTE_ENTRY && known == &b->rows.by_id[TS_ID_ENTRY])) {
-		if (known->confidence != TS_SURE)
+		if (known->confidence != TS_SURE || (span->from_entry && follows_call(b, note) &&
+						     ts_rule_suits_caller(rule_of_path(b), abi_of(b))))
 			return true;
 		if (ts_state_has_saves(&span->path, abi_of(b), known)) {
 			/* A path that began in mid-function does not know all registers. */
@@ -247,7 +254,7 @@ static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule
 	if (!rule_of_path(b)->kind)
 		lose_rule(b);
 	else if (smaller)
-		fall_short(b);
+		disprove(b);
 	else
 		contradict(b, sp);
 	return false;
@@ -395,10 +402,12 @@ static void at_return(struct ts_builder *b, struct ts_value sp_before)
 		contradict(b, TS_UNKNOWN);
 	else if (sp.base != TS_BASE_CFA || span->path.flags & TS_STATE_INEXACT)
 		span->open = true;
-	else if (sp.offset > 0)
-		fall_short(b);
-	else if (sp.offset < 0 && (!ts_same(ra, ts_sum(TS_REG_LR, 0)) || rests_on_call(span)))
-		contradict(b, pushed ? sp_before : sp);
+	else if (sp.offset < 0 && ts_same(ra, ts_sum(TS_REG_LR, 0)) && !rests_on_call(span))
+		confirm(span);
+	else if (sp.offset < 0 && pushed)
+		contradict(b, sp_before);
+	else if (sp.offset)
+		disprove(b);
 	else if (!span->from_entry && span->has_fp &&
 		 !ts_same(ts_state_reg(&span->path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
 		contradict(b, TS_UNKNOWN);
@@ -456,7 +465,7 @@ static bool at_call(struct ts_builder *b)
 	    flagged.flags & TS_RULE_UNWINDING) {
 		flagged = *rule_of_path(b);
 		flagged.flags |= TS_RULE_UNWINDING;
-		*last = ts_rule_id(&b->rows, &flagged);
+		*last = ts_rule_id(&b->rows, &flagged) | TS_NOTE_CALL;
 	}
 
 	call = &span->calls[++span->at.nr_calls];
@@ -508,6 +517,9 @@ static bool at_indirect_jump(struct ts_builder *b)
 			confirm(span);
 			return false;
 		}
+	} else if (insn->flags & TS_INSN_TAIL && rests_on_call(span)) {
+		contradict(b, span->path.regs[TS_REG_SP]);
+		return false;
 	} else if (last) {
 		*last |= TS_NOTE_SWITCH;
 	}
@@ -683,8 +695,15 @@ static void run(struct ts_builder *b)
 		if (!ts_decode(code, path->pc, &span->insn) ||
 		    (path->flags & TS_STATE_RETURNED && insn->flags & TS_INSN_ENTRY))
 			return;
-		if (!(insn->flags & TS_INSN_PADDING))
+		if (!(insn->flags & TS_INSN_PADDING)) {
 			path->flags &= ~TS_STATE_RETURNED;
+		} else if (path->flags & TS_STATE_RETURNED && !is_seen(*note) &&
+			   IS_ALIGNED(path->pc + insn->len, abi_of(b)->align)) {
+			/* This may be the gap before the next function. */
+			while (!(*--note & (TS_NOTE_CALL | TS_NOTE_TARGET)) && note > span->notes)
+				*note = TS_ID_FILLER;
+			return;
+		}
 		data = isa->data_of ? isa->data_of(code, path->pc, &size) : 0;
 		if (data > path->pc)
 			note_data(b, data, size);

@@ -124,14 +124,15 @@ static bool enter_function(struct ts_builder *b, unsigned long pc, bool known)
 	} else if (!try_id(b, pc, TS_ID_ENTRY, TS_PLAUSIBLE)) {
 		b->span.function = before;
 		return false;
-	} else if (b->span.has_prologue) {
+	} else if (b->span.has_prologue || IS_ALIGNED(pc, b->outline.abi->align)) {
 		ts_note_entry(b, pc);
 	}
 	return true;
 }
 
-/* Code that runs only in a function's frame, with the rule @id if that is not refuted. */
-static bool enter_body(struct ts_builder *b, unsigned long pc, unsigned int id, bool may_guess)
+/* Try the rule @id. Code that has no way out gets it with the confidence @least, if any. */
+static bool enter_body(struct ts_builder *b, unsigned long pc, unsigned int id,
+		       enum ts_confidence least)
 {
 	struct ts_span *span = &b->span;
 	enum ts_outcome outcome;
@@ -141,11 +142,11 @@ static bool enter_body(struct ts_builder *b, unsigned long pc, unsigned int id, 
 	outcome = follow(b, pc, &b->rows.by_id[id], true);
 	/* Where there is no way out, a scan would find nothing better. */
 	if (outcome == TS_REFUTED ||
-	    (outcome == TS_UNPROVEN && (!may_guess || span->blamed || span->open))) {
+	    (outcome == TS_UNPROVEN && (!least || span->blamed || span->open))) {
 		ts_undo_code(b);
 		return false;
 	}
-	ts_keep_code(b, outcome == TS_UNPROVEN);
+	ts_keep_code(b, outcome == TS_UNPROVEN && least != TS_SURE);
 	return true;
 }
 
@@ -175,21 +176,26 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 /* Return: whether the gap at @pc has been given a rule. */
 static bool enter_gap(struct ts_builder *b, unsigned long pc, const struct sweep *sweep)
 {
-	u16 note = *ts_note(b, pc);
+	const u16 *note = ts_note(b, pc);
 	/* A path that has lost its rule here shows that it is none of the usual ones. */
-	bool may_guess = !sweep->astray && !(note & TS_NOTE_TARGET);
+	enum ts_confidence guess = sweep->astray || *note & TS_NOTE_TARGET ? TS_NOTHING : TS_LIKELY;
 
-	if (note & TS_NOTE_ENTRY)
+	if (*note & TS_NOTE_ENTRY)
 		return enter_function(b, pc, true);
 	if (sweep->stage == FUNCTIONS)
-		return !(note & TS_NOTE_TARGET) && enter_function(b, pc, false);
+		return !(*note & TS_NOTE_TARGET) && enter_function(b, pc, false);
 	if (sweep->stage == LEFTOVERS)
-		return enter_body(b, pc, sweep->after_call, may_guess) ||
-		       enter_leftover(b, pc, sweep, may_guess);
-	return enter_body(b, pc, sweep->after_call, false) ||
-	       (sweep->at_switch != sweep->after_call &&
-		enter_body(b, pc, sweep->at_switch, may_guess && !sweep->after_call)) ||
-	       enter_body(b, pc, sweep->in_body, may_guess && !sweep->after_call);
+		return enter_body(b, pc, sweep->after_call, guess) || enter_leftover(b, pc, sweep, guess);
+	if (sweep->after_call) {
+		/* Padding has led to something that is no function, so it has aligned a loop. */
+		if (enter_body(b, pc, sweep->after_call,
+			       guess && note[-1] == TS_ID_FILLER ? TS_SURE : TS_NOTHING))
+			return true;
+		guess = TS_NOTHING;
+	}
+	return (sweep->at_switch != sweep->after_call && enter_body(b, pc, sweep->at_switch, guess)) ||
+	       (sweep->in_body != sweep->after_call && sweep->in_body != sweep->at_switch &&
+		enter_body(b, pc, sweep->in_body, guess));
 }
 
 /* Return: the end of the straight run of code at @pc, or any note before that. */
@@ -349,14 +355,12 @@ static void add_rows(struct ts_builder *b)
  * @b: the builder
  * @start: the first address
  * @end: the end
- * @at_entry: a function is known to begin at @start
  *
  * Return: false, and no rows, if some of the code is not at hand.
  */
-bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end, bool at_entry)
+bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end)
 {
 	struct ts_span *span = &b->span;
-	const struct ts_isa *isa = b->outline.abi->isa;
 	unsigned long room = end - start + TS_SPARE_NOTES;
 
 	if (room > span->room) {
@@ -376,9 +380,6 @@ bool ts_analyse(struct ts_builder *b, unsigned long start, unsigned long end, bo
 	b->lacks_code = false;
 	b->scan.recall = recall;
 	ts_builder_code(b);
-	if (at_entry)
-		ts_note_entry(b, start | (isa->mode_bits ? isa->guess_mode(&b->scan.ex.code, start) : 0));
-
 	span->function = 0;
 	enter_start(b);
 	if (sweep_gaps(b, FUNCTIONS) && sweep_gaps(b, BODIES))

@@ -123,20 +123,24 @@ static void find_sp(struct ts_state *state, const struct ts_abi *abi, const stru
 		state->regs[TS_REG_SP] = ts_plus(state->regs[TS_REG_FP], -op->imm);
 }
 
-/* Forget the slots that an epilogue has restored from and given up. */
+/*
+ * Forget the slots that an epilogue has given up. A register that only this path has left
+ * alone may yet be restored, from below the stack pointer where a back chain allows that.
+ */
 static void drop_slots(struct ts_state *state, const struct ts_abi *abi)
 {
 	struct ts_value sp = state->regs[TS_REG_SP], *slot;
 	bool gone = ts_same(sp, ts_sum(TS_BASE_CFA, -ts_call_bytes(abi)));
-	unsigned int which;
+	unsigned int which, home;
 
-	for (which = 0; which <= TS_SAVED_SP; which++) {
+	for (which = ts_call_bytes(abi) ? TS_SAVED_FP : TS_SAVED_RA; which <= TS_SAVED_SP; which++) {
 		slot = &state->saved[which];
-		if ((gone || (slot->base == sp.base ? slot->offset < sp.offset :
-						      sp.base == TS_BASE_CFA)) &&
-		    (which == TS_SAVED_SP ? sp.base == TS_BASE_CFA :
-					    is_at_home(state, home_of(abi, which))) &&
-		    (which != TS_SAVED_RA || !ts_call_bytes(abi)))
+		if (!gone && (slot->base == sp.base ? slot->offset >= sp.offset : sp.base != TS_BASE_CFA))
+			continue;
+		home = which == TS_SAVED_SP ? 0 : home_of(abi, which);
+		if (which == TS_SAVED_SP ? sp.base == TS_BASE_CFA :
+		    is_at_home(state, home) &&
+		    (state->restored & BIT_ULL(home) || !ts_has_back_chain(abi->isa)))
 			*slot = TS_UNKNOWN;
 	}
 }
@@ -175,8 +179,8 @@ static void find_base(struct ts_state *state, const struct ts_abi *abi)
 bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn)
 {
 	struct ts_value before = state->regs[TS_REG_SP], base, value;
-	bool restores = false, changed = state->in_clone;
-	u64 written = insn->clobbers;
+	bool changed = state->in_clone;
+	u64 written = insn->clobbers, restored = 0;
 	const struct ts_op *op;
 
 	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
@@ -189,7 +193,7 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 			value = load_by(state, abi, op);
 		else
 			value = ts_compute(op, base, ts_state_reg(state, ts_op_other(op)));
-		restores |= ts_same(value, ts_sum(op->reg, 0));
+		restored |= ts_same(value, ts_sum(op->reg, 0)) ? BIT_ULL(op->reg) : 0;
 		written |= BIT_ULL(op->reg);
 		set(state, op->reg,
 		    op->reg == TS_REG_SP && !is_in_frame(value) ? new_opaque(state) : value);
@@ -207,12 +211,14 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 		return changed;
 
 	value = state->regs[TS_REG_SP];
-	if (written & BIT_ULL(state->base))
+	if (written & BIT_ULL(state->base) ||
+	    (value.base == TS_BASE_CFA && value.offset > state->regs[state->base].offset))
 		state->base = TS_REG_SP;
 	if ((value.base == before.base && value.offset < before.offset) ||
 	    (written & BIT_ULL(TS_REG_FP) && ts_same(value, state->regs[TS_REG_FP])))
 		find_base(state, abi);
-	if (restores || (value.base == before.base ? value.offset > before.offset :
+	state->restored |= restored;
+	if (restored || (value.base == before.base ? value.offset > before.offset :
 						     value.base == TS_BASE_CFA))
 		drop_slots(state, abi);
 	return true;

@@ -4,7 +4,8 @@
  *
  * Reading CFI costs a twentieth of what reading the code does, so the code is looked
  * at only where the CFI has the shape of one that is often untrue: assembly with
- * nothing but .cfi_startproc, and frames that some compilers never show being dropped.
+ * nothing but .cfi_startproc, frames that some compilers never show being dropped, and,
+ * where arguments are pushed, frames too small for a call, which assembly has.
  */
 #include "build/builder.h"
 
@@ -29,84 +30,119 @@ static void add_unread_rows(struct ts_builder *b, unsigned long start, unsigned 
 static void add_unwinder_row(struct ts_builder *b, unsigned long addr, unsigned long pc,
 			     const struct ts_rule *rule)
 {
-	struct ts_rule flagged = *rule, seen;
+	struct ts_rule row;
 
-	ts_builder_scan(b, pc, addr == pc, UNWINDER_BUDGET, &seen);
-	flagged.flags |= seen.flags & TS_RULE_UNWINDING;
-	add_rows(b, addr, addr, &flagged);
+	if (!b->cfi.overwritten && rule->ra.loaded) {
+		ts_builder_scan(b, pc, addr == pc, UNWINDER_BUDGET, &row);
+		b->cfi.overwritten = row.flags & TS_RULE_UNWINDING;
+	}
+	row = *rule;
+	row.flags |= b->cfi.overwritten ? TS_RULE_UNWINDING : 0;
+	add_rows(b, addr, addr, &row);
 }
 
-/* Near its end an unwinder overwrites what it has saved. CFI does not show where, but a scan does. */
+/*
+ * Near its end an unwinder overwrites what it has saved. CFI does not show where, but a
+ * scan does, from a call or from the start of a block.
+ */
 static void add_unwinder_rows(struct ts_builder *b, unsigned long pc, unsigned long end,
 			      const struct ts_rule *rule)
 {
 	struct ts_insn *insn = &b->span.insn;
 
-	for (; pc < end && ts_decode(&b->scan.ex.code, pc, insn); pc += insn->len) {
-		add_unwinder_row(b, pc, pc, rule);
-		if (insn->flow == TS_FLOW_CALL)
-			add_unwinder_row(b, pc + insn->len - 1, pc + insn->len, rule);
+	add_unwinder_row(b, pc, pc, rule);
+	while (pc < end && ts_decode(&b->scan.ex.code, pc, insn)) {
+		pc += insn->len;
+		if (insn->flow == TS_FLOW_CALL) {
+			add_unwinder_row(b, pc - 1, pc, rule);
+		} else if (insn->flow > TS_FLOW_BRANCH) {
+			b->cfi.overwritten = false;
+			if (pc < end)
+				add_unwinder_row(b, pc, pc, rule);
+		}
 	}
 }
 
-/* Return: whether @insn is at odds with CFI that has shown only @seen. */
-static bool refutes(const struct ts_insn *insn, unsigned int seen, const struct ts_abi *abi)
+/* Return: whether @insn cannot run under @rule. @last: the rule ends with it. */
+static bool refutes(struct ts_builder *b, const struct ts_insn *insn, const struct ts_rule *rule,
+		    bool last)
 {
-	u64 frame = BIT_ULL(TS_REG_SP) | BIT_ULL(TS_REG_FP) | BIT_ULL(TS_REG_LR);
+	const struct ts_abi *abi = b->outline.abi;
+	u64 writes = ts_insn_writes(insn);
+	int change = ts_insn_sp_change(insn);
 
-	if (seen & TS_CFI_GROWS)
-		return insn->flow == TS_FLOW_RETURN || ts_insn_raises_sp(insn);
-	if (insn->flow == TS_FLOW_RETURN && abi->isa->call_pushes)
-		return false;
 	/* After clone(), only one of the two threads has a caller. */
-	return insn->flow == TS_FLOW_CALL || insn->flags & TS_INSN_SYSCALL ||
-	       ts_insn_writes(insn) & frame;
+	if (insn->flow == TS_FLOW_CALL || insn->flags & TS_INSN_SYSCALL)
+		return !ts_rule_suits_caller(rule, abi);
+	if (insn->flow == TS_FLOW_RETURN)
+		return !ts_same(rule->sp, ts_sum(TS_REG_SP, ts_call_bytes(abi) ?: change));
+	if (insn->flow != TS_FLOW_NEXT)
+		return false;
+	if (last && change != TS_UNKNOWN_CHANGE && rule->sp.base == TS_REG_SP)
+		b->cfi.next_sp = ts_plus(rule->sp, -change);
+	return !last && ((change && rule->sp.base == TS_REG_SP) ||
+			 (writes & BIT_ULL(TS_REG_FP) && ts_same(rule->fp, ts_sum(TS_REG_FP, 0))) ||
+			 (writes & BIT_ULL(TS_REG_LR) && ts_same(rule->ra, ts_sum(TS_REG_LR, 0))));
 }
 
-static bool is_refuted(struct ts_builder *b, const struct ts_fde *fde, unsigned int seen)
+static void check_rows(struct ts_builder *b, unsigned long pc, unsigned long end,
+		       const struct ts_rule *rule)
 {
 	struct ts_code *code = &b->scan.ex.code;
 	struct ts_stretch stretch = { .watched = code->isa->watched };
 	struct ts_insn *insn = &b->span.insn;
-	unsigned long pc = fde->start;
-	bool refuted = false;
+	struct ts_cfi *cfi = &b->cfi;
 
-	if (code->isa->guess_mode)
-		pc |= code->isa->guess_mode(code, pc);
-	while (!refuted && pc < fde->end && b->budget > 0) {
-		pc = ts_skip_to(code, pc, fde->end, &stretch);
-		if (pc >= fde->end || !ts_decode(code, pc, insn))
+	if (rule->kind != TS_RULE_FRAME)
+		return;
+	cfi->refuted |= cfi->next_sp.base == rule->sp.base && !ts_same(cfi->next_sp, rule->sp);
+	cfi->next_sp = TS_UNKNOWN;
+	while (!cfi->refuted && pc < end && b->budget > 0) {
+		pc = ts_skip_to(code, pc, end, &stretch);
+		if (pc >= end || !ts_decode(code, pc, insn))
 			break;
-		refuted = refutes(insn, seen, code->abi);
 		pc += insn->len;
+		cfi->refuted = refutes(b, insn, rule, pc >= end);
 		b->budget -= TS_COST_DECODE;
 	}
 	b->budget -= stretch.count;
-	ts_builder_charge(b);
-	return refuted;
 }
 
-/*
- * Add the rows for the code of @fde, and tell whether a function begins with it.
- *
- * Return: false if the rows are to come from analysis.
- */
-bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde, bool *at_entry)
+/* Code in another mode, and the idioms, are left to analysis too. */
+static bool is_refuted(struct ts_builder *b, const struct ts_fde *fde)
+{
+	struct ts_code *code = &b->scan.ex.code;
+	struct ts_rule idiom;
+
+	if ((code->isa->guess_mode && code->isa->guess_mode(code, fde->start)) ||
+	    (ts_scan_idiom(code, fde->start, true, &idiom) && idiom.kind == TS_RULE_HELPER))
+		return true;
+	b->cfi.refuted = false;
+	b->cfi.next_sp = TS_UNKNOWN;
+	ts_cfi_run(b, fde, check_rows);
+	ts_builder_charge(b);
+	return b->cfi.refuted;
+}
+
+/* Add the rows for the code of @fde. Return: false if they are to come from analysis. */
+bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde)
 {
 	unsigned int seen = ts_cfi_run(b, fde, add_rows);
 	bool unwinder = seen & TS_CFI_UNWINDER && fde->end - fde->start < LONGEST_UNWINDER;
-	bool suspect = (seen & (TS_CFI_AT_ENTRY | TS_CFI_SHRINKS)) == TS_CFI_AT_ENTRY;
+	bool suspect = seen & TS_CFI_AT_ENTRY &&
+		       (!(seen & TS_CFI_SHRINKS) ||
+			(b->outline.abi->args_on_stack && !(seen & TS_CFI_CALLS)));
 
-	*at_entry = seen & TS_CFI_AT_ENTRY;
 	if (!(seen & TS_CFI_UNUSABLE) && !unwinder && !suspect)
 		return true;
 	if (b->effort == TS_THOROUGH) {
 		b->lacks_code = false;
 		ts_builder_code(b);
-		if (unwinder && !(seen & TS_CFI_UNUSABLE))
-			ts_cfi_run(b, fde, add_unwinder_rows);
-		else if (seen & TS_CFI_UNUSABLE || is_refuted(b, fde, seen))
+		b->cfi.overwritten = false;
+		if (seen & TS_CFI_UNUSABLE || (suspect && !unwinder && is_refuted(b, fde)))
 			return false;
+		if (unwinder)
+			ts_cfi_run(b, fde, add_unwinder_rows);
 		if (!b->lacks_code)
 			return true;
 	}

@@ -145,6 +145,26 @@ static inline u64 ts_insn_writes(const struct ts_insn *insn)
 	return regs;
 }
 
+#define TS_UNKNOWN_CHANGE	INT_MIN
+
+/* Return: what @insn adds to the stack pointer, or %TS_UNKNOWN_CHANGE. */
+static inline int ts_insn_sp_change(const struct ts_insn *insn)
+{
+	const struct ts_op *op;
+	int change = 0;
+
+	if (insn->clobbers & BIT_ULL(TS_REG_SP))
+		return TS_UNKNOWN_CHANGE;
+	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
+		if (op->reg != TS_REG_SP || op->kind == TS_OP_STORE)
+			continue;
+		if (op->kind != TS_OP_ADD || op->base != TS_REG_SP)
+			return TS_UNKNOWN_CHANGE;
+		change += op->imm;
+	}
+	return change;
+}
+
 /* Whether @insn may give back some of the stack. */
 static inline bool ts_insn_raises_sp(const struct ts_insn *insn)
 {

@@ -10,26 +10,6 @@
 /* In bytes */
 #define LONGEST_CALLEE		(16 << 10)
 
-#define UNKNOWN			INT_MIN
-
-/* Return: what @insn adds to the stack pointer, or %UNKNOWN. */
-static int sp_change(const struct ts_insn *insn)
-{
-	const struct ts_op *op;
-	int change = 0;
-
-	if (insn->clobbers & BIT_ULL(TS_REG_SP))
-		return UNKNOWN;
-	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
-		if (op->reg != TS_REG_SP || op->kind == TS_OP_STORE)
-			continue;
-		if (op->kind != TS_OP_ADD || op->base != TS_REG_SP)
-			return UNKNOWN;
-		change += op->imm;
-	}
-	return change;
-}
-
 /*
  * Return: the next instruction from @at on that may concern the frame. @at moves
  * past it, or along it if it is a jump that lies beyond @straight_to.
@@ -52,7 +32,7 @@ bool ts_leaves_arguments(struct ts_explorer *ex, unsigned long call, unsigned lo
 {
 	const struct ts_insn *insn = step(ex, &ra, 0);
 
-	return insn && sp_change(insn) <= 0 && ts_run_before(ex, call) & TS_RUN_ENDS_IN_PUSH;
+	return insn && ts_insn_sp_change(insn) <= 0 && ts_run_before(ex, call) & TS_RUN_ENDS_IN_PUSH;
 }
 
 static bool is_stub(struct ts_explorer *ex, unsigned long entry)
@@ -63,7 +43,7 @@ static bool is_stub(struct ts_explorer *ex, unsigned long entry)
 }
 
 /*
- * Return: what the function at @at pops besides its return address, or %UNKNOWN.
+ * Return: what the function at @at pops besides its return address, or %TS_UNKNOWN_CHANGE.
  * Its code goes on at least as far as any of its branches.
  */
 static int popped_by(struct ts_explorer *ex, unsigned long at)
@@ -74,13 +54,13 @@ static int popped_by(struct ts_explorer *ex, unsigned long at)
 
 	for (left = CALLEE_REACH; left && (insn = step(ex, &at, furthest)); left--) {
 		if (insn->flow == TS_FLOW_RETURN)
-			return sp_change(insn) - ex->code.abi->word;
+			return ts_insn_sp_change(insn) - ex->code.abi->word;
 		if (insn->flow == TS_FLOW_BRANCH && insn->target - at < LONGEST_CALLEE)
 			furthest = max(furthest, insn->target);
 		if (insn->flow > TS_FLOW_CALL && furthest < at)
 			break;
 	}
-	return UNKNOWN;
+	return TS_UNKNOWN_CHANGE;
 }
 
 /*
@@ -100,9 +80,9 @@ static int change_until_aligned(struct ts_explorer *ex, unsigned long at, bool h
 	for (left = NEXT_CALL_REACH; left && (insn = step(ex, &at, 0)); left--) {
 		if (insn->flow == TS_FLOW_RETURN || insn->flags & TS_INSN_TAIL)
 			return change + abi->word;
-		if (sp_change(insn) == UNKNOWN)
+		if (ts_insn_sp_change(insn) == TS_UNKNOWN_CHANGE)
 			return 0;
-		change += sp_change(insn);
+		change += ts_insn_sp_change(insn);
 		if (insn->flow == TS_FLOW_NEXT || insn->flow == TS_FLOW_JUMP ||
 		    insn->flags & TS_INSN_SYSCALL)
 			continue;
@@ -140,7 +120,7 @@ static int change_until_aligned(struct ts_explorer *ex, unsigned long at, bool h
 int ts_callee_pops(struct ts_explorer *ex, const struct ts_insn *call, unsigned long ra)
 {
 	const struct ts_abi *abi = ex->code.abi;
-	int popped = UNKNOWN;
+	int popped = TS_UNKNOWN_CHANGE;
 
 	if (call->flags & TS_INSN_SYSCALL ||
 	    IS_ALIGNED(change_until_aligned(ex, ra, true), abi->align))
