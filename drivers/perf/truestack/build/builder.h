@@ -143,7 +143,7 @@ struct ts_fde {
  * @nr_cies: CIEs read. The latest are in @cies.
  * @cies: see @nr_cies
  * @refuted: the code is at odds with the FDE
- * @overwritten: an unwinder has got to where it overwrites what it has saved
+ * @late_calls: if not 0, an unwinder is near its end, and 1 more than the calls since
  * @next_sp: the CFA that the code has led to, or unknown
  * @row: the current row
  * @remembered: the rows that DW_CFA_remember_state has pushed
@@ -156,7 +156,7 @@ struct ts_cfi {
 	unsigned int nr_cies;
 	struct ts_cie cies[TS_NR_CIES];
 	bool refuted;
-	bool overwritten;
+	u8 late_calls;
 	struct ts_value next_sp;
 	struct ts_cfi_row row;
 	struct ts_cfi_row remembered[TS_MAX_REMEMBERED];

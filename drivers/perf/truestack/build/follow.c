@@ -326,6 +326,11 @@ static void leave_span(struct ts_builder *b, unsigned long target)
 	if ((span->from_entry && ts_rule_suits_caller(rule_of_path(b), abi_of(b))) ||
 	    (span->at.outcome == TS_CONFIRMED && !rests_on_call(span)))
 		return;
+	/* A frame that has been made and dropped again shows a tail call. */
+	if (span->has_prologue && span->path.call && span->path.id == TS_ID_ENTRY) {
+		confirm(span);
+		return;
+	}
 	ts_builder_scan(b, target, true, TS_GAP_BUDGET, &known);
 	known.flags = target & abi_of(b)->isa->mode_bits ? TS_RULE_OTHER_MODE : 0;
 	span->open = true;
@@ -415,6 +420,15 @@ static void at_return(struct ts_builder *b, struct ts_value sp_before)
 		confirm(span);
 }
 
+/* Return: the note on the last byte of the instruction that the path has run, or NULL. */
+static u16 *last_note(struct ts_builder *b)
+{
+	unsigned long index = (b->span.path.pc & ~(unsigned long)abi_of(b)->isa->mode_bits) - 1 -
+			      b->span.start;
+
+	return index < b->span.size ? &b->span.notes[index] : NULL;
+}
+
 /* Check the frame at a call. Return: false if the path ends. */
 static bool check_frame(struct ts_builder *b)
 {
@@ -448,7 +462,7 @@ static bool at_call(struct ts_builder *b)
 	struct ts_span *span = &b->span;
 	struct ts_state *path = &span->path;
 	const struct ts_insn *insn = &span->insn;
-	u16 *last = ts_note(b, path->pc - 1 - (path->pc & abi->isa->mode_bits));
+	u16 *last = last_note(b);
 	const struct ts_rule *rule = rule_of_path(b);
 	struct ts_passed_call *call;
 	struct ts_rule flagged;
@@ -510,7 +524,7 @@ static bool at_indirect_jump(struct ts_builder *b)
 	struct ts_span *span = &b->span;
 	const struct ts_insn *insn = &span->insn;
 	unsigned long next = span->path.pc;
-	u16 *last = ts_note(b, next - 1 - (next & abi_of(b)->isa->mode_bits));
+	u16 *last = last_note(b);
 
 	if (ts_same_frame(rule_of_path(b), &b->rows.by_id[TS_ID_ENTRY])) {
 		if (insn->flags & TS_INSN_TAIL) {

@@ -339,7 +339,8 @@ static void add_rows(struct ts_builder *b)
 		next = next_change(note);
 		id = *note & TS_NOTE_ID;
 		/* A function may begin with padding. Other padding and data need no row. */
-		if (id == TS_ID_FILLER && (*next & TS_NOTE_ID) == TS_ID_ENTRY)
+		if (id == TS_ID_FILLER && (*next & TS_NOTE_ID) == TS_ID_ENTRY &&
+		    !IS_ALIGNED(span->start + (next - span->notes), b->outline.abi->align))
 			id = TS_ID_ENTRY;
 		else if ((id == TS_ID_FILLER || id == TS_ID_DATA) && before != TS_MAX_IDS &&
 			 ts_noted_rule(b, next)->kind == TS_RULE_FRAME)

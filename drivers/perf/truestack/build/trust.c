@@ -10,6 +10,7 @@
 #include "build/builder.h"
 
 #define UNWINDER_BUDGET		(TS_LONG_SCAN / 8)
+#define UNWINDER_LAST_CALLS	2
 #define LONGEST_UNWINDER	4096
 
 static void add_rows(struct ts_builder *b, unsigned long start, unsigned long end,
@@ -32,33 +33,36 @@ static void add_unwinder_row(struct ts_builder *b, unsigned long addr, unsigned 
 {
 	struct ts_rule row;
 
-	if (!b->cfi.overwritten && rule->ra.loaded) {
+	if (!b->cfi.late_calls && rule->ra.loaded) {
 		ts_builder_scan(b, pc, addr == pc, UNWINDER_BUDGET, &row);
-		b->cfi.overwritten = row.flags & TS_RULE_UNWINDING;
+		b->cfi.late_calls = !!(row.flags & TS_RULE_UNWINDING);
 	}
 	row = *rule;
-	row.flags |= b->cfi.overwritten ? TS_RULE_UNWINDING : 0;
+	row.flags |= b->cfi.late_calls ? TS_RULE_UNWINDING : 0;
+	if (b->cfi.late_calls > UNWINDER_LAST_CALLS || (b->cfi.late_calls && !rule->ra.loaded))
+		row.ra = TS_UNKNOWN;
 	add_rows(b, addr, addr, &row);
 }
 
 /*
- * Near its end an unwinder overwrites what it has saved. CFI does not show where, but a
- * scan does, from a call or from the start of a block.
+ * An unwinder's last call but one overwrites what it has saved, and after the last it
+ * writes to its callers' frames. CFI does not show where that is, but a scan does.
  */
 static void add_unwinder_rows(struct ts_builder *b, unsigned long pc, unsigned long end,
 			      const struct ts_rule *rule)
 {
 	struct ts_insn *insn = &b->span.insn;
+	bool starts_block = true;
 
-	add_unwinder_row(b, pc, pc, rule);
-	while (pc < end && ts_decode(&b->scan.ex.code, pc, insn)) {
-		pc += insn->len;
+	for (; pc < end && ts_decode(&b->scan.ex.code, pc, insn); pc += insn->len) {
+		if (starts_block)
+			add_unwinder_row(b, pc, pc, rule);
+		starts_block = insn->flow && (insn->flow != TS_FLOW_CALL || b->cfi.late_calls);
 		if (insn->flow == TS_FLOW_CALL) {
-			add_unwinder_row(b, pc - 1, pc, rule);
+			add_unwinder_row(b, pc + insn->len - 1, pc + insn->len, rule);
+			b->cfi.late_calls += !!b->cfi.late_calls;
 		} else if (insn->flow > TS_FLOW_BRANCH) {
-			b->cfi.overwritten = false;
-			if (pc < end)
-				add_unwinder_row(b, pc, pc, rule);
+			b->cfi.late_calls = 0;
 		}
 	}
 }
@@ -138,7 +142,7 @@ bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde)
 	if (b->effort == TS_THOROUGH) {
 		b->lacks_code = false;
 		ts_builder_code(b);
-		b->cfi.overwritten = false;
+		b->cfi.late_calls = 0;
 		if (seen & TS_CFI_UNUSABLE || (suspect && !unwinder && is_refuted(b, fde)))
 			return false;
 		if (unwinder)
