@@ -418,8 +418,8 @@ unsigned long ts_mips16_data_of(struct ts_code *code, unsigned long pc, unsigned
 }
 
 /*
- * A function with a frame begins with "save", or by finding gp with "li v0, n;
- * addiu v1, pc, m". The first two are no likely instructions of MIPS32.
+ * A function with a frame begins with "save" or "addiu sp, n", or by finding gp with
+ * "li v0, n; addiu v1, pc, m". None is a likely start for an instruction of MIPS32.
  */
 unsigned int ts_mips16_guess_mode(struct ts_code *code, unsigned long addr)
 {
@@ -431,7 +431,7 @@ unsigned int ts_mips16_guess_mode(struct ts_code *code, unsigned long addr)
 		return MIPS_ISA_BIT;
 	if (!fetch(code, addr, &h) || (MAJOR(h) == M_EXTEND && !fetch(code, addr + 2, &h)))
 		return 0;
-	if (MAJOR(h) == M_I8 && X_FIELD(h) == I8_SVRS && h & SVRS_SAVE)
+	if (MAJOR(h) == M_I8 && (X_FIELD(h) == I8_SVRS ? h & SVRS_SAVE : X_FIELD(h) == I8_ADJSP))
 		return MIPS_ISA_BIT;
 	return MAJOR(h) == M_LI && RX(h) == R_V0 && fetch(code, addr + 6, &h) &&
 	       MAJOR(h) == M_ADDIUPC ? MIPS_ISA_BIT : 0;

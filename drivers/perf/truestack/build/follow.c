@@ -103,7 +103,14 @@ static void commit(struct ts_builder *b)
 	span->at.nr_logged = 0;
 }
 
-/* Set the span's rule to that of the current path. */
+static void note_prologue(struct ts_span *span)
+{
+	span->has_prologue = span->from_entry;
+	if (span->from_entry)
+		span->at.outcome = max_t(u8, span->at.outcome, TS_PLAUSIBLE);
+}
+
+/* Give the current path the rule that its state has. */
 static void update_rule(struct ts_builder *b)
 {
 	struct ts_span *span = &b->span;
@@ -116,6 +123,10 @@ static void update_rule(struct ts_builder *b)
 	path->id = ts_rule_id(&b->rows, &rule);
 	path->watched = abi_of(b)->isa->watched | ts_state_depends_on(abi_of(b), &rule);
 	b->budget -= TS_COST_DECODE;
+	/* Only a prologue saves the link register, or bases the frame on another register. */
+	if (!span->has_prologue && rule.ra.loaded && ts_rule_suits_caller(&rule, abi_of(b)) &&
+	    (!ts_call_bytes(abi_of(b)) || rule.sp.base != TS_REG_SP))
+		note_prologue(span);
 }
 
 static const struct ts_rule *rule_of_path(const struct ts_builder *b)
@@ -179,7 +190,7 @@ static void lose_rule(struct ts_builder *b)
 
 	ts_trace("build: lost", span->path.pc);
 	span->ended = true;
-	if (sp.base == TS_BASE_CFA && sp.offset > 0)
+	if (sp.base == TS_BASE_CFA && sp.offset > -ts_call_bytes(abi_of(b)))
 		disprove(b);
 	else if (span->path.flags & TS_STATE_SKIPPED)
 		span->imprecise = true;
@@ -210,7 +221,7 @@ static bool find_other_base(struct ts_builder *b, const struct ts_rule *known, b
 	struct ts_state *path = &b->span.path;
 
 	if (known->sp.base != TS_REG_SP && !known->sp.loaded)
-		return rule_of_path(b)->sp.base == TS_REG_SP;
+		return rule_of_path(b)->sp.base == TS_REG_SP || rule_of_path(b)->sp.loaded;
 	if (loops && !rests_on_call(&b->span) && rule_of_path(b)->sp.base == TS_REG_SP) {
 		ts_state_forget_sp(path);
 		update_rule(b);
@@ -429,23 +440,16 @@ static u16 *last_note(struct ts_builder *b)
 	return index < b->span.size ? &b->span.notes[index] : NULL;
 }
 
-/* Check the frame at a call. Return: false if the path ends. */
+/* At a call or a switch a function has made its frame. Return: false if the path ends. */
 static bool check_frame(struct ts_builder *b)
 {
 	const struct ts_abi *abi = abi_of(b);
 	struct ts_span *span = &b->span;
-	const struct ts_rule *rule = rule_of_path(b);
 	struct ts_value sp = span->path.regs[TS_REG_SP], last = span->calls[span->path.call].sp;
 	int skew = sp.base == TS_BASE_CFA ? sp.offset & (abi->align - 1) : 0;
 
-	if (rule->kind != TS_RULE_FRAME || span->insn.flags & TS_INSN_SYSCALL)
-		return true;
-	if (!ts_rule_suits_caller(rule, abi)) {
-		span->refuted |= span->tentative && !span->at.outcome;
-	} else if (!skew || rule->sp.base == TS_REG_FP || !ts_call_bytes(abi)) {
-		span->has_prologue = span->from_entry;
-		if (span->from_entry)
-			span->at.outcome = max_t(u8, span->at.outcome, TS_PLAUSIBLE);
+	if (!skew) {
+		note_prologue(span);
 	} else if (skew == ts_call_bytes(abi) && rests_on_call(span) && last.base == TS_BASE_CFA &&
 		   !(last.offset % abi->align) && last.offset > sp.offset) {
 		/* This is the next function's frame, less the return address that it expects. */
@@ -468,7 +472,13 @@ static bool at_call(struct ts_builder *b)
 	struct ts_rule flagged;
 	int popped;
 
-	if (!check_frame(b) || !last)
+	if (rule->kind == TS_RULE_FRAME && !(insn->flags & TS_INSN_SYSCALL)) {
+		if (!ts_rule_suits_caller(rule, abi))
+			span->refuted |= span->tentative && !span->at.outcome;
+		else if (!check_frame(b))
+			return false;
+	}
+	if (!last)
 		return false;
 	ts_state_call(path, abi, rule);
 	if (!rule->ra.loaded || rule->flags & TS_RULE_CLONE || path->watched != span->watched)
@@ -533,6 +543,8 @@ static bool at_indirect_jump(struct ts_builder *b)
 		}
 	} else if (insn->flags & TS_INSN_TAIL && rests_on_call(span)) {
 		contradict(b, span->path.regs[TS_REG_SP]);
+		return false;
+	} else if (!check_frame(b)) {
 		return false;
 	} else if (last) {
 		*last |= TS_NOTE_SWITCH;

@@ -173,17 +173,30 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 			     try_id(b, pc, sweep->in_body, TS_UNPROVEN));
 }
 
+static unsigned long last_mode(const struct ts_builder *b, const struct sweep *sweep)
+{
+	return b->rows.by_id[sweep->last].flags & TS_RULE_OTHER_MODE ?
+	       b->outline.abi->isa->mode_bits : 0;
+}
+
 /* Return: whether the gap at @pc has been given a rule. */
 static bool enter_gap(struct ts_builder *b, unsigned long pc, const struct sweep *sweep)
 {
+	const unsigned long mode_bits = b->outline.abi->isa->mode_bits;
 	const u16 *note = ts_note(b, pc);
 	/* A path that has lost its rule here shows that it is none of the usual ones. */
 	enum ts_confidence guess = sweep->astray || *note & TS_NOTE_TARGET ? TS_NOTHING : TS_LIKELY;
 
 	if (*note & TS_NOTE_ENTRY)
 		return enter_function(b, pc, true);
-	if (sweep->stage == FUNCTIONS)
-		return !(*note & TS_NOTE_TARGET) && enter_function(b, pc, false);
+	if (sweep->stage == FUNCTIONS) {
+		/* The guess at the mode may be wrong. */
+		unsigned long other = (pc & ~mode_bits) | last_mode(b, sweep);
+
+		return !(*note & TS_NOTE_TARGET) &&
+		       (enter_function(b, pc, false) ||
+			(other != pc && sweep->last && enter_function(b, other, false)));
+	}
 	if (sweep->stage == LEFTOVERS)
 		return enter_body(b, pc, sweep->after_call, guess) || enter_leftover(b, pc, sweep, guess);
 	if (sweep->after_call) {
@@ -214,7 +227,7 @@ static unsigned long end_of_run(struct ts_builder *b, unsigned long pc)
 	return pc;
 }
 
-/* Return: the mode bits of the code at @addr. */
+/* Return: the mode bits that the code at @addr is likeliest to have. */
 static unsigned long mode_at(struct ts_builder *b, unsigned long addr, const struct sweep *sweep)
 {
 	const struct ts_isa *isa = b->outline.abi->isa;
@@ -226,7 +239,7 @@ static unsigned long mode_at(struct ts_builder *b, unsigned long addr, const str
 		return note[isa->mode_bits] & TS_NOTE_ENTRY ? isa->mode_bits : 0;
 	if (sweep->stage == FUNCTIONS || !sweep->last)
 		return isa->guess_mode(&b->scan.ex.code, addr);
-	return b->rows.by_id[sweep->last].flags & TS_RULE_OTHER_MODE ? isa->mode_bits : 0;
+	return last_mode(b, sweep);
 }
 
 /* Return: the first note after @note that differs from it. The one after the last does. */
@@ -278,6 +291,8 @@ static unsigned long next_gap(struct ts_builder *b, unsigned long addr, struct s
 		if (*note & TS_NOTE_ID) {
 			if (sweep->stage != FUNCTIONS)
 				pass_note(b, note, sweep);
+			else if ((*note & TS_NOTE_ID) >= TS_ID_ENTRY)
+				sweep->last = *note & TS_NOTE_ID;
 			note = next_change(note);
 		} else if (IS_ALIGNED(span->start + (note - span->notes), align)) {
 			break;

@@ -114,12 +114,16 @@ void ts_state_forget_sp(struct ts_state *state)
 
 /*
  * Below a frame record the stack pointer may be unknown or wrong, as when callees pop
- * their arguments. The instruction that pops the record shows where it is.
+ * their arguments. The instruction that pops the record shows where it is, and
+ * one that only loads from the record does not.
  */
 static void find_sp(struct ts_state *state, const struct ts_abi *abi, const struct ts_op *op)
 {
-	if (op->reg == TS_REG_FP && op->base == TS_REG_SP && has_record(state, abi) &&
-	    (!op->imm || state->regs[TS_REG_SP].base != TS_BASE_CFA))
+	if (op->reg != TS_REG_FP || !has_record(state, abi))
+		return;
+	if (op->base == TS_REG_FP && !op->imm)
+		ts_state_forget_sp(state);
+	else if (op->base == TS_REG_SP && (!op->imm || state->regs[TS_REG_SP].base != TS_BASE_CFA))
 		state->regs[TS_REG_SP] = ts_plus(state->regs[TS_REG_FP], -op->imm);
 }
 
@@ -133,6 +137,10 @@ static void drop_slots(struct ts_state *state, const struct ts_abi *abi)
 	bool gone = ts_same(sp, ts_sum(TS_BASE_CFA, -ts_call_bytes(abi)));
 	unsigned int which, home;
 
+	/* A return address that a call has pushed stays until it is popped. */
+	slot = &state->saved[TS_SAVED_RA];
+	if (ts_call_bytes(abi) && slot->base == sp.base && slot->offset < sp.offset)
+		*slot = TS_UNKNOWN;
 	for (which = ts_call_bytes(abi) ? TS_SAVED_FP : TS_SAVED_RA; which <= TS_SAVED_SP; which++) {
 		slot = &state->saved[which];
 		if (!gone && (slot->base == sp.base ? slot->offset >= sp.offset : sp.base != TS_BASE_CFA))
@@ -145,9 +153,12 @@ static void drop_slots(struct ts_state *state, const struct ts_abi *abi)
 	}
 }
 
-/* Return: what @op loads. With the stack pointer unknown, an extra register is taken to be restored. */
+/*
+ * Return: what @op loads. With the stack pointer unknown, an extra register is taken to
+ * be restored. One that gets the old stack pointer of a realigned frame becomes @base.
+ */
 static struct ts_value load_by(struct ts_state *state, const struct ts_abi *abi,
-			       const struct ts_op *op)
+			       const struct ts_op *op, unsigned int *base)
 {
 	struct ts_value addr;
 	unsigned int which;
@@ -158,6 +169,9 @@ static struct ts_value load_by(struct ts_state *state, const struct ts_abi *abi,
 		for (which = TS_SAVED_EXTRA; which < TS_SAVED_SP; which++)
 			if (op->reg == home_of(abi, which) && state->saved[which].base == TS_BASE_CFA)
 				return ts_sum(op->reg, 0);
+	if (addr.base == TS_BASE_OPAQUE && ts_same(addr, state->saved[TS_SAVED_SP]) &&
+	    !ts_has_back_chain(abi->isa))
+		*base = op->reg;
 	return load(state, abi, addr);
 }
 
@@ -180,6 +194,7 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 {
 	struct ts_value before = state->regs[TS_REG_SP], base, value;
 	bool changed = state->in_clone;
+	unsigned int new_base = TS_REG_SP;
 	u64 written = insn->clobbers, restored = 0;
 	const struct ts_op *op;
 
@@ -190,7 +205,7 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 			continue;
 		}
 		if (op->kind == TS_OP_LOAD)
-			value = load_by(state, abi, op);
+			value = load_by(state, abi, op, &new_base);
 		else
 			value = ts_compute(op, base, ts_state_reg(state, ts_op_other(op)));
 		restored |= ts_same(value, ts_sum(op->reg, 0)) ? BIT_ULL(op->reg) : 0;
@@ -207,13 +222,13 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	}
 	if (unlikely(state->in_clone))
 		state->in_clone = written & BIT_ULL(TS_REG_RESULT) ? 0 : state->in_clone - 1;
-	if (!(written & state->watched))
+	if (!(written & state->watched) && new_base == TS_REG_SP)
 		return changed;
 
 	value = state->regs[TS_REG_SP];
-	if (written & BIT_ULL(state->base) ||
+	if (written & BIT_ULL(state->base) || new_base != TS_REG_SP ||
 	    (value.base == TS_BASE_CFA && value.offset > state->regs[state->base].offset))
-		state->base = TS_REG_SP;
+		state->base = new_base;
 	if ((value.base == before.base && value.offset < before.offset) ||
 	    (written & BIT_ULL(TS_REG_FP) && ts_same(value, state->regs[TS_REG_FP])))
 		find_base(state, abi);
@@ -233,6 +248,8 @@ void ts_state_call(struct ts_state *state, const struct ts_abi *abi, const struc
 	state->known &= abi->preserved | (rule->kind == TS_RULE_FRAME ? BIT_ULL(rule->sp.base) : 0);
 	if (!ts_call_bytes(abi))
 		set(state, TS_REG_LR, ts_sum(TS_BASE_STALE, 0));
+	if (!(abi->preserved & BIT_ULL(state->base)))
+		state->base = TS_REG_SP;
 	state->flags |= TS_STATE_RETURNED;
 	state->in_clone = 0;
 }
@@ -247,13 +264,19 @@ static struct ts_value by_register(const struct ts_state *state, unsigned int re
 					 TS_UNKNOWN;
 }
 
-/* Return: @value as a sum on the first of @regs that will do, or unknown. */
+/* Return: @value as a sum on the nearest of @regs, or unknown. */
 static struct ts_value by_any(const struct ts_state *state, u64 regs, struct ts_value value)
 {
-	for (regs &= state->known; regs; regs &= regs - 1)
-		if (state->regs[__ffs64(regs)].base == value.base)
-			return by_register(state, __ffs64(regs), value);
-	return TS_UNKNOWN;
+	struct ts_value best = TS_UNKNOWN, sum;
+
+	for (regs &= state->known; regs; regs &= regs - 1) {
+		if (state->regs[__ffs64(regs)].base != value.base)
+			continue;
+		sum = by_register(state, __ffs64(regs), value);
+		if (best.base == TS_BASE_UNKNOWN || (u32)sum.offset < (u32)best.offset)
+			best = sum;
+	}
+	return best;
 }
 
 /* Return: how a rule reads the slot at @addr. The frame pointer outlasts alloca(). */

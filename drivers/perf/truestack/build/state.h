@@ -32,7 +32,7 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
  * @old_sp: what is in that of %TS_SAVED_SP
  * @call: the last call that it has passed, as its user numbers them
  * @id: its rule, likewise
- * @base: a register that has stayed while the stack pointer went down, or else that
+ * @base: a register to base the rule on, in place of the stack pointer, or else that
  * @flags: TS_STATE_*
  * @in_clone: instructions for which %TS_RULE_CLONE still holds
  * @age: instructions that it has decoded, up to a few

@@ -24,9 +24,14 @@ static bool find_own_context(struct ts_walk *walk, struct ts_frame *caller)
 		walk->budget--;
 		if (!ts_read_word(walk, slot, &value))
 			break;
-		if (value == caller->sp && ts_read_word(walk, slot + word, &caller->pc) &&
-		    ts_is_code(walk, caller->pc & walk->pc_mask))
-			return true;
+		if (value != caller->sp || !ts_read_word(walk, slot + word, &value) ||
+		    !ts_is_code(walk, value & walk->pc_mask))
+			continue;
+		/* ARM's has that at the top of its frame, and changes it in place. */
+		if (slot + 3 * word == caller->sp && value != caller->pc)
+			break;
+		caller->pc = value;
+		return true;
 	}
 	return false;
 }

@@ -168,22 +168,28 @@ realigned_with_a_pointer_to_the_arguments:
 	ret
 end realigned_with_a_pointer_to_the_arguments
 
-	lea	8(%rsp), %r10
 function realigned_with_alloca
+	lea	8(%rsp), %r10
 	.cfi_def_cfa %r10, 0
 	and	$-64, %rsp
-end realigned_with_alloca
 	push	-8(%r10)
 	push	%rbp
+	.cfi_escape 0x10, 6, 2, 0x77, 0		/* rbp is at [rsp] */
 	mov	%rsp, %rbp
+	.cfi_escape 0x10, 6, 2, 0x76, 0		/* rbp is at [rbp] */
 	push	%r10
+	.cfi_escape 0x0f, 3, 0x76, 0x78, 6	/* the CFA is at [rbp - 8] */
 	sub	%rdi, %rsp
 	call	leaf
 	lea	-8(%rbp), %rsp
 	pop	%r10
+	.cfi_def_cfa %r10, 0
 	pop	%rbp
+	.cfi_restore %rbp
 	lea	-8(%r10), %rsp
+	.cfi_def_cfa %rsp, 8
 	ret
+end realigned_with_alloca
 
 	.balign	16
 function ends_with_a_stack_check
@@ -413,6 +419,7 @@ end process_start
 
 	.data
 slot:	.quad	0, 0
+	.text
 
 /* A default that cannot be reached is an empty cold part, so another function's is there. */
 function unreachable_default

@@ -58,10 +58,17 @@ function plt_stub
 end plt_stub
 
 function shared_epilogue
-	.cfi_def_cfa 11, 0
+	mflr	0
+	stw	0, 4(1)
 	.cfi_offset LR, 4
+	stwu	1, -48(1)
+	.cfi_def_cfa_offset 48
+	stw	31, 44(1)
 	.cfi_offset 31, -4
-	lwz	0, 4(11)
+	addi	11, 1, 48
+	b	1f
+	.cfi_def_cfa 11, 0
+1:	lwz	0, 4(11)
 	lwz	31, -4(11)
 	mtlr	0
 	mr	1, 11
@@ -108,6 +115,7 @@ function stack_probe
 1:	stwu	12, -4096(1)
 	cmpw	1, 0
 	bne	1b
+	.cfi_def_cfa 1, 0x20000
 	stwu	12, -480(1)
 	.cfi_def_cfa 1, 0x20000 + 480
 	mflr	0

@@ -49,6 +49,18 @@
 	nop
 .endm
 
+.macro make_record
+	move_lr	0
+	stdu	0, -8(1)
+	.cfi_adjust_cfa_offset 8
+	.cfi_offset LR, -8
+	stdu	31, -8(1)
+	.cfi_adjust_cfa_offset 8
+	.cfi_offset 31, -16
+	mr	31, 1
+	.cfi_def_cfa_register 31
+.endm
+
 /* More than a scan follows once it has a rule by the back chain */
 .macro long_body
 	b	1f
@@ -248,9 +260,7 @@ end computed_goto_that_saves_lr_late
 
 /* As V8 compiles JavaScript: a record at r31, and no back chain. */
 function pops_its_arguments
-	.cfi_def_cfa 31, 16
-	.cfi_offset 65, -8
-	.cfi_offset 31, -16
+	make_record
 	ld	0, 8(31)
 end pops_its_arguments
 	ld	31, 0(31)
@@ -260,9 +270,7 @@ end pops_its_arguments
 
 /* The same, where a call is much nearer than the return. */
 function v8_long_builtin
-	.cfi_def_cfa 31, 16
-	.cfi_offset 65, -8
-	.cfi_offset 31, -16
+	make_record
 	bctrl
 	stdu	3, -8(1)
 end v8_long_builtin
@@ -276,9 +284,12 @@ end v8_long_builtin
 
 /* gcc saves the return address only on the paths that call. */
 function saves_link_late_by_r31
-	.cfi_def_cfa 31, 64
+	std	31, -8(1)
 	.cfi_offset 31, -8
-	.cfi_register LR, 0
+	grow	64
+	mr	31, 1
+	.cfi_def_cfa_register 31
+	move_lr	0
 	std	0, 80(31)
 end saves_link_late_by_r31
 	call
