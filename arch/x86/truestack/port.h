@@ -9,4 +9,14 @@
 #define TS_MREMAP			"__x64_sys_mremap"
 #define TS_COMPAT_MREMAP		"__ia32_sys_mremap"
 
+/* Where gcc's "asm goto" can have no outputs, unsafe_get_user() tests for a fault after each load. */
+#define ts_peek_or_zero(walk, var, addr, fault)					\
+do {										\
+	typeof(var) __value = 0;						\
+										\
+	asm volatile("1: mov %1, %0\n2:\n" _ASM_EXTABLE_UA(1b, 2b)		\
+		     : "+r" (__value) : "m" (*(typeof(var) *)(addr)));		\
+	var = __value;								\
+} while (0)
+
 #endif /* _TRUESTACK_PORT_H */

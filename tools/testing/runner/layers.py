@@ -11,7 +11,7 @@ CORE = Path("drivers/perf/truestack")
 PMC = Path("drivers/perf/pmc")
 PUBLIC = Path("include/linux/truestack.h")
 # The rest of arch/*/truestack is the isa layer.
-ARCH_KERNEL_FILES = ("user.c", "kernel.c", "orc.c", "cpu.h", "port.h", "regs.h", "toc.S")
+ARCH_KERNEL_FILES = ("user.c", "kernel.c", "orc.c", "cpu.h", "regs.h", "toc.S")
 COMPAT = CORE / "compat.h"
 # The lower layers get at the kernel, and so at its versions, only through this file.
 ENVIRONMENT = CORE / "isa/env.h"

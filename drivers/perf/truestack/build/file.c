@@ -94,6 +94,7 @@ void ts_builder_charge(struct ts_builder *b)
 
 	b->budget -= CODE_BUDGET - code->budget;
 	code->budget = CODE_BUDGET;
+	ts_relax();
 }
 
 /* ts_scan() in the present text. */

@@ -15,6 +15,7 @@
 #include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/math64.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/types.h>
@@ -36,6 +37,13 @@ do {									\
 } while (0)
 #define ts_peek_end(...)	user_read_access_end()
 
+#include "port.h"
+
+/* Likewise, but it may give 0 in place of going to @fault. Some compilers do that in fewer steps. */
+#ifndef ts_peek_or_zero
+#define ts_peek_or_zero			ts_peek
+#endif
+
 /* @index, which is below the power of two @size, even under speculation. */
 static __always_inline unsigned long ts_confine(unsigned long index, unsigned long size)
 {
@@ -46,6 +54,8 @@ static __always_inline unsigned long ts_confine(unsigned long index, unsigned lo
 /* For tables and their builder. Reclaim must not come back into a file system that waits for us. */
 void *ts_alloc(size_t size);
 #define ts_free(memory)		kvfree(memory)
+/* The builder lets others run. */
+#define ts_relax()		cond_resched()
 
 /* The host build reports each step of a scan through this. */
 static inline void ts_trace(const char *what, unsigned long addr) { }

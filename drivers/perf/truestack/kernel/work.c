@@ -19,6 +19,8 @@
 /* The code that one turn builds if it has CFI, which takes a few milliseconds. */
 #define TURN_BYTES		SZ_4M
 #define ANALYSIS_COST		16
+/* A larger file that is not ELF is probably data. It gets only the parts that samples ask for. */
+#define LARGEST_BARE		SZ_16M
 #define BUILDERS		2
 /* In jiffies: how long a file system gets, and how long it is then left alone. */
 #define PATIENCE		(4 * HZ)
@@ -136,6 +138,11 @@ static int build_part(struct turn *turn, unsigned long index, bool needed)
 
 	if (old && !(needed && old->unread))
 		return 0;
+	/* Code that is not in memory has not run lately. Only a sample makes us read it in. */
+	if (!needed && !outline->has_cfi && turn->reader.file->inode &&
+	    !ts_reader_has(&turn->reader, max(index << TS_PART_SHIFT, outline->code_start)) &&
+	    !ts_reader_has(&turn->reader, min((index + 1) << TS_PART_SHIFT, outline->code_end) - 1))
+		return 0;
 	turn->bytes -= min(TS_PART_SIZE, outline->code_end - outline->code_start) *
 		       (outline->has_cfi ? 1 : ANALYSIS_COST);
 	turn->reader.missed = ULONG_MAX;
@@ -184,6 +191,9 @@ static enum next build_parts(struct turn *turn)
 
 	outline = ts_builder_outline(turn->builder);
 	end = test_bit(TS_FILE_EAGER, &file->flags) ? ts_nr_parts(outline->code_end) : 0;
+	if (file->inode && !outline->code_start && outline->code_end > LARGEST_BARE &&
+	    !outline->has_cfi)
+		end = min(end, 1UL);
 	index = max(file->next_part, outline->code_start >> TS_PART_SHIFT);
 	for (; index < end; index++) {
 		if (turn->bytes <= 0)
@@ -376,7 +386,8 @@ void ts_file_wish(struct ts_file *file, unsigned long offset)
 {
 	unsigned long wish = (offset >> TS_PART_SHIFT) + 1, *slot = &file->wishes[wish % TS_NR_WISHES];
 
-	if (READ_ONCE(*slot) || time_before(jiffies, READ_ONCE(file->rest_until)))
+	if (READ_ONCE(*slot) || offset >= SZ_2G ||
+	    time_before(jiffies, READ_ONCE(file->rest_until)))
 		return;
 	WRITE_ONCE(file->mapper, current->mm);
 	WRITE_ONCE(*slot, wish);

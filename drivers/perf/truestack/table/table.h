@@ -112,12 +112,10 @@ static __always_inline unsigned long ts_part_find(const struct ts_part *part, un
 {
 	const u16 *row = &part->words[part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS]];
 	const u16 key = offset << TS_RULE_BITS | (TS_MAX_RULES - 1);
-	u16 found;
 
-	do
-		found = *row--;
-	while (found > key);
-	return found % TS_MAX_RULES;
+	while (*row > key)
+		row--;
+	return *row % TS_MAX_RULES;
 }
 
 /* Return: the rule for @offset, or NULL if its part is not there. */

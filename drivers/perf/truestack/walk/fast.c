@@ -9,15 +9,15 @@
  */
 #include "walk/parts.h"
 
-#define peek_word(var, at)						\
+#define peek_word(peek, var, at)					\
 do {									\
 	if (narrow) {							\
 		u32 __word;						\
 									\
-		ts_peek(walk, __word, at, fault);			\
+		peek(walk, __word, at, fault);				\
 		var = __word;						\
 	} else {							\
-		ts_peek(walk, var, at, fault);				\
+		peek(walk, var, at, fault);				\
 	}								\
 } while (0)
 
@@ -96,10 +96,10 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 	const unsigned long word = narrow ? 4 : 8, mask = walk->peek_mask;
 	const unsigned long mode_bits = narrow ? walk->abi->isa->mode_bits : 0;
 	const unsigned long last_cfa = at->last_cfa, last_fp = last_cfa - 2 * word;
-	const unsigned long first = region->start, last = first + region->size - 1;
-	const unsigned long bias = region->bias;
+	const unsigned long first = region->start, size = region->size, bias = region->bias;
 	const struct ts_table *const table = region->table;
-	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = at->mode, base, ra;
+	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = narrow ? at->mode : 0;
+	unsigned long base, ra;
 	u64 *out = at->out, *const end = walk->out_end;
 	unsigned int flags = 0, needs = at->needs;
 	const struct ts_plain *plain = NULL;
@@ -130,12 +130,11 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 			if (unlikely(!is_on_stack(fp, sp, last_fp, word)))
 				break;
 			base = fp & mask;
-			peek_word(ra, base + word);
-			peek_word(fp, base);
+			peek_word(ts_peek_or_zero, ra, base + word);
+			peek_word(ts_peek_or_zero, fp, base);
 			sp = base + 2 * word;
 		} else {
-			if (unlikely(~plain->flags & (source == FROM_TABLE && out != at->out ?
-						      TS_PLAIN_CALLER : needs)) ||
+			if (unlikely(~plain->flags & needs) ||
 			    (narrow && plain->flags & TS_PLAIN_OTHER_MODE && !mode)) {
 				flags = plain->flags;
 				break;
@@ -149,23 +148,24 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 			if (unlikely(base + plain->cfa > last_cfa))
 				break;
 			base &= mask;
-			peek_word(ra, base + plain->ra);
+			peek_word(ts_peek_or_zero, ra, base + plain->ra);
 			if (plain->flags & TS_PLAIN_FP_SAVED)
-				peek_word(fp, base + plain->fp);
+				peek_word(ts_peek, fp, base + plain->fp);
 			sp = base + plain->cfa;
 		}
-		if (source != FROM_TABLE)
-			needs = source == FROM_RECORDS || plain->flags & TS_PLAIN_INEXACT ?
-				TS_PLAIN_CALLER | TS_PLAIN_ON_FP : TS_PLAIN_CALLER;
+		needs = TS_PLAIN_CALLER;
+		if (source == FROM_RECORDS ||
+		    (source == FROM_CACHE && plain->flags & TS_PLAIN_INEXACT))
+			needs |= TS_PLAIN_ON_FP;
 		*out++ = addr;
-		mode = ra & mode_bits;
+		if (narrow)
+			mode = ra & mode_bits;
 		addr = (ra & mask) - mode - 1;
-	} while (likely(addr >= first && addr <= last && out != end));
+	} while (likely(addr - first < size) && likely(out != end));
 stop:
 	ts_peek_end(walk);
 	if (out != at->out)
-		*at = (struct hurry){ addr, sp, fp, mode, out, last_cfa,
-				      source == FROM_TABLE ? TS_PLAIN_CALLER : needs };
+		*at = (struct hurry){ addr, sp, fp, mode, out, last_cfa, needs };
 	return flags;
 fault:
 	/* A load that faults may leave its register 0, so this frame cannot be trusted. */
@@ -237,7 +237,7 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 	if (walk->slow || frame->calling || first == walk->out_end || frame->sp > walk->peek_mask ||
 	    frame->sp & (abi->word - 1) || !ts_enter_stack(walk, frame->sp))
 		return TS_END_NONE;
-	at.mode = frame->pc & abi->isa->mode_bits;
+	at.mode = abi->word == 4 ? frame->pc & abi->isa->mode_bits : 0;
 	at.addr = frame->pc - at.mode - !frame->interrupted;
 	at.sp = frame->sp;
 	at.fp = frame->fp;

@@ -132,8 +132,12 @@ enum ts_end ts_check_return(struct ts_walk *walk, const struct ts_frame *caller,
 		return TS_END_NONE;
 
 	answer = ts_ask_return(walk, caller->pc);
-	if (answer->rule.kind == TS_RULE_UNREADABLE && !ts_is_code(walk, caller->pc))
-		return TS_END_BAD_RETURN;
+	if (answer->rule.kind == TS_RULE_UNREADABLE && !ts_is_code(walk, caller->pc)) {
+		if (!(caller->linked || ts_has_back_chain(walk->abi->isa)) ||
+		    !ts_adopt_code(walk, caller->pc) || !ts_record_goes_on(walk, caller))
+			return TS_END_BAD_RETURN;
+		answer = ts_ask_return(walk, caller->pc);
+	}
 	no_call = answer->rule.kind == TS_RULE_NO_CALL;
 	if (strict && answer->witness == TS_BY_TABLE && answer->rule.kind == TS_RULE_FRAME &&
 	    walk->budget > -TS_RESERVE)

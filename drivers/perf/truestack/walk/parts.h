@@ -13,6 +13,7 @@
 
 /* space.c */
 const struct ts_region *ts_find_region(struct ts_walk *walk, unsigned long addr);
+bool ts_adopt_code(struct ts_walk *walk, unsigned long ra);
 bool ts_enter_stack(struct ts_walk *walk, unsigned long addr);
 bool ts_read_slot(struct ts_walk *walk, unsigned long addr, unsigned int size,
 		  unsigned long *word);

@@ -4,6 +4,22 @@
  */
 #include "walk/parts.h"
 
+#define ADOPTED_REACH	(1UL << 20)
+
+/* Narrow @region, which is ordinary memory, to what is like @addr. */
+static noinline void split_at_adopted(const struct ts_walk *walk, unsigned long addr,
+				      struct ts_region *region)
+{
+	unsigned long start = region->start, end = start + region->size;
+	unsigned long low = round_down(walk->adopted, ADOPTED_REACH) - ADOPTED_REACH;
+	unsigned long high = low + 3 * ADOPTED_REACH;
+
+	if (addr >= low && addr < high)
+		region->flags |= TS_REGION_CODE | TS_REGION_GENERATED;
+	region->start = max(start, addr >= high ? high : addr >= low ? low : start);
+	region->size = min(end, addr < low ? low : addr < high ? high : end) - region->start;
+}
+
 /* ts_region(), for one that the walk does not have. */
 const struct ts_region *ts_find_region(struct ts_walk *walk, unsigned long addr)
 {
@@ -14,7 +30,29 @@ const struct ts_region *ts_find_region(struct ts_walk *walk, unsigned long addr)
 	region->flags = 0;
 	walk->memory->find(walk, addr, region);
 	walk->budget -= TS_COST_REGION;
+	if (unlikely(walk->adopted > 1) && region->flags == TS_REGION_MEMORY)
+		split_at_adopted(walk, addr, region);
 	return region;
+}
+
+/*
+ * A runtime may make its code writable, and not executable, while it patches it. A map
+ * that was made just then shows ordinary memory. Return: whether that may be so at @ra,
+ * which follows a call. For the rest of the walk, what is near it is then code.
+ */
+bool ts_adopt_code(struct ts_walk *walk, unsigned long ra)
+{
+	if (walk->adopted || !ts_may_be_code(walk, ra) || ra < 2 * ADOPTED_REACH ||
+	    ts_region(walk, ra)->flags != TS_REGION_MEMORY || walk->budget < -TS_RESERVE)
+		return false;
+	walk->adopted = ra;
+	walk->nr_regions = 0;
+	walk->next.pc = 0;
+	if (ts_ask_call(walk, ra))
+		return true;
+	walk->adopted = 1;
+	walk->nr_regions = 0;
+	return false;
 }
 
 /* Return: whether @addr is ordinary memory, and so now within @walk->stack_start's region. */

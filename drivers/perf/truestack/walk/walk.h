@@ -194,6 +194,7 @@ struct ts_answer {
  * @retried: a segment has been walked a second time
  * @nr_switches: moves to another stack
  * @nr_regions: regions found. The latest are in @regions.
+ * @adopted: an address that has turned out to be in generated code; 1 if one has not; or 0
  * @stack_start: the latest region from which a word has been read
  * @stack_size: likewise
  * @stack_low: where the walk began on its present stack
@@ -234,6 +235,7 @@ struct ts_walk {
 	bool retried;
 	u8 nr_switches;
 	unsigned int nr_regions;
+	unsigned long adopted;
 	unsigned long stack_start;
 	unsigned long stack_size;
 	unsigned long stack_low;
@@ -268,6 +270,7 @@ static __always_inline void ts_walk_begin(struct ts_walk *walk)
 	walk->retried = false;
 	walk->nr_switches = 0;
 	walk->nr_regions = 0;
+	walk->adopted = 0;
 	walk->stack_size = 0;
 	walk->next.pc = 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The cap on scanning. These assume that nobody else is sampling. */
+/* The cap on scanning and building. These assume that nobody else is sampling. */
 #include <sys/mman.h>
 
 #include "lib/code.h"
@@ -13,13 +13,14 @@ FIXTURE(cap) {};
 FIXTURE_SETUP(cap)
 {
 	REQUIRE_ROOT();
-	ASSERT_EQ(100, knob_read(SCAN_PERCENT));
+	/* This builds the tables of the test's own code. */
+	shot_prepare();
 }
 
 FIXTURE_TEARDOWN_PARENT(cap)
 {
 	knob_write(ENABLE, "1");
-	knob_write(SCAN_PERCENT, "100");
+	knob_write(SCAN_PERCENT, "%d", DEFAULT_SCAN_PERCENT);
 }
 
 static bool set_cap(int percent)
@@ -32,7 +33,7 @@ TEST_F(cap, default_and_range)
 {
 	static const char *const bad[] = { "101", "-1", "4294967321", "half", "25%", "\n" };
 
-	EXPECT_EQ(DEFAULT_SCAN_PERCENT, scan_percent_at_start);
+	EXPECT_EQ(DEFAULT_SCAN_PERCENT, knob_read(SCAN_PERCENT));
 	EXPECT_TRUE(set_cap(0));
 	EXPECT_TRUE(set_cap(100));
 	EXPECT_TRUE(set_cap(7));
@@ -42,12 +43,6 @@ TEST_F(cap, default_and_range)
 		EXPECT_EQ(7, knob_read(SCAN_PERCENT));
 	}
 	EXPECT_TRUE(IN_CHILD(!setuid(NOBODY) && knob_write(SCAN_PERCENT, "100") == EACCES));
-}
-
-static bool deep_shot_is_exact(const struct code *code)
-{
-	t_enter(code, t_shoot);
-	return shot_is(EXACT, deep_path(SHOT));
 }
 
 TEST_F(cap, zero_allows_no_scan)
@@ -63,8 +58,27 @@ TEST_F(cap, zero_allows_no_scan)
 
 	/* The refusal is not remembered. */
 	ASSERT_TRUE(set_cap(100));
-	EXPECT_TRUE(deep_shot_is_exact(&code));
+	EXPECT_TRUE(deep_code_becomes_exact(&code));
 	EXPECT_EQ(0, counter("capped_walks"));
+}
+
+TEST_F(cap, zero_allows_no_build)
+{
+	struct code code;
+
+	ASSERT_TRUE(set_cap(0));
+	ASSERT_EQ(0, chdir("/tmp"));
+	code = code_create(".", &deep_calls);
+	code_map(&code, PROT_READ | PROT_EXEC);
+	t_enter(&code, t_shoot);
+	usleep(100000);
+	EXPECT_EQ(0, counter("parts_built"));
+	EXPECT_EQ(0, counter("build_us"));
+
+	ASSERT_TRUE(set_cap(100));
+	EXPECT_TRUE(deep_code_becomes_exact(&code));
+	EXPECT_GT(counter("parts_built"), 0);
+	unlink(code.name);
 }
 
 TEST_F(cap, known_rules_need_no_scan)
@@ -74,7 +88,7 @@ TEST_F(cap, known_rules_need_no_scan)
 	/* One loop, so that both shots have the same callers. */
 	for (volatile int percent = 100; percent >= 0; percent -= 100) {
 		ASSERT_TRUE(set_cap(percent));
-		EXPECT_TRUE(deep_shot_is_exact(&code));
+		EXPECT_TRUE(deep_code_becomes_exact(&code));
 		EXPECT_EQ(0, counter("capped_walks"));
 	}
 	EXPECT_EQ(0, counter("scans"));

@@ -5,8 +5,6 @@
 #include "places.h"
 
 #define SPIN_SAMPLES	50
-/* Time for scanning to be allowed again after earlier tests */
-#define IDLE_US		300000
 
 #define AT_EVENT	SHOT " t_fork_for_event"
 #define IN_SPIN		"t_spin t_spin_and_judge t_fork_to_spin"
@@ -20,19 +18,19 @@ static bool first_event_is_exact(void)
 	return shot_is(EXACT, deep_path(SHOT));
 }
 
-/* main()'s other role. Unlike the other tests, it runs under the default cap on scanning. */
+/* main()'s other role. */
 static bool new_process_passes(const char *which)
 {
-	knob_write(SCAN_PERCENT, "%d", DEFAULT_SCAN_PERCENT);
-	usleep(IDLE_US);
-	source_directory = getenv("SOURCE");
+	const struct blob *blob = &deep_calls;
+
 #if HAS_RECORDS
-	if (!strcmp(which, "records")) {
-		chain = new_file(&deep_calls_with_records);
-		return first_event_is_exact();
-	}
+	if (!strcmp(which, "records"))
+		blob = &deep_calls_with_records;
 #endif
-	chain = source_directory ? new_file(&deep_calls) : code_generate(&deep_calls);
+	source_directory = getenv("SOURCE");
+	chain = source_directory ? new_file(blob) : code_generate(blob);
+	if (!source_directory && blob == &deep_calls)
+		return deep_code_becomes_exact(&chain);
 	return first_event_is_exact();
 }
 
@@ -49,6 +47,9 @@ TEST(deep_event_in_generated_code)
 {
 	unsetenv("SOURCE");
 	EXPECT_TRUE(IN_CHILD(become("plain")));
+#if HAS_RECORDS
+	EXPECT_TRUE(IN_CHILD(become("records")));
+#endif
 }
 
 static bool chain_is_unmapped(void)

@@ -107,7 +107,9 @@ TEST_F(settings, counters_agree_with_samples)
 	EXPECT_LT(counter("scans"), entries / 4);
 
 	ASSERT_EQ(0, knob_write(RESET, "1"));
-	EXPECT_EQ(0, sum_of_counters(STATS "*"));
+	/* These three say how much there is now. */
+	EXPECT_EQ(counter("tables") + counter("table_kb") + counter("processes"),
+		  sum_of_counters(STATS "*"));
 }
 
 TEST_F(settings, depth_limit_is_counted)

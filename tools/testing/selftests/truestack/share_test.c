@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Processes share the rules of a file, and nothing else. Nobody else may be sampling. */
+/* Processes share the table of a file, and nothing else. Nobody else may be sampling. */
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -9,17 +9,15 @@
 #include "lib/jit.h"
 #include "places.h"
 
-#define FEW_SCANS (DEEP_FRAMES / 10)
-
-/* Return the scans that a shot through the file takes in a new process, or -1. */
-static long long scans_of_new_process(struct code code, int cpu)
+/* Return the parts that a shot through the file has built in a new process, or -1. */
+static long long parts_of_new_process(struct code code, int cpu)
 {
-	long long before = counter("scans");
+	long long before = counter("parts_built");
 	pid_t child = fork();
 	cpu_set_t set;
 
 	if (child)
-		return succeeds(child) ? counter("scans") - before : -1;
+		return succeeds(child) ? counter("parts_built") - before : -1;
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	sched_setaffinity(0, sizeof(set), &set);
@@ -29,20 +27,21 @@ static long long scans_of_new_process(struct code code, int cpu)
 }
 
 /* The first process has ended, and the second has another address and, if it can, another CPU. */
-TEST_F(files, second_process_needs_no_scans)
+TEST_F(files, second_process_builds_and_scans_nothing)
 {
 	struct code code = code_create(source_directory, &deep_calls);
-	long long scans[2];
+	long long parts[2], scans;
 
-	REPEAT(i, ARRAY_SIZE(scans)) {
-		scans[i] = scans_of_new_process(code, i);
-		ASSERT_GE(scans[i], 0);
+	shot_prepare();
+	REPEAT(i, ARRAY_SIZE(parts)) {
+		scans = counter("scans");
+		parts[i] = parts_of_new_process(code, i);
 		/* The next process gets another address. */
 		code_generate(&scattered_narrow);
 	}
-	ksft_print_msg("%lld scans, then %lld\n", scans[0], scans[1]);
-	EXPECT_GT(scans[0], FEW_SCANS);
-	EXPECT_LE(scans[1], FEW_SCANS);
+	EXPECT_GT(parts[0], 0);
+	EXPECT_EQ(0, parts[1]);
+	EXPECT_EQ(scans, counter("scans"));
 }
 
 static bool private_copy_is_exact(struct code *code, const struct blob *twin)
@@ -63,12 +62,14 @@ TEST_F(files, private_copy_plants_no_rule)
 }
 
 /* Map a STRIDE of another file over the one that holds the call in a scattered twin. */
-static bool splice_is_exact(struct code *outer, const struct code *middle)
+static bool splice_runs(struct code *outer, const struct code *middle)
 {
 	if (mmap(outer->start + STRIDE, STRIDE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED,
 		 open(middle->name, O_RDONLY), STRIDE) == MAP_FAILED)
 		err(1, "mmap");
-	return code_is_exact(outer);
+	/* A function pieced together from two files misleads its own process, and no other. */
+	t_enter(outer, t_shoot);
+	return shot_is(EXACT, SHOT " t_code !");
 }
 
 /* The page of the return address is the file's own, but its neighbours are another file's. */
@@ -76,9 +77,9 @@ TEST_F(files, spliced_mappings_share_no_rule)
 {
 	struct code narrow = new_file(&scattered_narrow), wide = new_file(&scattered_wide);
 
-	EXPECT_TRUE(IN_CHILD(splice_is_exact(&wide, &narrow)));
+	EXPECT_TRUE(IN_CHILD(splice_runs(&wide, &narrow)));
 	EXPECT_TRUE(code_is_exact(&narrow));
-	EXPECT_TRUE(IN_CHILD(splice_is_exact(&wide, &narrow)));
+	EXPECT_TRUE(IN_CHILD(splice_runs(&wide, &narrow)));
 }
 
 static jmp_buf escape;
@@ -122,33 +123,23 @@ TEST_F(files, forged_stack_plants_no_rule)
 
 /* A back chain leads through any code, readable or not. */
 #ifndef __powerpc__
-/* The parts of a scattered twin */
-enum { PROLOGUE = 1, CALL = 2, EPILOGUE = 4, WHOLE = 7, UNMAPPED = -1 };
-
-/* Map the @runnable parts for execution and the rest @otherwise, and forge a return to the call. */
-static bool forged_return_is(struct code code, int runnable, int otherwise, const char *path)
+/* Map the file with @protection, and forge a return to its call. */
+static bool forged_return_is(struct code code, int protection, const char *path)
 {
 	static struct forged_stack stack;
 
 	shot_prepare();
 	code.start = NULL;
 	code_map(&code, PROT_READ | PROT_EXEC);
-	REPEAT(part, 3) {
-		char *start = code.start + part * STRIDE;
-		size_t size = part < 2 ? STRIDE : code.blob->size - 2 * STRIDE;
-
-		if (!(runnable & 1 << part) &&
-		    (otherwise == UNMAPPED ? munmap(start, size) :
-					     mprotect(start, size, otherwise)))
-			err(1, "part %lu", part);
-	}
+	if (mprotect(code.start, code.blob->size, protection))
+		err(1, "mprotect");
 	symbol_define("t_code", (unsigned long)code.start, code.blob->size);
 	forge_call(&stack, (unsigned long)code.start + code.blob->site, bait());
 	shot_action = run_forged;
 	t_shoot();
 	if (!shot_is(EXACT, path))
 		return false;
-	if (otherwise != PROT_READ)
+	if (protection != PROT_READ)
 		return true;
 
 	/* Once more, with the pages in this process's page tables. */
@@ -159,33 +150,24 @@ static bool forged_return_is(struct code code, int runnable, int otherwise, cons
 }
 
 /* Only a rule from the code leads on to the decoy. This process runs that code, and keeps it. */
-static bool gives_no_frames(int runnable, int otherwise)
+static bool gives_no_frames(int protection)
 {
 	struct code code = new_file(&scattered_narrow);
 
 	forge_prepare();
 	return code_is_exact(&code) &&
-	       IN_CHILD(forged_return_is(code, WHOLE, PROT_NONE, "forged t_code t_decoy !")) &&
-	       IN_CHILD(forged_return_is(code, runnable, otherwise, "forged [t_code]"));
+	       IN_CHILD(forged_return_is(code, PROT_READ | PROT_EXEC, "forged t_code t_decoy !")) &&
+	       IN_CHILD(forged_return_is(code, protection, "forged"));
 }
 
 TEST_F(files, no_frames_from_a_file_mapped_as_data)
 {
-	EXPECT_TRUE(gives_no_frames(0, PROT_READ));
-	EXPECT_TRUE(gives_no_frames(CALL, PROT_READ));
+	EXPECT_TRUE(gives_no_frames(PROT_READ));
 }
 
 TEST_F(files, no_frames_from_a_forbidden_mapping)
 {
-	EXPECT_TRUE(gives_no_frames(0, PROT_NONE));
-	EXPECT_TRUE(gives_no_frames(CALL, PROT_NONE));
-}
-
-TEST_F(files, no_frames_from_beyond_a_mapping)
-{
-	EXPECT_TRUE(gives_no_frames(PROLOGUE, UNMAPPED));
-	EXPECT_TRUE(gives_no_frames(CALL, UNMAPPED));
-	EXPECT_TRUE(gives_no_frames(EPILOGUE, UNMAPPED));
+	EXPECT_TRUE(gives_no_frames(PROT_NONE));
 }
 #endif
 

@@ -107,7 +107,8 @@ TEST_F(large_folio, callers_code_is_split)
 		while (sampler_read(&sampler, &shot)) {
 			if (!shot.nr || !address_is(shot.entries[0], "*madvise"))
 				continue;
-			ASSERT_TRUE(shot_is(SHORT, "? t_split t_code" ENTERED));
+			/* Past code that is being moved there is only its caller's record. */
+			ASSERT_TRUE(shot_is(SHORT, "? t_split t_code [t_enter_times] ^"));
 			in_split++;
 		}
 		sampler_close(&sampler);

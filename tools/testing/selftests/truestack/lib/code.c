@@ -10,6 +10,7 @@
 
 #include "child.h"
 #include "code.h"
+#include "mappings.h"
 #include "frame.h"
 #include "jit.h"
 #include "routines.h"
@@ -160,4 +161,18 @@ const char *deep_path_to(const char *inner, const char *outer)
 		end = stpcpy(end, " t_code");
 	strcpy(end, outer);
 	return path;
+}
+
+bool deep_code_becomes_exact(const struct code *code)
+{
+	struct path *path = path_parse(deep_path(SHOT));
+	enum verdict verdict = SHORT;
+
+	for (volatile int shots = 0; verdict == SHORT && shots < SHOTS_TO_LEARN; shots++) {
+		t_enter(code, t_shoot);
+		mappings_read();
+		verdict = path_judge(path, &shot, &shot_callers);
+	}
+	path_free(path);
+	return shot_is(EXACT, deep_path(SHOT));
 }

@@ -61,6 +61,13 @@ bool file_is_exact(const struct code *code);
 /* Return the path that leads from @inner through deep_calls. It lasts until the next call. */
 const char *deep_path_to(const char *inner, const char *outer);
 
+/*
+ * A sample has time to scan only a few of a deep chain's functions, and later ones go on from
+ * there. Return whether shots come to be exact within so many, with none wrong before.
+ */
+#define SHOTS_TO_LEARN DEEP_FRAMES
+bool deep_code_becomes_exact(const struct code *code);
+
 #define deep_path(inner) deep_path_to(inner, ENTERED)
 
 #endif

@@ -58,19 +58,3 @@ int knob_write(const char *path, const char *format, ...)
 	close(fd);
 	return error;
 }
-
-long long scan_percent_at_start;
-static pid_t lifter;
-
-static __attribute__((constructor)) void lift_cap(void)
-{
-	scan_percent_at_start = knob_read(SCAN_PERCENT);
-	if (!knob_write(SCAN_PERCENT, "100"))
-		lifter = getpid();
-}
-
-static __attribute__((destructor)) void restore_cap(void)
-{
-	if (getpid() == lifter)
-		knob_write(SCAN_PERCENT, "%lld", scan_percent_at_start);
-}

@@ -14,9 +14,6 @@
 
 #define DEFAULT_SCAN_PERCENT 25
 
-/* Tests sample far faster than a profiler, so each program lifts the cap on scans while it runs. */
-extern long long scan_percent_at_start;
-
 /* Return the number in a file, with Y as 1 and N as 0, or -1 if there is none. */
 __attribute__((format(printf, 1, 2))) long long knob_read(const char *path_format, ...);
 
