@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Sample under stress, race walks with the loss of their code, and fail our allocations.
 
-Each guest has a debug kernel, and two parts: ARCH is the soak, and ARCH-boot boots once for each
-allocation that the PMU drivers make as they start, with that one failing.
+Each part boots a kernel with checkers. ARCH-boot boots once for each allocation that the PMU
+drivers make as they start, with that one failing. The other parts are the soak.
 """
 import argparse
 import io
@@ -17,12 +17,24 @@ from testing.runner import only, tap
 from testing.vm.guests import host, machine
 from testing.vm.guests.machine import Machine
 from testing.vm.guests.table import GUESTS
+from testing.workloads import maze
 
 HERE = Path(__file__).parent
 # What each source is built into, and with which further options
-PROGRAMS = {"churn": (), "inject": (), "race": ("-pthread",),
-            "callers.so": ("-shared", "-fPIC", "-nostdlib", "-fomit-frame-pointer")}
-EXT4_SIZE = "32M"
+JUDGE = ("-pthread", *maze.WALKER_FLAGS)
+PROGRAMS = {"churn": (), "hold": (), "inject": (), "race": JUDGE, "twins": JUDGE,
+            "callers.so": ("-shared", "-fPIC", "-nostdlib", "-fomit-frame-pointer",
+                           "-funwind-tables")}
+# The races take the first half of these in turn, and the second half at the same time.
+FILE_SYSTEMS = ("ext4", "erofs", "xfs", "fuse", "tmpfs", "squashfs", "btrfs", "overlay", "vfat")
+NOT_IN_KCSAN = ("xfs", "btrfs")
+# Only the module is instrumented, so KCSAN can watch far more of its accesses than by default.
+KCSAN_RATE = "kcsan.skip_watch=400"
+PSEUDO_NMI = "irqchip.gicv3_pseudo_nmi=1"
+# A node for each of two CPUs, so that NUMA balancing has work to do
+NODES = tuple(word for node in "01" for word in (
+    "-object", f"memory-backend-ram,id=node{node},size=512M",
+    "-numa", f"node,memdev=node{node},cpus={node}"))
 # For the boot, the failed allocations and the search for leaks
 SPARE_SECONDS = 1800
 # As hooks/fail-boot.hook prints it
@@ -42,10 +54,24 @@ def _machine(arch: str, variant: str, kernel: str = "intree", cpu: str | None = 
                    parameters=parameters, packages=("stress-ng",))
 
 
+def _parallel(arch: str, variant: str, *parameters: str) -> Machine:
+    """The module makes an edit cost no kernel build, and can be unloaded."""
+    return replace(_machine(arch, variant, "module", parameters=parameters), parallel=True,
+                   qemu_arguments=NODES)
+
+
+def _has_pmc(chosen: Machine) -> bool:
+    """Of the counters that QEMU lacks, only our own build has models."""
+    return NO_PMU not in chosen.parameters and (not chosen.parallel or chosen.guest.arch == "arm64")
+
+
 MACHINES = {
     "amd64": _machine("amd64", "kasan", cpu="Nehalem,-hypervisor"),
     "amd64-module": _machine("amd64", "kasan", "module"),
-    "arm64": _machine("arm64", "kasan", parameters=("irqchip.gicv3_pseudo_nmi=1",)),
+    "amd64-parallel": _parallel("amd64", "kasan"),
+    "amd64-kcsan": _parallel("amd64", "kcsan", KCSAN_RATE),
+    "arm64": _machine("arm64", "kasan", parameters=(PSEUDO_NMI,)),
+    "arm64-parallel": _parallel("arm64", "kasan", PSEUDO_NMI),
     "mipsel": _machine("mipsel", "debug", smp="1"),
     "mipsel-smp": _machine("mipsel", "debug", cpu=THREADED_MIPS, parameters=(NO_PMU,)),
     "ppc64el": _machine("ppc64el", "kasan"),
@@ -67,19 +93,23 @@ def _run(name: str, chosen: Machine, arguments: Sequence[str], share: Path,
     return b"" if complaint else console.getvalue()
 
 
-def _soak(name: str, chosen: Machine, seconds: int, seed: int, share: Path,
+def _soak(name: str, chosen: Machine, seconds: int, seed: int, races_only: bool, share: Path,
           writer: tap.Writer) -> None:
     guest = chosen.guest
-    host.install("e2fsprogs", *guest.toolchain)
+    maze.add_kit(guest, share)
+    host.install(*guest.toolchain)
     for program, options in PROGRAMS.items():
         host.run(guest.cc, "-O2", "-Wall", "-Werror", *options, (HERE / program).with_suffix(".c"),
                  "-o", share / program)
-    host.run("mke2fs", "-q", "-t", "ext4", "-b", "4096", share / "ext4.img", EXT4_SIZE)
-    arguments = ["soak", str(seconds), str(seed), chosen.smp]
-    if NO_PMU not in chosen.parameters:
-        arguments.append("pmc")
+    # The KCSAN kernel has none of the checkers that the other phases need.
+    kcsan = chosen.variant == "kcsan"
+    races_only |= kcsan
+    file_systems = [each for each in FILE_SYSTEMS if not (kcsan and each in NOT_IN_KCSAN)]
+    arguments = ["races" if races_only else "soak", str(seconds), str(seed), chosen.smp,
+                 ",".join(file_systems), *["pmc"] * _has_pmc(chosen),
+                 *["parallel"] * chosen.parallel]
     # CPU 1 starts late, when its start can be made to fail.
-    if guest.arch != "mips":
+    if guest.arch != "mips" and not races_only:
         arguments.append("hotplug")
         chosen = replace(chosen, parameters=(*chosen.parameters, "maxcpus=1"))
     _run(name, replace(chosen, timeout=seconds + SPARE_SECONDS), arguments, share, writer)
@@ -100,6 +130,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="only parts that match")
     parser.add_argument("--seed", type=int, default=random.getrandbits(31),
                         help="for the random events")
+    parser.add_argument("--races", action="store_true", help="spend all the time on the races")
     args = parser.parse_args()
     known = [*MACHINES, *(f"{name}-boot" for name in MACHINES if name in GUESTS)]
     names = only.choose(args.only, known)
@@ -111,7 +142,7 @@ def main() -> int:
         with host.scratch() as share:
             shutil.copy(HERE / "guest.sh", share)
             if name in MACHINES:
-                _soak(name, MACHINES[name], args.seconds, args.seed, share, writer)
+                _soak(name, MACHINES[name], args.seconds, args.seed, args.races, share, writer)
             else:
                 _fail_boots(name, MACHINES[name.removesuffix("-boot")], share, writer)
     return writer.finish()

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: race SEED LIBRARY DIRECTORY
+ * usage: race SEED SECONDS LIBRARY
  *
- * Until SIGTERM, starts one process after another, each with a new copy of the library in the
- * directory. Its two threads call down through the library and never return, so its code is on
- * their stacks but need not be there. One thread only makes walks. The other takes
- * the code away in every way that it can, and is sampled while the kernel does that.
+ * For so long, starts one process after another, each with a new copy of the library in the
+ * working directory. Its two threads call down through the library and never return, so its code is
+ * on their stacks but need not be there. One thread only makes walks. The other takes the code away
+ * in every way that it can, and is sampled while the kernel does that.
  *
- * It goes on until every way has been taken, and fails if a process does.
+ * It goes on until every way has been taken, and fails if a process does or if a chain is wrong.
+ * With no code to read, a walk can only go on by a frame record. The library keeps none, so a chain
+ * may be gapped here.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -16,27 +18,26 @@
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 
-#include "event.h"
+#include "hazards.h"
 #include "random.h"
 
 #define COPY		"./callers.so"
-#define CYCLES_PERIOD	1000003
-#define CLOCK_PERIOD_NS	5000011
 /* So many walks at each system call spread the cost of getting into the kernel. */
 #define WALKS_PER_CALL	8
 #define CALLS_PER_TURN	4
 #define MAX_NAP_US	20000
+/* No call from the library's callee goes through more functions. */
+#define INNER_FRAMES	12
 
 static const char *image;
 static size_t image_size;
-static volatile sig_atomic_t stopping;
 
 /* The copy, and the mapping of its code */
 static int file;
@@ -53,10 +54,50 @@ static void must(bool succeeded, const char *what)
 		err(1, "%s", what);
 }
 
+/* In shared memory */
+static unsigned long *verdicts;
+
+static __thread struct watch watch;
+static __thread struct truth truth;
+static __thread uint64_t epoch;
+
+/* For the function that the library calls */
+static inline __attribute__((always_inline)) void start_judging(void)
+{
+	truth = (struct truth){ .code = (unsigned long)text, text_size };
+	truth_add_callers(&truth);
+	must(watch_add(&watch, tracepoint(CALL), 1), CALL);
+	watch_hazards(&watch);
+	epoch = chains_are_on();
+	watch_discard(&watch);
+}
+
+/* Judge this thread's samples since the last time, unless our chains have been off meanwhile. */
+static void judge_samples(void)
+{
+	uint64_t end = ring_head(&watch.ring);
+	const struct record *record;
+
+	if (!epoch || epoch != chains_are_on()) {
+		epoch = chains_are_on();
+		watch_discard(&watch);
+		return;
+	}
+	while ((record = watch_next(&watch, end))) {
+		enum verdict verdict = judge(record, &truth, INNER_FRAMES);
+
+		if (!__atomic_fetch_add(&verdicts[verdict], 1, __ATOMIC_RELAXED) && verdict == WRONG)
+			print_chain(record, &truth);
+	}
+	ring_release(&watch.ring);
+}
+
 static void walk(void)
 {
 	for (int i = 0; i < CALLS_PER_TURN; i++)
 		getppid();
+	if (watch.ring.page)
+		judge_samples();
 }
 
 /* Some pages of the code, up to its end. */
@@ -111,7 +152,8 @@ static void copy_page(void)
 	char *page = text + any_page();
 
 	must(!mprotect(page, 1, PROT_READ | PROT_WRITE | PROT_EXEC), "mprotect");
-	page[below(64)] = random();
+	/* This is the padding before the next function. */
+	page[4095 - below(64)] = random();
 	must(!mprotect(page, 1, PROT_READ | PROT_EXEC), "mprotect back");
 }
 
@@ -170,6 +212,8 @@ static void fork_child(void)
 	pid_t child = fork();
 
 	if (!child) {
+		/* It does not inherit the buffer. */
+		watch.ring.page = NULL;
 		walk();
 		_exit(0);
 	}
@@ -212,6 +256,7 @@ static unsigned long *taken;
 
 static void vandalise(void)
 {
+	start_judging();
 	pthread_barrier_wait(&descended);
 	for (;;) {
 		for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
@@ -235,36 +280,23 @@ static int sample(struct perf_event_attr attr, unsigned long period)
 	return open_event(&attr, 0, -1, -1);
 }
 
-static void sample_tracepoint(const char *name)
-{
-	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT };
-	char path[128];
-
-	snprintf(path, sizeof(path), TRACING "%s/id", name);
-	attr.config = read_number_in(path);
-	must(sample(attr, 1) >= 0, name);
-}
-
-/* Every process inherits these. */
+/* Every process inherits these, so it is also sampled as it starts and ends. */
 static void start_sampling(void)
 {
 	const struct perf_event_attr cycles = { .config = PERF_COUNT_HW_CPU_CYCLES };
 	const struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE };
 
 	for (int i = 0; i < WALKS_PER_CALL; i++)
-		sample_tracepoint("syscalls/sys_enter_getppid");
-	/* These come with the address space locked, with the page cache locked, and as pages go. */
-	sample_tracepoint("mmap_lock/mmap_lock_acquire_returned");
-	sample_tracepoint("filemap/mm_filemap_delete_from_page_cache");
-	sample_tracepoint("kmem/mm_page_free_batched");
-	sample_tracepoint("sched/sched_switch");
+		must(sample(tracepoint(CALL), 1) >= 0, CALL);
+	must(sample(tracepoint("kmem/mm_page_free_batched"), 1) >= 0, "the freeing of pages");
+	must(sample(tracepoint("sched/sched_switch"), 1) >= 0, "the switch of tasks");
 	must(sample(clock, CLOCK_PERIOD_NS) >= 0, "the clock");
-	/* Its interrupt is an NMI, where the CPU has one. */
 	must(sample(cycles, CYCLES_PERIOD) >= 0 || errno == ENOENT, "the cycle counter");
 }
 
 static void keep_walking(void)
 {
+	start_judging();
 	pthread_barrier_wait(&descended);
 	/* A thread that wakes preempts the other, wherever that is. */
 	for (;;) {
@@ -322,8 +354,8 @@ static void run_process(void)
 {
 	pthread_t thread;
 
-	/* QEMU runs the CPUs in turn, so each flush of another's TLB can take a whole turn. */
-	if (!one_in(4))
+	/* Where QEMU runs the CPUs in turn, each flush of another's TLB can take a whole turn. */
+	if (!getenv("PARALLEL") && !one_in(4))
 		keep_to_one_cpu();
 	load_copy();
 	pthread_barrier_init(&descended, NULL, 2);
@@ -343,28 +375,25 @@ static void read_image(const char *path)
 	must(image != MAP_FAILED, path);
 }
 
-static void stop(int signal)
-{
-	stopping = true;
-}
-
 int main(int argc, char **argv)
 {
+	time_t end;
+
 	/* From execute() */
 	if (argc == 1 && !strcmp(argv[0], "race"))
 		return 0;
 	if (argc != 4)
-		errx(2, "usage: race SEED LIBRARY DIRECTORY");
+		errx(2, "usage: race SEED SECONDS LIBRARY");
 	srandom(strtoul(argv[1], NULL, 0));
-	read_image(argv[2]);
-	must(!chdir(argv[3]), argv[3]);
-	taken = mmap(NULL, ARRAY_SIZE(ways) * sizeof(*taken), PROT_READ | PROT_WRITE,
-		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	end = time(NULL) + atoi(argv[2]);
+	read_image(argv[3]);
+	taken = mmap(NULL, (ARRAY_SIZE(ways) + NR_VERDICTS) * sizeof(*taken),
+		     PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	must(taken != MAP_FAILED, "mmap");
-	signal(SIGTERM, stop);
+	verdicts = taken + ARRAY_SIZE(ways);
 	start_sampling();
 
-	while (!stopping || !taken[ARRAY_SIZE(ways) - 1]) {
+	while (time(NULL) <= end || !taken[ARRAY_SIZE(ways) - 1]) {
 		pid_t child = fork();
 
 		if (!child)
@@ -372,8 +401,9 @@ int main(int argc, char **argv)
 		await(child);
 		srandom(random());
 	}
+	print_verdicts(verdicts);
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
-		printf("%s%lu %s", i ? ", " : "", taken[i], ways[i].name);
+		printf(", %lu %s", taken[i], ways[i].name);
 	printf("\n");
-	return 0;
+	return !!verdicts[WRONG];
 }

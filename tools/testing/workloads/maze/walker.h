@@ -19,6 +19,7 @@
  * @watch: if it has no event, nothing is judged
  * @at_end: if set, it is called at the end of each path
  * @epoch: if set, a path counts only if this returns the same before and after it, and not 0
+ * @may_be_gapped: whether such a chain is no fault, and so is not printed
  * @verdicts: of all samples
  * @in_maze: how many were right to the far side of the maze, whatever came after
  * @site: a return address in the maze
@@ -31,6 +32,7 @@ static struct walker {
 	struct watch watch;
 	void (*at_end)(void);
 	uint64_t (*epoch)(void);
+	bool may_be_gapped;
 	unsigned long verdicts[NR_VERDICTS], in_maze, site;
 	volatile char *page;
 	uint64_t first, last;
@@ -115,9 +117,8 @@ static inline void judge_path(const struct truth *truth)
 		bool is_fault = record->address == (unsigned long)walker.page;
 		enum verdict verdict = judge(record, truth, is_fault ? 0 : INNER_FRAMES);
 
-		if (verdict >= GAPPED && !walker.verdicts[GAPPED] && !walker.verdicts[WRONG])
+		if (!walker.verdicts[verdict]++ && verdict >= (walker.may_be_gapped ? WRONG : GAPPED))
 			print_chain(record, truth);
-		walker.verdicts[verdict]++;
 		/* Against the maze alone, a chain that goes further has a frame too many. */
 		walker.in_maze += verdict <= CUT && judge(record, &maze, INNER_FRAMES) != CUT;
 	}
