@@ -59,6 +59,7 @@ typedef long long s64;
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define barrier()		asm volatile("" ::: "memory")
+#define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r" (x))
 #define READ_ONCE(x)		(*(const volatile typeof(x) *)&(x))
 #define WRITE_ONCE(x, value)	(*(volatile typeof(x) *)&(x) = (value))
 #define BUILD_BUG_ON(x)		_Static_assert(!(x), #x)

@@ -110,12 +110,16 @@ static __always_inline const struct ts_part *ts_part_at(const struct ts_table *t
 /* Return: the number of the rule for @offset, which lies in @part. */
 static __always_inline unsigned long ts_part_find(const struct ts_part *part, unsigned long offset)
 {
-	const u16 *row = &part->words[part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS]];
+	unsigned long row = part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS] + 1UL;
 	const u16 key = offset << TS_RULE_BITS | (TS_MAX_RULES - 1);
 
-	while (*row > key)
+	do {
 		row--;
-	return *row % TS_MAX_RULES;
+		/* Left to itself gcc unrolls this, to its cost. */
+		OPTIMIZER_HIDE_VAR(row);
+	} while (part->words[row] > key);
+	OPTIMIZER_HIDE_VAR(row);
+	return part->words[row] % TS_MAX_RULES;
 }
 
 /* Return: the rule for @offset, or NULL if its part is not there. */

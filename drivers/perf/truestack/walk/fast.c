@@ -31,7 +31,7 @@ enum source { FROM_TABLE, FROM_CACHE, FROM_RECORDS };
  * @fp: its frame pointer
  * @mode: the mode bits of its pc
  * @out: where that entry goes
- * @last_cfa: the highest CFA whose slots are on the stack
+ * @last_cfa: the highest CFA, or frame record, whose slots are on the stack
  * @needs: the flags that its rule must have
  */
 struct hurry {
@@ -95,12 +95,10 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 {
 	const unsigned long word = narrow ? 4 : 8, mask = walk->peek_mask;
 	const unsigned long mode_bits = narrow ? walk->abi->isa->mode_bits : 0;
-	const unsigned long last_cfa = at->last_cfa, last_fp = last_cfa - 2 * word;
-	const unsigned long first = region->start, size = region->size, bias = region->bias;
-	const struct ts_table *const table = region->table;
+	struct ts_part *const *const parts = source == FROM_TABLE ? region->table->parts : NULL;
 	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = narrow ? at->mode : 0;
 	unsigned long base, ra;
-	u64 *out = at->out, *const end = walk->out_end;
+	u64 *out = at->out;
 	unsigned int flags = 0, needs = at->needs;
 	const struct ts_plain *plain = NULL;
 	const struct ts_part *part;
@@ -110,10 +108,11 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 		return 0;
 	do {
 		if (source == FROM_TABLE) {
-			part = ts_part_at(table, addr + bias);
+			base = addr + region->bias;
+			part = READ_ONCE(parts[base >> TS_PART_SHIFT]);
 			if (unlikely(!part))
 				break;
-			plain = &part->plains[ts_part_find(part, addr + bias)];
+			plain = &part->plains[ts_part_find(part, base)];
 		} else if (source == FROM_CACHE) {
 			/* Only the first frame can be an interrupted one, which needs no more. */
 			cached.word = in_cache(walk, region, addr + mode + !(needs & TS_PLAIN),
@@ -127,7 +126,7 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 		if (source == FROM_RECORDS ||
 		    (plain->flags & TS_PLAIN_RECORD &&
 		     (!narrow || !(plain->flags & TS_PLAIN_OTHER_MODE)))) {
-			if (unlikely(!is_on_stack(fp, sp, last_fp, word)))
+			if (unlikely(!is_on_stack(fp, sp, at->last_cfa, word)))
 				break;
 			base = fp & mask;
 			peek_word(ts_peek_or_zero, ra, base + word);
@@ -141,11 +140,11 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 			}
 			base = sp;
 			if (plain->flags & TS_PLAIN_ON_FP) {
-				if (unlikely(!is_on_stack(fp, sp, last_cfa, word)))
+				if (unlikely(!is_on_stack(fp, sp, at->last_cfa, word)))
 					break;
 				base = fp;
 			}
-			if (unlikely(base + plain->cfa > last_cfa))
+			if (unlikely(base + plain->cfa > at->last_cfa))
 				break;
 			base &= mask;
 			peek_word(ts_peek_or_zero, ra, base + plain->ra);
@@ -161,11 +160,17 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 		if (narrow)
 			mode = ra & mode_bits;
 		addr = (ra & mask) - mode - 1;
-	} while (likely(addr - first < size) && likely(out != end));
+	} while (likely(ts_region_holds(region, addr)) && likely(out != walk->out_end));
 stop:
 	ts_peek_end(walk);
-	if (out != at->out)
-		*at = (struct hurry){ addr, sp, fp, mode, out, last_cfa, needs };
+	if (out == at->out)
+		return flags;
+	at->addr = addr;
+	at->sp = sp;
+	at->fp = fp;
+	at->mode = mode;
+	at->out = out;
+	at->needs = needs;
 	return flags;
 fault:
 	/* A load that faults may leave its register 0, so this frame cannot be trusted. */
@@ -242,7 +247,7 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 	at.sp = frame->sp;
 	at.fp = frame->fp;
 	at.out = first;
-	at.last_cfa = walk->stack_start + walk->stack_size - abi->link_slot - abi->word;
+	at.last_cfa = walk->stack_start + walk->stack_size - abi->link_slot - 2 * abi->word;
 	at.needs = (frame->interrupted ? TS_PLAIN : TS_PLAIN_CALLER) |
 		   (frame->inexact ? TS_PLAIN_ON_FP : 0);
 	do {
