@@ -33,6 +33,7 @@ enum source { FROM_TABLE, FROM_CACHE, FROM_RECORDS };
  * @out: where that entry goes
  * @last_cfa: the highest CFA, or frame record, whose slots are on the stack
  * @needs: the flags that its rule must have
+ * @callee: those of its callee's rule, if that was not in a table, or else 0
  */
 struct hurry {
 	unsigned long addr;
@@ -42,6 +43,7 @@ struct hurry {
 	u64 *out;
 	unsigned long last_cfa;
 	unsigned int needs;
+	unsigned int callee;
 };
 
 /* As ts_cache_find(), but for the plain rule alone. The caller has begun to peek. */
@@ -99,7 +101,7 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = narrow ? at->mode : 0;
 	unsigned long base, ra;
 	u64 *out = at->out;
-	unsigned int flags = 0, needs = at->needs;
+	unsigned int flags = 0, needs = at->needs, callee = 0;
 	const struct ts_plain *plain = NULL;
 	const struct ts_part *part;
 	struct ts_plain cached;
@@ -152,6 +154,8 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 				peek_word(ts_peek, fp, base + plain->fp);
 			sp = base + plain->cfa;
 		}
+		if (source != FROM_TABLE)
+			callee = source == FROM_RECORDS ? TS_PLAIN_ON_FP : plain->flags;
 		needs = TS_PLAIN_CALLER;
 		if (source == FROM_RECORDS ||
 		    (source == FROM_CACHE && plain->flags & TS_PLAIN_INEXACT))
@@ -171,6 +175,7 @@ stop:
 	at->mode = mode;
 	at->out = out;
 	at->needs = needs;
+	at->callee = callee;
 	return flags;
 fault:
 	/* A load that faults may leave its register 0, so this frame cannot be trusted. */
@@ -199,7 +204,7 @@ static bool needs_records(const struct ts_walk *walk, const struct hurry *at)
 {
 	enum ts_record kind = walk->abi->isa->record;
 
-	return ts_is_starved(walk) && at->needs & TS_PLAIN_ON_FP && !walk->slow &&
+	return ts_is_starved(walk) && at->callee & TS_PLAIN_ON_FP && !walk->slow &&
 	       (kind == TS_RECORD_AT_TOP || kind == TS_RECORD_ANYWHERE);
 }
 
@@ -247,6 +252,7 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 	at.sp = frame->sp;
 	at.fp = frame->fp;
 	at.out = first;
+	at.callee = frame->linked ? TS_PLAIN_ON_FP : 0;
 	at.last_cfa = walk->stack_start + walk->stack_size - abi->link_slot - 2 * abi->word;
 	at.needs = (frame->interrupted ? TS_PLAIN : TS_PLAIN_CALLER) |
 		   (frame->inexact ? TS_PLAIN_ON_FP : 0);
@@ -273,7 +279,8 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 		return TS_END_ROOT;
 	*frame = (struct ts_frame){
 		.pc = at.addr + 1 + at.mode, .sp = at.sp, .fp = at.fp, .hurried = true,
-		.inexact = at.needs & TS_PLAIN_ON_FP, .linked = at.needs & TS_PLAIN_ON_FP,
+		.inexact = at.needs & TS_PLAIN_ON_FP, .linked = at.callee & TS_PLAIN_ON_FP,
+		.unlinked = (at.callee & (TS_PLAIN_CALLER | TS_PLAIN_ON_FP)) == TS_PLAIN_CALLER,
 	};
 	return TS_END_NONE;
 }

@@ -67,6 +67,8 @@ static enum ts_end leave(struct ts_walk *walk)
 	end = ts_find_caller(walk);
 	if (end)
 		return end;
+	walk->caller.unlinked = walk->here.witness == TS_BY_SCAN && !walk->here.interrupted &&
+				walk->here.rule.kind == TS_RULE_FRAME && !walk->caller.linked;
 	if (walk->caller.inexact)
 		walk->caller.saved_sp = ts_record_saved_sp(walk, &walk->caller);
 	walk->frame = walk->caller;

@@ -54,6 +54,7 @@ enum ts_end {
  * @flat: the function that it called made a call without a frame of its own
  * @calling: though interrupted, it is within the call to a helper at @pc
  * @linked: @fp comes from its callee's frame record
+ * @unlinked: its callee, in code that has no table, has made a call with no record
  * @hurried: the fast loop has come here, and it does not follow @extra
  */
 struct ts_frame {
@@ -67,6 +68,7 @@ struct ts_frame {
 	bool flat;
 	bool calling;
 	bool linked;
+	bool unlinked;
 	bool hurried;
 };
 
