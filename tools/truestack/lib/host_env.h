@@ -59,6 +59,7 @@ typedef long long s64;
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define barrier()		asm volatile("" ::: "memory")
+#define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r" (x))
 #define READ_ONCE(x)		(*(const volatile typeof(x) *)&(x))
 #define WRITE_ONCE(x, value)	(*(volatile typeof(x) *)&(x) = (value))
 #define BUILD_BUG_ON(x)		_Static_assert(!(x), #x)
@@ -128,6 +129,8 @@ struct rcu_head {
 
 #define ts_alloc(size)		malloc(size)
 #define ts_free(memory)		free(memory)
+#define ts_relax()		do { } while (0)
+#define ts_peek_or_zero		ts_peek
 #define ts_confine(index, size)	((index) & ((size) - 1))
 #define ts_peek_begin(walk)	((void)(walk), true)
 #define ts_peek_end(walk)	((void)(walk))

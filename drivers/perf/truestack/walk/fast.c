@@ -9,15 +9,15 @@
  */
 #include "walk/parts.h"
 
-#define peek_word(var, at)						\
+#define peek_word(peek, var, at)					\
 do {									\
 	if (narrow) {							\
 		u32 __word;						\
 									\
-		ts_peek(walk, __word, at, fault);			\
+		peek(walk, __word, at, fault);				\
 		var = __word;						\
 	} else {							\
-		ts_peek(walk, var, at, fault);				\
+		peek(walk, var, at, fault);				\
 	}								\
 } while (0)
 
@@ -31,8 +31,9 @@ enum source { FROM_TABLE, FROM_CACHE, FROM_RECORDS };
  * @fp: its frame pointer
  * @mode: the mode bits of its pc
  * @out: where that entry goes
- * @last_cfa: the highest CFA whose slots are on the stack
+ * @last_cfa: the highest CFA, or frame record, whose slots are on the stack
  * @needs: the flags that its rule must have
+ * @callee: those of its callee's rule, if that was not in a table, or else 0
  */
 struct hurry {
 	unsigned long addr;
@@ -42,6 +43,7 @@ struct hurry {
 	u64 *out;
 	unsigned long last_cfa;
 	unsigned int needs;
+	unsigned int callee;
 };
 
 /* As ts_cache_find(), but for the plain rule alone. The caller has begun to peek. */
@@ -95,13 +97,11 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 {
 	const unsigned long word = narrow ? 4 : 8, mask = walk->peek_mask;
 	const unsigned long mode_bits = narrow ? walk->abi->isa->mode_bits : 0;
-	const unsigned long last_cfa = at->last_cfa, last_fp = last_cfa - 2 * word;
-	const unsigned long first = region->start, last = first + region->size - 1;
-	const unsigned long bias = region->bias;
-	const struct ts_table *const table = region->table;
-	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = at->mode, base, ra;
-	u64 *out = at->out, *const end = walk->out_end;
-	unsigned int flags = 0, needs = at->needs;
+	struct ts_part *const *const parts = source == FROM_TABLE ? region->table->parts : NULL;
+	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = narrow ? at->mode : 0;
+	unsigned long base, ra;
+	u64 *out = at->out;
+	unsigned int flags = 0, needs = at->needs, callee = 0;
 	const struct ts_plain *plain = NULL;
 	const struct ts_part *part;
 	struct ts_plain cached;
@@ -110,10 +110,11 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 		return 0;
 	do {
 		if (source == FROM_TABLE) {
-			part = ts_part_at(table, addr + bias);
+			base = addr + region->bias;
+			part = READ_ONCE(parts[base >> TS_PART_SHIFT]);
 			if (unlikely(!part))
 				break;
-			plain = &part->plains[ts_part_find(part, addr + bias)];
+			plain = &part->plains[ts_part_find(part, base)];
 		} else if (source == FROM_CACHE) {
 			/* Only the first frame can be an interrupted one, which needs no more. */
 			cached.word = in_cache(walk, region, addr + mode + !(needs & TS_PLAIN),
@@ -127,45 +128,54 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 		if (source == FROM_RECORDS ||
 		    (plain->flags & TS_PLAIN_RECORD &&
 		     (!narrow || !(plain->flags & TS_PLAIN_OTHER_MODE)))) {
-			if (unlikely(!is_on_stack(fp, sp, last_fp, word)))
+			if (unlikely(!is_on_stack(fp, sp, at->last_cfa, word)))
 				break;
 			base = fp & mask;
-			peek_word(ra, base + word);
-			peek_word(fp, base);
+			peek_word(ts_peek_or_zero, ra, base + word);
+			peek_word(ts_peek_or_zero, fp, base);
 			sp = base + 2 * word;
 		} else {
-			if (unlikely(~plain->flags & (source == FROM_TABLE && out != at->out ?
-						      TS_PLAIN_CALLER : needs)) ||
+			if (unlikely(~plain->flags & needs) ||
 			    (narrow && plain->flags & TS_PLAIN_OTHER_MODE && !mode)) {
 				flags = plain->flags;
 				break;
 			}
 			base = sp;
 			if (plain->flags & TS_PLAIN_ON_FP) {
-				if (unlikely(!is_on_stack(fp, sp, last_cfa, word)))
+				if (unlikely(!is_on_stack(fp, sp, at->last_cfa, word)))
 					break;
 				base = fp;
 			}
-			if (unlikely(base + plain->cfa > last_cfa))
+			if (unlikely(base + plain->cfa > at->last_cfa))
 				break;
 			base &= mask;
-			peek_word(ra, base + plain->ra);
+			peek_word(ts_peek_or_zero, ra, base + plain->ra);
 			if (plain->flags & TS_PLAIN_FP_SAVED)
-				peek_word(fp, base + plain->fp);
+				peek_word(ts_peek, fp, base + plain->fp);
 			sp = base + plain->cfa;
 		}
 		if (source != FROM_TABLE)
-			needs = source == FROM_RECORDS || plain->flags & TS_PLAIN_INEXACT ?
-				TS_PLAIN_CALLER | TS_PLAIN_ON_FP : TS_PLAIN_CALLER;
+			callee = source == FROM_RECORDS ? TS_PLAIN_ON_FP : plain->flags;
+		needs = TS_PLAIN_CALLER;
+		if (source == FROM_RECORDS ||
+		    (source == FROM_CACHE && plain->flags & TS_PLAIN_INEXACT))
+			needs |= TS_PLAIN_ON_FP;
 		*out++ = addr;
-		mode = ra & mode_bits;
+		if (narrow)
+			mode = ra & mode_bits;
 		addr = (ra & mask) - mode - 1;
-	} while (likely(addr >= first && addr <= last && out != end));
+	} while (likely(ts_region_holds(region, addr)) && likely(out != walk->out_end));
 stop:
 	ts_peek_end(walk);
-	if (out != at->out)
-		*at = (struct hurry){ addr, sp, fp, mode, out, last_cfa,
-				      source == FROM_TABLE ? TS_PLAIN_CALLER : needs };
+	if (out == at->out)
+		return flags;
+	at->addr = addr;
+	at->sp = sp;
+	at->fp = fp;
+	at->mode = mode;
+	at->out = out;
+	at->needs = needs;
+	at->callee = callee;
 	return flags;
 fault:
 	/* A load that faults may leave its register 0, so this frame cannot be trusted. */
@@ -194,7 +204,7 @@ static bool needs_records(const struct ts_walk *walk, const struct hurry *at)
 {
 	enum ts_record kind = walk->abi->isa->record;
 
-	return ts_is_starved(walk) && at->needs & TS_PLAIN_ON_FP && !walk->slow &&
+	return ts_is_starved(walk) && at->callee & TS_PLAIN_ON_FP && !walk->slow &&
 	       (kind == TS_RECORD_AT_TOP || kind == TS_RECORD_ANYWHERE);
 }
 
@@ -237,12 +247,13 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 	if (walk->slow || frame->calling || first == walk->out_end || frame->sp > walk->peek_mask ||
 	    frame->sp & (abi->word - 1) || !ts_enter_stack(walk, frame->sp))
 		return TS_END_NONE;
-	at.mode = frame->pc & abi->isa->mode_bits;
+	at.mode = abi->word == 4 ? frame->pc & abi->isa->mode_bits : 0;
 	at.addr = frame->pc - at.mode - !frame->interrupted;
 	at.sp = frame->sp;
 	at.fp = frame->fp;
 	at.out = first;
-	at.last_cfa = walk->stack_start + walk->stack_size - abi->link_slot - abi->word;
+	at.callee = frame->linked ? TS_PLAIN_ON_FP : 0;
+	at.last_cfa = walk->stack_start + walk->stack_size - abi->link_slot - 2 * abi->word;
 	at.needs = (frame->interrupted ? TS_PLAIN : TS_PLAIN_CALLER) |
 		   (frame->inexact ? TS_PLAIN_ON_FP : 0);
 	do {
@@ -268,7 +279,8 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 		return TS_END_ROOT;
 	*frame = (struct ts_frame){
 		.pc = at.addr + 1 + at.mode, .sp = at.sp, .fp = at.fp, .hurried = true,
-		.inexact = at.needs & TS_PLAIN_ON_FP, .linked = at.needs & TS_PLAIN_ON_FP,
+		.inexact = at.needs & TS_PLAIN_ON_FP, .linked = at.callee & TS_PLAIN_ON_FP,
+		.unlinked = (at.callee & (TS_PLAIN_CALLER | TS_PLAIN_ON_FP)) == TS_PLAIN_CALLER,
 	};
 	return TS_END_NONE;
 }
