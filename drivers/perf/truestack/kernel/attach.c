@@ -30,6 +30,7 @@
  * @learn: optional. It is told where the function is.
  * @attached: whether @ops is registered
  * @ops: for ftrace
+ * @probe: in its place, for a function that ftrace does not know
  */
 struct attachment {
 	const char *target;
@@ -39,6 +40,7 @@ struct attachment {
 	void (*learn)(void *function);
 	bool attached;
 	struct ftrace_ops ops;
+	struct kprobe probe;
 };
 
 /* Only the stock function can tell whether a sample is from a KVM guest. */
@@ -128,7 +130,7 @@ static void at_##name(const struct attachment *attachment, struct ftrace_regs *f
 
 AROUND(exit, ts_exit_matters(arg), truestack_exit_mmap((void *)arg), )
 AROUND(mmap, ts_mmap_matters(arg), , truestack_mmap((void *)arg))
-AROUND(fork, ts_fork_matters(arg), , truestack_fork((void *)arg))
+AROUND(fork, ts_fork_matters(arg), truestack_fork((void *)arg), )
 AROUND(mremap, ts_is_following(), , truestack_mremap(result))
 #if defined(TS_COMPAT_MREMAP) && defined(CONFIG_COMPAT)
 AROUND(compat_mremap, ts_is_following(), , truestack_mremap(result))
@@ -158,7 +160,7 @@ static void at_ptrace(const struct attachment *attachment, struct ftrace_regs *f
 static struct attachment attachments[] = {
 	GO_AROUND("exit_mmap", exit),
 	GO_AROUND("perf_event_mmap", mmap),
-	GO_AROUND("perf_event_fork", fork),
+	GO_AROUND("wake_up_new_task", fork),
 	GO_AROUND(TS_MREMAP, mremap),
 #if defined(TS_COMPAT_MREMAP) && defined(CONFIG_COMPAT)
 	GO_AROUND(TS_COMPAT_MREMAP, compat_mremap),
@@ -210,11 +212,37 @@ static void * __init find_function(const char *name)
 	return plus && sscanf(plus, "+%lx/", &offset) == 1 ? (void *)probe.addr - offset : NULL;
 }
 
+static int at_probe(struct kprobe *probe, struct pt_regs *regs)
+{
+	unsigned long pc = instruction_pointer(regs);
+
+	dispatch(pc, ts_caller_at_entry(regs), &container_of(probe, struct attachment, probe)->ops,
+		 (struct ftrace_regs *)regs);
+	return instruction_pointer(regs) != pc;
+}
+
+/* A probe that has this is not turned into a jump, which would ignore a change of pc. */
+static void after_probe(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+/* Older kernels hide perf's core from ftrace. */
+static int __init attach_probe(struct attachment *attachment, void *function)
+{
+	attachment->probe = (struct kprobe){
+		.addr = function, .pre_handler = at_probe, .post_handler = after_probe
+	};
+	if (function && TS_PROBES_CAN_REDIRECT && !register_kprobe(&attachment->probe))
+		return 0;
+	attachment->probe.addr = NULL;
+	return -EINVAL;
+}
+
 static int __init attach_one(struct attachment *attachment)
 {
 	const char *target = attachment->target;
 	struct ftrace_ops *ops = &attachment->ops;
-	void *function;
+	void *function = NULL;
 	int err;
 
 	if (attachment->learn) {
@@ -230,6 +258,8 @@ static int __init attach_one(struct attachment *attachment)
 	if (attachment->replacement)
 		ops->flags |= FTRACE_OPS_FL_IPMODIFY;
 	err = ftrace_set_filter(ops, (unsigned char *)target, strlen(target), true);
+	if (err && !attach_probe(attachment, function))
+		return 0;
 	if (err) {
 		pr_err("ftrace cannot find %s in this kernel (error %d)\n", target, err);
 		return err;
@@ -269,10 +299,13 @@ static void detach_from(struct attachment *first)
 	while (attachment-- > first) {
 		if (attachment->attached)
 			unregister_ftrace_function(&attachment->ops);
+		if (attachment->probe.addr)
+			unregister_kprobe(&attachment->probe);
 		/* This frees the filter. Not every kernel exports ftrace_free_filter(). */
 		if (attachment->ops.func)
 			ftrace_set_filter(&attachment->ops, NULL, 0, true);
 		attachment->attached = false;
+		attachment->probe.addr = NULL;
 		attachment->ops.func = NULL;
 	}
 	/*

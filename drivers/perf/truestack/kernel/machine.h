@@ -31,6 +31,14 @@
 #define TS_ENTRANCE(function)		function
 #endif
 
+/* If a kprobe can stand in for ftrace, the return address at a function's first instruction. */
+#ifdef ts_caller_at_entry
+#define TS_PROBES_CAN_REDIRECT		true
+#else
+#define TS_PROBES_CAN_REDIRECT		false
+#define ts_caller_at_entry(regs)	0
+#endif
+
 /* For the selftests, an instruction that a kprobe must step. */
 #ifndef ts_unemulated_insn
 #define ts_unemulated_insn()		do { } while (0)

@@ -399,7 +399,7 @@ unsigned long truestack_mremap(unsigned long addr)
 
 bool ts_fork_matters(struct task_struct *child)
 {
-	return child->mm && child->mm != current->mm && ts_is_following() &&
+	return ts_is_following() && child->mm && child->mm != current->mm &&
 	       ts_task_is_wanted(child);
 }
 
