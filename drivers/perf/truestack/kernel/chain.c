@@ -20,10 +20,11 @@ static void find_text(struct ts_walk *walk, unsigned long addr, struct ts_region
 		region->flags = TS_REGION_CODE;
 }
 
+/* Where frames have records only the first needs a rule, and a scan nearly always finds that. */
 static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
 		 enum ts_wish wish)
 {
-	if (wish == TS_WISH_PART)
+	if (region->source && (wish != TS_WISH_PART || !walk->abi->isa->record))
 		ts_file_wish(region->source, addr + region->bias);
 }
 

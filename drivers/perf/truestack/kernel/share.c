@@ -3,7 +3,8 @@
  * The cap on the share of a CPU's time that scanning and building take.
  *
  * Each CPU owes for that time, and pays it off at the allowed share. Such work may
- * begin unless the debt is too old. The builder stops first, and leaves room for scans.
+ * begin unless the debt is too old. So that neither kind can starve the other, each
+ * also has an account of its own, which is paid off at half that share.
  */
 #include <linux/moduleparam.h>
 #include <linux/sched/clock.h>
@@ -24,19 +25,29 @@ static const struct kernel_param_ops percent_ops = { .set = set_percent, .get = 
 module_param_cb(scan_percent, &percent_ops, &scan_percent, 0644);
 MODULE_PARM_DESC(scan_percent, "The most of a CPU's time for reading code (default: 25)");
 
-/* When the debt will be paid. An NMI can lose an update, which only forgives one walk. */
-static DEFINE_PER_CPU(u64, paid_at);
+enum account { SCANS, BUILDS, BOTH };
 
-static bool is_affordable(unsigned int percent, u64 now, s64 window)
+/* When each debt will be paid. An NMI can lose an update, which only forgives one walk. */
+static DEFINE_PER_CPU(u64, paid_at[BOTH + 1]);
+
+static bool is_affordable(enum account account, unsigned int percent, u64 now)
 {
-	return percent == 100 || (percent && (s64)(this_cpu_read(paid_at) - now) < window);
+	return percent == 100 ||
+	       (percent && ((s64)(this_cpu_read(paid_at[BOTH]) - now) < WINDOW_NS ||
+			    (s64)(this_cpu_read(paid_at[account]) - now) < WINDOW_NS / 4));
 }
 
-static void charge(unsigned int percent, u64 start, u64 spent)
+/* The caller cannot be preempted. */
+static void charge(enum account account, unsigned int percent, u64 start, u64 spent)
 {
-	if (percent && percent < 100)
-		this_cpu_write(paid_at, max(this_cpu_read(paid_at), start) +
-					div_u64(min_t(u64, spent, WINDOW_NS) * 100, percent));
+	u64 *at = this_cpu_ptr(paid_at);
+
+	if (!percent || percent == 100)
+		return;
+	spent = div_u64(min_t(u64, spent, WINDOW_NS) * 100, percent);
+	at[BOTH] = max(at[BOTH], start) + spent;
+	/* What is spent while there is plenty does not count against the half. */
+	at[account] = min_t(u64, max(at[account], start), start + WINDOW_NS / 4) + 2 * spent;
 }
 
 /* The may_scan() of all samples. */
@@ -46,18 +57,19 @@ bool ts_may_scan(struct ts_walk *walk)
 
 	context->percent = READ_ONCE(scan_percent);
 	context->scanning_since = local_clock();
-	return is_affordable(context->percent, context->scanning_since, WINDOW_NS);
+	return is_affordable(SCANS, context->percent, context->scanning_since);
 }
 
 /* A walk that has scanned is over. */
 void ts_charge_scans(const struct ts_context *context)
 {
-	charge(context->percent, context->scanning_since, local_clock() - context->scanning_since);
+	charge(SCANS, context->percent, context->scanning_since,
+	       local_clock() - context->scanning_since);
 }
 
 bool ts_may_build(void)
 {
-	return is_affordable(READ_ONCE(scan_percent), local_clock(), WINDOW_NS - WINDOW_NS / 8);
+	return is_affordable(BUILDS, READ_ONCE(scan_percent), local_clock());
 }
 
 bool ts_cap_will_lift(void)
@@ -68,6 +80,6 @@ bool ts_cap_will_lift(void)
 void ts_charge_build(u64 spent)
 {
 	preempt_disable();
-	charge(READ_ONCE(scan_percent), local_clock() - spent, spent);
+	charge(BUILDS, READ_ONCE(scan_percent), local_clock() - spent, spent);
 	preempt_enable();
 }

@@ -101,7 +101,7 @@ static void ask_scan(struct ts_walk *walk, unsigned long pc, bool interrupted, s
 	if (!may_scan(walk))
 		return;
 	scan_and_keep(walk, pc, interrupted, rule);
-	if (rule->flags & TS_SAW_TOO_LITTLE && !ts_region(walk, pc)->source)
+	if (rule->flags & TS_SAW_TOO_LITTLE)
 		wish(walk, pc, interrupted ? TS_WISH_SCAN_INTERRUPTED : TS_WISH_SCAN);
 }
 

@@ -106,6 +106,15 @@ enum ts_end ts_frame_caller(struct ts_walk *walk, const struct ts_rule *rule,
 	return TS_END_NONE;
 }
 
+/* makecontext() gives a first function no frame pointer, and another's entry to return to. */
+bool ts_starts_coroutine(struct ts_walk *walk, const struct ts_frame *frame)
+{
+	const struct ts_rule entry = ts_rule_at_entry(walk->abi), *rule;
+
+	rule = frame->fp ? NULL : ts_ask_table(walk, frame->pc, true);
+	return rule && ts_same_frame(rule, &entry);
+}
+
 /**
  * ts_check_return() - see that a caller's pc is a return address
  * @walk: the walk
@@ -143,7 +152,7 @@ enum ts_end ts_check_return(struct ts_walk *walk, const struct ts_frame *caller,
 	    walk->budget > -TS_RESERVE)
 		no_call = !ts_ask_call(walk, caller->pc) && !walk->scan.ex.code.faults;
 	if (no_call && !((caller->linked || ts_is_generated(walk, caller->pc)) &&
-			 ts_record_goes_on(walk, caller)))
+			 ts_record_goes_on(walk, caller)) && !ts_starts_coroutine(walk, caller))
 		return TS_END_BAD_RETURN;
 	return TS_END_NONE;
 }

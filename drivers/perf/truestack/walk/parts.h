@@ -122,6 +122,7 @@ bool ts_frame_reg(const struct ts_walk *walk, unsigned int reg, unsigned long *v
 enum ts_end ts_frame_caller(struct ts_walk *walk, const struct ts_rule *rule,
 			    struct ts_frame *caller);
 void ts_frame_accept(struct ts_walk *walk, struct ts_frame *caller);
+bool ts_starts_coroutine(struct ts_walk *walk, const struct ts_frame *frame);
 enum ts_end ts_check_return(struct ts_walk *walk, const struct ts_frame *caller, bool strict);
 enum ts_end ts_follow(struct ts_walk *walk, const struct ts_rule *rule, bool strict);
 

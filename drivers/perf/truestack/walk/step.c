@@ -60,7 +60,7 @@ static bool is_at_entry(struct ts_walk *walk)
 	return ts_call_leads_to(walk, walk->caller.pc, walk->frame.pc);
 }
 
-static enum ts_end reason(const struct ts_walk *walk, enum ts_end by_rule)
+static enum ts_end reason(struct ts_walk *walk, enum ts_end by_rule)
 {
 	const struct ts_rule *rule = &walk->here.rule;
 
@@ -68,7 +68,8 @@ static enum ts_end reason(const struct ts_walk *walk, enum ts_end by_rule)
 		return TS_END_CODE_UNREADABLE;
 	/* A chain of records has brought the walk here, and ends. */
 	if (rule->kind == TS_RULE_NO_CALL)
-		return walk->frame.linked && !walk->frame.fp ? TS_END_ROOT : TS_END_BAD_RETURN;
+		return (walk->frame.linked && !walk->frame.fp) ||
+		       ts_starts_coroutine(walk, &walk->frame) ? TS_END_ROOT : TS_END_BAD_RETURN;
 	/* A thread's first function, however it is written. */
 	if (rule->flags & TS_SAW_EXIT && rule->flags & TS_SAW_NO_RETURN)
 		return TS_END_ROOT;
