@@ -501,7 +501,7 @@ static bool at_call(struct ts_builder *b)
 	path->call = span->at.nr_calls;
 	path->age = PROLOGUE_LENGTH;
 	split_log(span);
-	if (!rule_of_path(b)->kind)
+	if (!rule_of_path(b)->kind || (insn->flags & TS_INSN_DIRECT && insn->target == path->pc))
 		return false;
 	/* What follows may be a literal pool, or the cold part of another function. */
 	if ((insn->flags & TS_INSN_BEFORE_DATA || path->flags & TS_STATE_COLD) && !is_seen(last[1]))

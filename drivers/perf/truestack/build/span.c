@@ -303,6 +303,21 @@ static unsigned long next_gap(struct ts_builder *b, unsigned long addr, struct s
 	return span->start + (note - span->notes);
 }
 
+/* Linkers fill holes with zeros, which some decoders take for code. Return: how many are at @addr. */
+static unsigned int count_zeros(struct ts_builder *b, unsigned long addr)
+{
+	static const u8 zeros[TS_CODE_SPAN];
+	const u8 *bytes;
+	unsigned int nr;
+
+	for (nr = 0; nr < TS_CODE_SIZE; nr += TS_CODE_SPAN) {
+		bytes = ts_code_at(&b->scan.ex.code, addr + nr, TS_CODE_SPAN);
+		if (!bytes || memcmp(bytes, zeros, TS_CODE_SPAN))
+			break;
+	}
+	return nr;
+}
+
 /* Return: whether it has left any gap. */
 static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 {
@@ -310,13 +325,17 @@ static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 	unsigned long addr = span->start, pc, end = span->start + span->size;
 	struct ts_insn *insn = &span->insn;
 	struct sweep sweep = { stage };
+	unsigned int zeros;
 	bool left = false;
 
 	span->function = 0;
 	while (b->budget > 0 && addr < end && (addr = next_gap(b, addr, &sweep)) < end) {
 		pc = addr | mode_at(b, addr, &sweep);
 		b->budget -= TS_COST_DECODE;
-		if (!ts_decode(&b->scan.ex.code, pc, insn)) {
+		zeros = *ts_note(b, addr) ? 0 : count_zeros(b, addr);
+		if (zeros) {
+			note_unseen(b, addr, zeros, TS_ID_FILLER);
+		} else if (!ts_decode(&b->scan.ex.code, pc, insn)) {
 			addr = round_up(addr + 1, TS_CODE_LINE);
 		} else if (!*ts_note(b, pc) &&
 			   ((insn->flags & TS_INSN_PADDING && insn->flow == TS_FLOW_NEXT) ||
