@@ -13,8 +13,7 @@ License:        GPL-2.0-only
 ExclusiveArch:  x86_64 aarch64 ppc64le
 BuildRequires:  gcc make pkgconfig(libdw) pkgconfig(libelf)
 Requires:       dkms kmod util-linux
-Recommends:     binutils
-Suggests:       perf
+Recommends:     binutils flamegraph perf
 
 %description
 The kernel builds the call chains of "perf record -g" and of BPF's stack
@@ -23,7 +22,8 @@ finds each caller by reading the machine code, so programs need no frame
 pointers, unwind tables, symbols or rebuild.
 
 It is loaded at installation and at boot; removing the package restores the
-kernel's own call chains. The truestack command shows whether it is working.
+kernel's own call chains. The truestack command draws flame graphs, and shows
+whether the module is working.
 
 %build
 %{?set_build_flags}

@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The truestack command on made-up systems and recordings, and what goes into its package."""
+"""The truestack command on made-up systems, with this machine's perf, and in its package."""
 import json
+import os
 import re
+import shutil
+import signal
 import struct
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
 from graft.payload import PROJECT
 from testing import command
@@ -20,16 +25,23 @@ class Command(unittest.TestCase):
     def setUp(self):
         self.work = Path(self.enterContext(tempfile.TemporaryDirectory())) / "a (b) [c]"
         self.work.mkdir()
+        host.install("linux-perf")
+        # perf keeps its build-id cache at home.
+        self.env = os.environ | {"HOME": str(self.work)}
 
     def write(self, files):
         for path, text in files.items():
             (self.work / path).parent.mkdir(parents=True, exist_ok=True)
             (self.work / path).write_text(f"{text}\n")
 
-    def truestack(self, *arguments, status=0):
-        done = subprocess.run([command.build(), *arguments], cwd=self.work, capture_output=True,
-                              text=True, errors="replace", timeout=60)
+    def attempt(self, *arguments, status=0, before=(), **more):
+        done = subprocess.run([*before, command.build(), *arguments], cwd=self.work, env=self.env,
+                              capture_output=True, text=True, errors="replace", timeout=120, **more)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done
+
+    def truestack(self, *arguments, status=0, **more):
+        done = self.attempt(*arguments, status=status, **more)
         return done.stderr if status == 2 else done.stdout
 
 
@@ -41,12 +53,14 @@ class Arguments(Command):
                 "status --jason": "no option --jason", "status -x": "no option -x",
                 "status --sysroot": "needs a value", "status --sysroot gone": "gone: No such",
                 "status --sysroot .": "not both mounted", "explain": "perf.data does not exist",
-                "explain text": "not a recording", "explain .": "not a plain file",
+                "explain text": "not a recording", "explain .": "not a recording",
                 "explain /bin/sh": "give an address", "explain text 10": "not an ELF file",
                 "explain gone 10": "gone: No such", "explain /bin/sh main": "hexadecimal",
                 "explain /bin/sh -- -1": "hexadecimal", "explain /bin/sh fffffff": "nothing at",
                 "explain -r text": "need a file and an address", "explain -n x": "whole number",
-                "explain a 1 b": 'also given "b"'}.items():
+                "explain a 1 b": 'also given "b"', "explain /dev/null": "device",
+                "record": "say what to record", "record -o - true": "needs a file",
+                "record -F 9 -gp1,99999999": "no process 99999999"}.items():
             self.assertIn(message, self.truestack(*arguments.split(), status=2))
 
     def test_manual_and_completion_have_each_option(self):
@@ -57,6 +71,8 @@ class Arguments(Command):
                   ' _truestack t -- $name; echo "${COMPREPLY[@]}"; done')
         completed = host.run("bash", "-c", script, "bash", sources / "completion.bash")
         self.assertEqual(set(re.findall(r"--(\w+)", completed)), options)
+        script = script.replace("status check explain", "record")
+        self.assertIn("--pid", host.run("bash", "-c", script, "bash", sources / "completion.bash"))
         manual = (sources / "truestack.1").read_text()
         self.assertLessEqual(options, set(re.findall(r"\\-\\-(\w+)", manual)))
 
@@ -122,12 +138,22 @@ class Status(Command):
         self.assertEqual((found["form"], found["problems"]), ("module", []))
         self.assertEqual(found["counters"]["frames"], 10**12)
         self.assertEqual(found["chains"]["commonest_cut"]["id"], "end_no_rule")
-        self.assertRegex(words, r"99\.9% whole, of 100000\n.*40, of which 30 .*\n.*explain")
+        self.assertRegex(words, r"99\.9% whole, of 99990\n.*30, of which 30 .*\n.*explain")
+
+    def test_a_depth_that_the_consumer_chose_is_no_fault(self):
+        files = self.LOADED | {f"{self.STATS}/end_no_rule": 0, f"{self.STATS}/end_depth": 10**6}
+        found, words = self.status(files, 0)
+        self.assertEqual(found["chains"], dict(walks=1099960, whole=99960, at_depth=10**6,
+                                               whole_percent=100, commonest_cut=None))
+        self.assertRegex(words, "100.0% whole, of 99960\nAt depth: +1000000 more")
+        found, words = self.status(files | {f"{self.STATS}/end_root": 0}, 0)
+        self.assertIsNone(found["chains"]["whole_percent"])
+        self.assertNotIn("whole", words)
 
     def test_a_guess_is_not_whole(self):
         found, words = self.status(self.LOADED | {f"{self.STATS}/end_guess": 100000}, 0)
         self.assertEqual(found["chains"]["commonest_cut"]["id"], "end_guess")
-        self.assertIn("49.9% whole, of 200000", words)
+        self.assertIn("49.9% whole, of 199990", words)
 
     def test_shows_tables_where_the_kernel_has_them(self):
         found, words = self.status(self.LOADED, 0)
@@ -148,7 +174,7 @@ class Status(Command):
         ends = re.findall(r"X\([A-Z_]+, (\w+)\)",
                           (PROJECT / "drivers/perf/truestack/walk/walk.h").read_text())
         self.assertIn("depth", ends)
-        for end in set(ends) - {"root"} | {"novel"}:
+        for end in set(ends) - {"root", "depth"} | {"novel"}:
             _, words = self.status(self.LOADED | {f"sys/kernel/truestack/stats/end_{end}": 99}, 0)
             self.assertIn(f"end_{end}", words)
             self.assertEqual("does not know" in words, end == "novel", end)
@@ -171,6 +197,17 @@ class Status(Command):
             self.assertEqual([found["pmu_driver"], found["pmu_name"]], expected)
 
 
+class Check(Command):
+    def test_json_has_the_trials_and_the_verdict(self):
+        loaded = Path("/sys/kernel/truestack").exists()
+        found = json.loads(self.truestack("check", "--json", status=int(not loaded)))
+        self.assertEqual((found["loaded"], found["passed"]), (loaded, loaded))
+        self.assertLessEqual({"timer", "page faults"}, {row["event"] for row in found["trials"]})
+        for row in found["trials"]:
+            self.assertEqual(row["fault"] is None, loaded, row)
+            self.assertGreater(row["exact"] + row["short"] + row["wrong"], 0, row)
+
+
 class Address(Command):
     def test_agrees_with_the_compiler_on_each_architecture(self):
         self.write({"a.c": "void g(char *); int f(void) { char a[200]; g(a); return *a; }"})
@@ -189,10 +226,13 @@ class Address(Command):
             self.assertRegex(rules[".eh_frame"], r"cfa=sp\+\d{3}.* ra=\[cfa")
             self.assertEqual(rules["table"], rules[".eh_frame"], (name, option))
             self.assertEqual(rules["truestack"], rules["table"])
+            self.assertEqual(json.loads(self.truestack("explain", "--json", "a.so", call)),
+                             {"file": "a.so", "address": call, "return": False,
+                              "eh_frame": rules.pop(".eh_frame"), **rules})
             self.assertEqual(rules["scan"].split()[1], rules["table"].split()[1], (name, option))
 
 
-USER, KERNEL, DEFERRED = (2**64 - n for n in (512, 128, 640))
+USER, KERNEL = (2**64 - n for n in (512, 128))
 UNPROVED = "does not show|only a doubtful"
 BASE = 0x7f0000000000
 PROGRAM = """
@@ -205,6 +245,10 @@ PROGRAM = """
 started: hlt
     function plain; push %rbx; call lost
 returned: pop %rbx; ret
+    function __libc_start_main; push %rbx; call plain
+entered: hlt
+    function _ZN4shop4Cart5totalEv
+mangled: ret
     function lost; and $-64, %rsp
 stuck: jmp stuck
 """
@@ -219,13 +263,15 @@ def sideband(kind, body, pid, time, misc=2):
     return record(kind, body + bytes(-len(body) % 8) + struct.pack("<IIQ", pid, pid, time), misc)
 
 
-def mapping(pid, time, path, build_id=b""):
-    return sideband(10, struct.pack("<IIQQQI20s8x", pid, pid, BASE, 1 << 20, 0, 20, build_id)
+def mapping(pid, time, path, build_id=b"", base=BASE):
+    return sideband(10, struct.pack("<IIQQQI20sII", pid, pid, base, 1 << 20, 0, len(build_id),
+                                    build_id, 5, 2)
                     + bytes(path) + b"\0", pid, time, 2 | bool(build_id) << 14)
 
 
 def sample(pid, time, *chain):
-    return record(9, struct.pack(f"<QIIQQ{len(chain)}Q", 0, pid, pid, time, len(chain), *chain))
+    return record(9, struct.pack(f"<QIIQQ{len(chain)}Q", chain[1], pid, pid, time, len(chain),
+                                 *chain), 1 if chain[0] == KERNEL else 2)
 
 
 def recording(*records, sample_type=0x27, flags=0):
@@ -244,6 +290,7 @@ class Recording(Command):
         host.run("gcc", "-nostdlib", "-static-pie", "a.s", cwd=self.work)
         self.at = {name: BASE + int(address, 16) for address, _, name
                    in map(str.split, host.run("nm", self.program).splitlines())}
+        host.run("strip", "--discard-all", "a.out", cwd=self.work)
 
     def explain(self, data, status=0):
         (self.work / "perf.data").write_bytes(data)
@@ -271,50 +318,253 @@ class Recording(Command):
         self.assertIn("40 user chains, of which 62.5% are whole", output)
         self.assertIn(f"plain in {self.program}, at -r {ra - BASE:x}\n", output)
 
-    def test_follows_fork_and_exec_by_time(self):
-        fork = sideband(7, struct.pack("<4IQ", 2, 1, 2, 1, 2), 2, 2, misc=0)
-        execve = sideband(3, struct.pack("<II", 2, 2) + b"sh\0", 2, 4, misc=1 << 13)
-        lost = USER, self.at["stuck"]
-        self.assert_places(
-            self.places(sample(2, 5, *lost), sample(2, 3, *lost), sample(1, 6, *lost), execve, fork,
-                        mapping(1, 1, self.program)),
-            (2, "lost", UNPROVED), (1, "[unknown]", "No code was mapped"))
-
-    def test_counts_a_deferred_chain_for_each_of_its_samples(self):
-        early = sample(1, 2, KERNEL, 2**63, DEFERRED, 77)
-        late = sideband(22, struct.pack("<3Q", 77, 1, self.at["stuck"]), 1, 3)
-        self.assert_places(self.places(mapping(1, 1, self.program), early, early, late),
-                           (2, "lost", UNPROVED))
-
-    def test_gives_no_reason_without_the_code(self):
+    def test_gives_no_verdict_without_the_code(self):
         (self.work / "cut").write_bytes(self.program.read_bytes()[:4200])
         for reason, *mapped in (("is gone", self.work / "gone"), ("damaged", self.work / "cut"),
-                                ("in no file", b"//anon"), ("has changed", self.program, b"other")):
-            self.assert_places(
-                self.places(mapping(1, 1, *mapped), sample(1, 2, USER, self.at["stuck"])),
-                (1, "[unknown]", reason))
+                                ("not the one that ran", self.program, b"other" * 4),
+                                ("not the one that ran", b"/usr/bin/perf")):
+            chain = USER, self.at["stuck"], self.at["started"] - 1
+            records = mapping(1, 1, *mapped), sample(1, 2, *chain)
+            self.assertRegex(self.explain(recording(*records)),
+                             f"1 user chains, and it is unknown whether(?s:.*){reason}")
+        self.assert_places(self.places(mapping(1, 1, b"//anon"), sample(1, 2, *chain)),
+                           (1, "[unknown]", "in no file"))
+
+    def test_needs_no_program_beyond_the_start_routine(self):
+        other = BASE + (1 << 30)
+        records = (mapping(1, 1, self.program), mapping(1, 1, b"/a (deleted)", base=other),
+                   sample(1, 2, USER, self.at["stuck"], self.at["entered"] - 1, other + 99),
+                   sample(1, 2, USER, self.at["stuck"], self.at["returned"] - 1, other + 99))
+        self.assertIn("50.0% are whole and 50.0% unknown", self.explain(recording(*records)))
+
+    def test_json_has_demangled_names_and_any_path(self):
+        odd = self.work / 'é "q" (x)'
+        shutil.copy(self.program, odd)
+        self.explain(recording(mapping(1, 1, odd), sample(1, 2, USER, self.at["mangled"]),
+                               sample(1, 2, USER, self.at["stuck"], self.at["started"] - 1)))
+        found = json.loads(self.truestack("explain", "--json"))
+        self.assertIn("gives a rule", found["places"][0].pop("what"))
+        self.assertEqual(found, dict(recording="perf.data", chains=2, whole=1, unknown=0, places=[
+            {"count": 1, "function": "shop::Cart::total", "file": str(odd), "return": False,
+             "address": f"{self.at['mangled'] - BASE:x}", "reason": "has_rule"}]))
+
+    def test_takes_little_longer_than_perf_on_many_mappings(self):
+        bases = range(BASE, BASE + (60000 << 20), 1 << 20)
+        chain = self.at["stuck"] - BASE, self.at["returned"] - 1 - BASE
+        (self.work / "perf.data").write_bytes(recording(
+            *(mapping(1, 1, self.program, base=base) for base in bases),
+            *(sample(1, 2, USER, *(base + at for at in chain)) for base in bases[:40000])))
+        command.build()
+        start = os.times()
+        host.run("perf", "script", cwd=self.work)
+        middle = os.times()
+        self.assertRegex(self.truestack("explain"), "40000 100.0%  plain")
+        # The children's CPU time, which a busy machine does not move
+        perf, ours = (sum(b[2:4]) - sum(a[2:4]) for a, b in ((start, middle), (middle, os.times())))
+        self.assertLess(ours, perf + 2)
 
     def test_names_what_is_wrong_with_a_recording(self):
         one = sample(1, 2, USER, BASE)
         for message, data in {
-                "no call chains": recording(one, sample_type=7), "unfinished": recording(),
-                "not dwarf": recording(one, flags=1 << 22), "big-endian": b"2ELIFREP" * 20,
-                "compressed": recording(record(81, b"z")), "cut short": recording(one)[:-8],
+                "no call chains": recording(one, sample_type=7), "terminated": recording(),
+                "not dwarf": recording(one, flags=1 << 22), "not a recording": b"text" * 99,
                 "no sample with a user chain": recording(sample(1, 2, KERNEL, 2**63))}.items():
             self.assertIn(message, self.explain(data, status=2))
 
-    def test_survives_any_damaged_word(self):
-        data = recording(mapping(1, 1, b"//anon"), sample(1, 2, USER, BASE))
-        for at in range(0, len(data), 4):
-            for word in (b"\0" * 4, b"\xff" * 4):
-                (self.work / "perf.data").write_bytes(data[:at] + word + data[at + 4:])
-                done = subprocess.run([command.build(), "explain"], cwd=self.work,
-                                      capture_output=True, timeout=60)
-                self.assertIn(done.returncode, (0, 2), (at, word))
+    def test_names_a_missing_perf(self):
+        (self.work / "perf.data").write_bytes(recording())
+        self.env["PATH"] = str(self.work)
+        for arguments in (["explain"], ["record", "/bin/true"]):
+            self.assertIn("perf is not installed", self.truestack(*arguments, status=2))
+
+
+# It keeps frame records, so that its chains are whole with the stock walk too. It runs for ever,
+# or for a moment if it has an argument.
+SPINNER = """
+    .globl _start; _start: xor %ebp, %ebp; mov (%rsp), %rdi; call "outer<a&b>;c"
+    mov $60, %eax; xor %edi, %edi; syscall
+    .p2align 9, 0xcc
+    .type "outer<a&b>;c", @function; .size "outer<a&b>;c", 16
+    "outer<a&b>;c": push %rbp; mov %rsp, %rbp; call "spin 12"; pop %rbp; ret
+    .p2align 5
+    .type "spin 12", @function; .size "spin 12", 32
+    "spin 12": push %rbp; mov %rsp, %rbp; dec %edi; mov $900000000, %ecx
+    1: sub %edi, %ecx; jnz 1b; pop %rbp; ret
+"""
+EVENT = "-e", "cpu-clock:u"
+
+
+@unittest.skipIf(os.geteuid(), "it takes root to record, and to mount")
+class Live(Command):
+    def setUp(self):
+        super().setUp()
+        self.write({"a.s": SPINNER, "depth": 127})
+        host.run("gcc", "-nostdlib", "-static-pie", "-Wl,--build-id", "a.s", "-o", "spinner",
+                 cwd=self.work)
+        host.run("strip", "--strip-symbol=_start", "spinner", cwd=self.work)
+
+    def start(self, *words, **more):
+        process = self.enterContext(subprocess.Popen(words, cwd=self.work, env=self.env, **more))
+        self.addCleanup(process.kill)
+        return process
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+
+    def spinner(self, *words):
+        pid = self.start(*words or ["./spinner"]).pid
+        self.wait_until(lambda: Path(f"/proc/{pid}/comm").read_text() in ("spinner\n", "sleep\n"))
+        return str(pid)
+
+
+class Explain(Live):
+    def record(self, *arguments):
+        subprocess.run(["perf", "record", "-qg", "-o", "perf.data", *EVENT, *arguments],
+                       cwd=self.work, env=self.env, check=True)
+
+    def assert_whole(self, *arguments, **more):
+        found = json.loads(self.truestack("explain", "--json", *arguments, **more))
+        self.assertGreater(found["whole"], 20, found)
+        self.assertGreaterEqual(found["whole"], found["chains"] - 2, found)
+
+    def test_reads_each_form_of_recording(self):
+        for option in ("-z", "--threads", "--buildid-mmap"):
+            self.record(option, "-o", "it", "./spinner", "briefly")
+            self.assert_whole("it")
+            (self.work / "it").rename(self.work / f"it{option}")
+        with open(self.work / "it-z") as file:
+            self.assert_whole("-", stdin=file)
+        piped = self.start("perf", "record", "-qg", *EVENT, "-o-", "./spinner", "briefly",
+                           stdout=subprocess.PIPE)
+        self.assert_whole("-", stdin=piped.stdout)
+
+    def test_finds_a_program_that_has_been_upgraded_since(self):
+        self.record("./spinner", "briefly")
+        (self.work / "spinner").unlink()
+        shutil.copy("/usr/bin/perf", self.work / "spinner")
+        self.assert_whole()
+
+    def test_finds_a_program_that_had_been_upgraded_under_its_process(self):
+        pid = self.spinner()
+        (self.work / "spinner").unlink()
+        self.record("-p", pid, "sleep", "0.5")
+        self.assert_whole()
+
+    def test_finds_the_program_of_a_container(self):
+        pid = self.spinner("unshare", "--mount", "sh", "-c",
+                           "mount --bind spinner /usr/bin/sleep && exec /usr/bin/sleep")
+        self.record("--no-buildid", "-o", "bare", "-p", pid, "sleep", "0.5")
+        self.assert_whole("bare")
+        self.record("-p", pid, "sleep", "0.5")
+        os.kill(int(pid), signal.SIGKILL)
+        self.assert_whole()
+
+
+class Record(Live):
+    def setUp(self):
+        super().setUp()
+        host.install("libdevel-nytprof-perl")
+
+    def apart(self, script=":"):
+        """Run a command with mounts of its own, and a plain file in place of the depth limit."""
+        return ("unshare", "--mount", "sh", "-ec", "mount --bind depth "
+                f'/proc/sys/kernel/perf_event_max_stack; {script}; exec "$@"', "sh")
+
+    def record(self, *arguments, script=":", status=0):
+        return self.attempt("record", *EVENT, *arguments, before=self.apart(script), status=status)
+
+    def depth(self):
+        return (self.work / "depth").read_text()
+
+    def test_draws_a_picture_in_which_names_are_text(self):
+        done = self.record("-F", "999", "-o", "a b.data", "--", "./spinner", "-o", "other")
+        self.assertRegex(done.stdout, r"Picture: +a b.svg\nChains: .* (100|9\d)\.\d% are whole")
+        self.assertRegex(done.stdout, r"No names: +33\.\d% .*/spinner\n.*debug symbols")
+        self.assertRegex((self.work / "a b.folded").read_text(),
+                         r"(?m)^spinner;\[spinner\];outer<a&b>:c;spin_12 \d\d+$")
+        titles = [title.text.rpartition(" (")[0] for title
+                  in ElementTree.parse(self.work / "a b.svg").findall(".//{*}title")]
+        # FlameGraph's script writes angle brackets as round ones.
+        self.assertLessEqual({"outer(a&b):c", "spin_12"},
+                             {title.replace("<", "(").replace(">", ")") for title in titles})
+
+    def test_raises_the_depth_only_while_it_records(self):
+        done = self.record("sh", "-c", "cat depth; ./spinner briefly")
+        self.assertEqual((done.stdout.split()[0], self.depth()), ("1024", "127\n"))
+
+    def test_puts_the_depth_back_and_keeps_the_recording_on_any_signal(self):
+        pid = self.spinner()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
+            data = self.work / f"{number.name}.data"
+            process = self.start(
+                *self.apart(), "env", "--default-signal", command.build(), "record", "-qm1",
+                *EVENT, "-p", pid, "-o", data, stdout=subprocess.PIPE)
+            self.wait_until(lambda: data.exists() and data.stat().st_size > 20000)
+            self.assertEqual(self.depth(), "1024\n")
+            process.send_signal(number)
+            process.communicate(timeout=60)
+            self.assertEqual(self.depth(), "127\n")
+            self.assertEqual(data.with_suffix(".svg").exists(), number != signal.SIGKILL)
+            self.assertIn("are whole", self.truestack("explain", data))
+
+    def test_says_that_the_process_has_exited(self):
+        pid = self.spinner()
+        done = self.record("-p", pid, "--", "sh", "-c", f"sleep 0.5; kill {pid}; sleep 0.2")
+        self.assertIn(f"process {pid} has exited during", done.stderr)
+        self.assertIn("Picture:", done.stdout)
+
+    def test_keeps_the_last_recording_when_there_is_no_new_one(self):
+        self.record("./spinner", "briefly")
+        data = (self.work / "perf.data").read_bytes()
+        for message, *arguments in (("No such file", "./nothing"), ("nonesuch", "--nonesuch"),
+                                    ("no sample", "-c", "1000000000", "true")):
+            self.assertRegex(self.record(*arguments, status=2).stderr, message)
+            self.assertEqual((self.work / "perf.data").read_bytes(), data)
+
+    def test_stops_before_the_disk_is_full(self):
+        pid = self.spinner()
+        (self.work / "small").mkdir()
+        disk = "mount -t tmpfs -o size=256k none small; cd small"
+        done = self.record("-m1", "-p", pid, script=disk)
+        self.assertIn("nearly full", done.stderr)
+        self.assertIn("Picture:", done.stdout)
+        done = self.record("-p", pid, script=f"{disk}; fallocate -l 250k other", status=2)
+        self.assertIn("is full", done.stderr)
+
+    def test_says_what_is_denied_without_privileges(self):
+        self.work.parent.chmod(0o755)
+        self.work.chmod(0o777)
+        shutil.copy(command.build(), self.work)
+        done = subprocess.run(["./truestack", "record", "-p", self.spinner(), "sleep", "1"],
+                              cwd=self.work, env=self.env, user="nobody", capture_output=True,
+                              text=True, timeout=60)
+        self.assertEqual(done.returncode, 2)
+        self.assertRegex(done.stderr, "nothing is recorded.*run sudo truestack record")
+
+    def test_keeps_the_stacks_without_a_renderer(self):
+        (self.work / "bin").mkdir()
+        (self.work / "bin/perf").symlink_to(shutil.which("perf"))
+        done = self.record("./spinner", "briefly", script="PATH=$PWD/bin", status=2)
+        self.assertIn("no renderer is installed", done.stderr)
+        self.assertRegex(done.stdout, "Stacks: +perf.folded\nChains:")
+
+    def test_has_a_running_jvm_name_its_methods(self):
+        host.install("openjdk-17-jdk-headless")
+        self.write({"Slow.java": """class Slow {
+            static long hot(long n) { long s = 0; while (n-- > 0) s += n * n % 7; return s; }
+            public static void main(String[] a) { System.out.println(); for (;;) hot(99999); } }"""})
+        jvm = self.start("java", "-XX:-Inline", "Slow.java", stdout=subprocess.PIPE)
+        self.addCleanup(Path(f"/tmp/perf-{jvm.pid}.map").unlink, missing_ok=True)
+        jvm.stdout.readline()
+        self.record("-p", str(jvm.pid), "--", "sleep", "1")
+        self.assertIn("Slow.hot", (self.work / "perf.svg").read_text())
 
 
 class Obstacle(Command):
-    GOOD = "X86_64 PERF_EVENTS DYNAMIC_FTRACE_WITH_ARGS"
+    GOOD = "X86_64 PERF_EVENTS FSNOTIFY KPROBES DYNAMIC_FTRACE_WITH_ARGS"
 
     def obstacle(self, options, *arguments):
         self.write({"include/config/auto.conf": "\n".join(f"CONFIG_{option}=y"
@@ -323,9 +573,10 @@ class Obstacle(Command):
 
     def test_goes_by_options(self):
         self.assertEqual(self.obstacle(self.GOOD), "")
-        power = "PPC64 PERF_EVENTS DYNAMIC_FTRACE_WITH_REGS PPC_KERNEL_PCREL"
+        power = "PPC64 PERF_EVENTS FSNOTIFY KPROBES DYNAMIC_FTRACE_WITH_REGS PPC_KERNEL_PCREL"
         self.assertEqual(self.obstacle(power + " LIVEPATCH"), "")
-        for options, reason in ((power, "LIVEPATCH"), ("X86_64 PERF_EVENTS", "FTRACE"),
+        for options, reason in ((power, "LIVEPATCH"), ("X86_64 PERF_EVENTS FSNOTIFY KPROBES", "FTRACE"),
+                                (self.GOOD.replace("FSNOTIFY", ""), "FSNOTIFY"),
                                 ("X86_64", "PERF_EVENTS"), ("MIPS", "not for x86-64"),
                                 (self.GOOD + " TRUESTACK", "built in")):
             self.assertIn(reason, self.obstacle(options))

@@ -6,14 +6,16 @@ _truestack() {
 	local word=$2 previous=$3 words='' files=''
 
 	case $COMP_CWORD:${COMP_WORDS[1]} in
-	1:*) words='status check explain --help --version' ;;
+	1:*) words='record status check explain --help --version' ;;
+	*:record) words='--all-cpus --pid --freq --event --output --help' files=-f ;;
 	*:status) words='--json --sysroot --help' ;;
-	*:check) words=--help ;;
-	*:explain) words='--places --return --lines --steps --help' files=-f ;;
+	*:check) words='--json --help' ;;
+	*:explain) words='--json --places --return --lines --steps --help' files=-f ;;
 	esac
 	case $previous in
 	--sysroot) files=-d ;;
-	-l | --lines | -n | --places) words='' files='' ;;
+	-p | --pid) words=$(compgen -G '/proc/[0-9]*' | cut -d/ -f3) files='' ;;
+	-F | --freq | -e | --event | -l | --lines | -n | --places) words='' files='' ;;
 	esac
 
 	if [[ $files && $word != -* ]]; then

@@ -2,7 +2,10 @@
 /*
  * Memory and text.
  */
+#include <search.h>
 #include <sys/mman.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #include "command.h"
 
@@ -40,4 +43,54 @@ char *text_of(const char *format, ...)
 		text = NULL;
 	va_end(args);
 	return must(text);
+}
+
+/* Return: the tree's element that equals @key, which is copied in if there is none. */
+void *intern(void **tree, const void *key, size_t size, int (*compare)(const void *, const void *))
+{
+	void **node = must(tsearch(key, tree, compare));
+
+	if (*node == key)
+		*node = memcpy(must(malloc(size)), key, size);
+	return *node;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* Return: the one lasting copy of @text. */
+const char *intern_text(const char *text)
+{
+	static void *texts;
+
+	return intern(&texts, text, strlen(text) + 1, by_text);
+}
+
+/* Return: the bytes of the first character of @text, or 0 if it is a control character or not UTF-8. */
+size_t printable_length(const char *text)
+{
+	mbstate_t state = {};
+	wchar_t wide;
+	ssize_t len;
+
+	if (*text >= ' ' && *text <= '~')
+		return 1;
+	len = mbrtowc(&wide, text, strnlen(text, MB_CUR_MAX), &state);
+	return len > 0 && iswprint(wide) ? len : 0;
+}
+
+/* Return: a copy of a name that a process has chosen, with "?" for each byte that is not text. */
+char *printable(const char *text)
+{
+	char *copy = must(strdup(text));
+	size_t len;
+
+	for (char *c = copy; *c; c += len ?: 1) {
+		len = printable_length(c);
+		if (!len)
+			*c = '?';
+	}
+	return copy;
 }

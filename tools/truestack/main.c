@@ -3,19 +3,22 @@
  * The truestack command: its arguments, and the choice of a subcommand.
  */
 #include <ctype.h>
+#include <locale.h>
 
 #include "command.h"
 
 static const char help[] =
-	"usage: truestack status [--json] [--sysroot DIR]\n"
-	"       truestack check\n"
-	"       truestack explain [--places N] [PERF.DATA]\n"
-	"       truestack explain [--return] [--lines N] FILE ADDRESS\n"
+	"usage: truestack record [PERF-RECORD'S OPTIONS] [-- COMMAND]\n"
+	"       truestack status [--json] [--sysroot DIR]\n"
+	"       truestack check [--json]\n"
+	"       truestack explain [--json] [--places N] [PERF.DATA]\n"
+	"       truestack explain [--json] [--return] [--lines N] FILE ADDRESS\n"
 	"       truestack --version\n"
 	"\n"
+	"  record   run perf record -g, and draw a flame graph of it as perf.svg\n"
 	"  status   say whether truestack is at work, and how many chains are whole\n"
 	"  check    sample built-in workloads, and compare their chains with the true ones\n"
-	"  explain  list where the chains of a recording are cut, or show the scan at\n"
+	"  explain  list where the chains of a recording are cut, or show the rules for\n"
 	"           one address, given in hexadecimal as objdump shows it\n"
 	"\n"
 	"\"man truestack\" has the rest.\n";
@@ -24,10 +27,17 @@ static const struct {
 	const char *name;
 	int (*main)(int argc, char **argv);
 } subcommands[] = {
+	{ "record", record_main },
 	{ "status", status_main },
 	{ "check", check_main },
 	{ "explain", explain_main },
 };
+
+void show_help(void)
+{
+	fputs(help, stdout);
+	exit(0);
+}
 
 void usage_error(const char *format, ...)
 {
@@ -47,8 +57,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 
 	switch (option) {
 	case 'h':
-		fputs(help, stdout);
-		exit(0);
+		show_help();
 	case ':':
 		usage_error("%s needs a value", argv[optind - 1]);
 	case '?':
@@ -75,11 +84,9 @@ unsigned long parse_number(const char *text, int base, const char *what)
 static int run(int argc, char **argv)
 {
 	if (!argc)
-		usage_error("say what to do: status, check or explain");
-	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
-		fputs(help, stdout);
-		return 0;
-	}
+		usage_error("say what to do: record, status, check or explain");
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help"))
+		show_help();
 	if (!strcmp(argv[0], "--version")) {
 		puts("truestack " TRUESTACK_VERSION);
 		return 0;
@@ -87,13 +94,15 @@ static int run(int argc, char **argv)
 	for (size_t i = 0; i < COUNT_OF(subcommands); i++)
 		if (!strcmp(argv[0], subcommands[i].name))
 			return subcommands[i].main(argc, argv);
-	usage_error("\"%s\" is none of status, check and explain", argv[0]);
+	usage_error("\"%s\" is none of record, status, check and explain", argv[0]);
 }
 
 int main(int argc, char **argv)
 {
-	int status = run(argc - 1, argv + 1);
+	int status;
 
+	setlocale(LC_CTYPE, "C.UTF-8");
+	status = run(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_TROUBLE, "cannot write the output");
 	return status;

@@ -2,11 +2,6 @@
 /*
  * The rules for one address, and the scan there with objdump's text for each instruction.
  */
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "command.h"
 #include "explain/explain.h"
 
@@ -31,48 +26,22 @@ struct listing {
 	size_t nr;
 };
 
-/* Return: all that a program prints, with its wait status in @status, or NULL if it cannot run. */
-static char *output_of(char *const *argv, int *status)
-{
-	posix_spawn_file_actions_t actions;
-	int ends[2], error;
-	char *text = NULL;
-	size_t size = 0;
-	FILE *stream;
-	pid_t child;
-
-	if (pipe2(ends, O_CLOEXEC))
-		err(EXIT_TROUBLE, "cannot run %s", argv[0]);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-	error = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	close(ends[1]);
-
-	stream = must(fdopen(ends[0], "r"));
-	if (getdelim(&text, &size, '\0', stream) < 0)
-		text = text_of("%s", "");
-	fclose(stream);
-	return error || waitpid(child, status, 0) < 0 ? NULL : text;
-}
-
 static char *run_objdump(struct listing *listing, unsigned long start, unsigned long stop)
 {
 	const struct binary *binary = listing->binary;
 	bool arm = binary->header.e_machine == EM_ARM;
 	const char *triple = arm ? "arm-linux-gnueabihf" : binary->decoder->triple;
-	char **argv = (char *[]){
+	const char **argv = (const char *[]){
 		text_of("%s-objdump", triple), arm && listing->mode ? "-dzMforce-thumb" : "-dz",
 		"--no-show-raw-insn", text_of("--start-address=%lu", start),
-		text_of("--stop-address=%lu", stop), "--", (char *)binary->path, NULL
+		text_of("--stop-address=%lu", stop), "--", binary->path, NULL
 	};
 	int status;
-	char *text = output_of(argv, &status);
+	char *text = output_of(argv, true, &status);
 
 	if (!text) {
 		argv[0] = "objdump";
-		text = output_of(argv, &status);
+		text = output_of(argv, true, &status);
 	}
 	listing->failed = !text || status;
 	if (listing->failed)
@@ -189,6 +158,30 @@ static void print_report(struct listing *listing, char *report, unsigned long li
 	printf("\n%s", results);
 }
 
+/* Each line about the result is "NAME: TEXT", and becomes a member. */
+static void print_json(const char *path, unsigned long pc, bool returned, char *report)
+{
+	static const char *const members[][2] = {
+		{ "table:", "table" }, { "scan:", "scan" }, { ".eh_frame:", "eh_frame" },
+		{ "truestack:", "truestack" },
+	};
+	const char *texts[COUNT_OF(members)] = {};
+	char *line;
+
+	while ((line = strsep(&report, "\n"))) {
+		const char *name = strsep(&line, " ");
+
+		for (size_t i = 0; line && i < COUNT_OF(members); i++)
+			if (!strcmp(name, members[i][0]))
+				texts[i] = line + strspn(line, " ");
+	}
+	json_string("{", "file", path);
+	printf(", \"address\": \"%lx\", \"return\": %s", pc, json_bool(returned));
+	for (size_t i = 0; i < COUNT_OF(members); i++)
+		json_string(", ", members[i][1], texts[i]);
+	puts("}");
+}
+
 static char *scan(const struct binary *binary, unsigned long pc, bool returned)
 {
 	char *report;
@@ -219,7 +212,7 @@ static char *read_steps(const char *path)
 
 /* With @steps, show the report in that file rather than scan. */
 void explain_address(const char *path, unsigned long pc, bool returned, unsigned long max_lines,
-		     const char *steps)
+		     const char *steps, bool json)
 {
 	struct listing listing = {};
 	struct binary binary;
@@ -233,6 +226,10 @@ void explain_address(const char *path, unsigned long pc, bool returned, unsigned
 	if (!binary.decoder)
 		errx(EXIT_TROUBLE, "%s is for an architecture that truestack does not decode", path);
 	report = steps ? read_steps(steps) : scan(&binary, pc, returned);
+	if (json) {
+		print_json(path, pc, returned, report);
+		return;
+	}
 
 	listing.binary = &binary;
 	listing.mode = pc & (binary.header.e_machine == EM_MIPS || binary.header.e_machine == EM_ARM);

@@ -39,8 +39,9 @@ static enum reason reason_of(const struct ts_rule *rule)
 {
 	switch (rule->kind) {
 	case TS_RULE_ROOT:
-	case TS_RULE_BOTTOM:
 		return REASON_WHOLE;
+	case TS_RULE_BOTTOM:
+		return REASON_BOTTOM;
 	case TS_RULE_SIGNAL:
 		return REASON_SIGNAL;
 	case TS_RULE_UNSUPPORTED:
@@ -109,7 +110,7 @@ static void report_rules(unsigned long pc, bool returned, FILE *report)
 	    row_rule(&row, image.space.abi, &rule))
 		fprintf(report, ".eh_frame: %s\n", describe_rule(&rule).s);
 	fprintf(report, "truestack: %s\n", describe_rule(sample_rule(pc, returned)).s);
-	fprintf(report, "cost:      %d for the scan, where a sample may spend %d\n", cost, TS_WALK_BUDGET);
+	fprintf(report, "cost:      %d\n", cost);
 }
 
 static enum reason look(unsigned long pc, bool returned, FILE *report)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * truestack explain: its two forms, and the choice of a scanner for a file.
+ * truestack explain: its two forms, and the choice of an unwinder for a file.
  */
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -35,6 +35,7 @@ int explain_main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "help", no_argument, NULL, 'h' },
+		{ "json", no_argument, NULL, 'j' },
 		{ "lines", required_argument, NULL, 'l' },
 		{ "places", required_argument, NULL, 'n' },
 		{ "return", no_argument, NULL, 'r' },
@@ -42,11 +43,15 @@ int explain_main(int argc, char **argv)
 		{}
 	};
 	unsigned long lines = DEFAULT_LINES, places = DEFAULT_PLACES;
-	bool returned = false, for_address = false, for_recording = false;
+	bool returned = false, for_address = false, for_recording = false, json = false;
 	const char *steps = NULL;
 	int option;
 
 	while ((option = next_option(argc, argv, ":hl:n:r", options)) >= 0) {
+		if (option == 'j') {
+			json = true;
+			continue;
+		}
 		*(option == 'n' ? &for_recording : &for_address) = true;
 		if (option == 'l')
 			lines = parse_number(optarg, 10, "--lines");
@@ -68,8 +73,8 @@ int explain_main(int argc, char **argv)
 		usage_error("--return, --lines and --steps need a file and an address");
 
 	if (argc == 2)
-		explain_address(argv[0], parse_number(argv[1], 16, "the address"), returned, lines, steps);
+		explain_address(argv[0], parse_number(argv[1], 16, "the address"), returned, lines, steps, json);
 	else
-		explain_recording(argc ? argv[0] : "perf.data", places);
+		explain_recording(argc ? argv[0] : "perf.data", places, json);
 	return 0;
 }

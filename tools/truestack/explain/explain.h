@@ -10,9 +10,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Why a chain ends at a place. The code gives those up to REASON_NO_CODE. */
+/*
+ * Why a chain ends at a place. The code gives those up to REASON_NO_CODE.
+ * From REASON_UNREADABLE on, it is unknown whether the chain is whole.
+ */
 enum reason {
 	REASON_WHOLE,
+	REASON_BOTTOM,
 	REASON_HAS_RULE,
 	REASON_DOUBTFUL,
 	REASON_NO_RULE,
@@ -62,7 +66,7 @@ struct binary {
 bool binary_open(struct binary *binary, const char *path);
 
 void explain_address(const char *path, unsigned long pc, bool returned, unsigned long max_lines,
-		     const char *steps);
-void explain_recording(const char *path, unsigned long max_places);
+		     const char *steps, bool json);
+void explain_recording(const char *path, unsigned long max_places, bool json);
 
 #endif /* _EXPLAIN_H */

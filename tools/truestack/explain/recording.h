@@ -1,64 +1,102 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What "perf record" has written: where each user chain ends.
+ * A recording, as perf reads it: its samples, its files, and where each user chain ends.
  */
 #ifndef _EXPLAIN_RECORDING_H
 #define _EXPLAIN_RECORDING_H
 
-#include <linux/perf_event.h>
-
 #include "command.h"
 
-#define BUILD_ID_BYTES	20
+#define BUILD_ID_BYTES		20
+#define MAX_STACK_SETTING	"/proc/sys/kernel/perf_event_max_stack"
+/* The C library's function that a program's first instructions call */
+#define START_ROUTINE		"__libc_start_main"
 
-/* A record, with the event that it is for. The first @nr words after its header are there. */
-struct record {
-	const struct perf_event_header *header;
-	const struct perf_event_attr *attr;
-	const uint64_t *words;
-	size_t nr;
-	uint64_t time;
+/**
+ * struct frame - an entry of a chain
+ * @offset: in the file, or else the address
+ * @symbol: its function, or NULL
+ * @file: what was mapped there as perf names it, or NULL
+ */
+struct frame {
+	uint64_t offset;
+	const char *symbol;
+	const char *file;
 };
 
-/* What a file's content was. */
+/* @frames are innermost first, and the first @nr_kernel are the kernel's. Equal strings are one. */
+struct sample {
+	const char *comm;
+	pid_t pid;
+	struct frame *frames;
+	size_t nr;
+	size_t nr_kernel;
+};
+
 struct build_id {
 	const char *path;
-	const uint8_t *bytes;
+	const char *hex;
 };
 
-/* @records are those about mappings, tasks and chains, in the order of their times. */
-struct perf_file {
-	const char *path;
-	struct record *records;
-	size_t nr_records;
+/**
+ * struct recording - a file or directory that perf has written
+ * @name: for messages
+ * @input: the option that makes perf read it
+ * @max_stack: the machine's limit on chains at the time, or 0 if that is not known
+ * @limits: those that its events have of their own
+ * @nr_limits: their number
+ * @build_ids: what its files were, in the order of their paths. recording_read() sets it.
+ * @nr_build_ids: their number
+ */
+struct recording {
+	const char *name;
+	const char *input;
+	unsigned int max_stack;
+	unsigned int *limits;
+	size_t nr_limits;
 	struct build_id *build_ids;
 	size_t nr_build_ids;
 };
 
-void perf_file_read(struct perf_file *file, const char *path);
-const void *record_bytes(const struct record *record, size_t word, size_t size);
-const char *record_string(const struct record *record, size_t word);
-const uint64_t *record_field(const struct record *record, uint64_t field);
-const uint64_t *record_chain(const struct record *record);
+_Noreturn void cannot_run_perf(void);
+void recording_open(struct recording *recording, const char *path);
+void recording_read(struct recording *recording, void (*take)(const struct sample *, void *), void *arg);
+bool is_generated(const char *file);
+bool is_deleted(const char *file);
 
 /**
  * struct ending - the last entry of some chains
- * @file: what was mapped there, or NULL
- * @build_id: what that file was, or NULL
- * @offset: in the file, or else the address
+ * @last: that entry
+ * @pid: one of the processes
+ * @nr_frames: the length of the chains
  * @returned: it is a caller's, not the interrupted pc
- * @full: the chains are as long as they may be
+ * @after_start: the entry before it is the C library's start routine
  * @count: how many they are
  */
 struct ending {
-	const char *file;
-	const uint8_t *build_id;
-	uint64_t offset;
+	struct frame last;
+	pid_t pid;
+	unsigned int nr_frames;
 	bool returned;
-	bool full;
+	bool after_start;
 	uint64_t count;
 };
 
-struct ending *find_endings(const struct perf_file *file, size_t *nr);
+struct endings {
+	void *seen;
+	struct ending **all;
+	size_t nr;
+};
+
+void endings_add(const struct sample *sample, void *endings);
+
+/* A file that may be the one that ran. If @certain, it is. */
+struct candidate {
+	const char *path;
+	bool certain;
+};
+
+struct candidate *find_candidates(const struct recording *recording, const struct ending *ending);
+bool is_recorded_build(const struct recording *recording, const char *file, const uint8_t *id, ssize_t size);
 
 #endif /* _EXPLAIN_RECORDING_H */

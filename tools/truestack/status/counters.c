@@ -9,8 +9,6 @@
 static const struct problem cuts[] = {
 	{ "end_guess", "They reach the outermost frame, but by a guess that may have skipped a caller.",
 	  "None for code made at run time. If capped_walks grows too, raise scan_percent." },
-	{ "end_depth", "They reach the depth limit.",
-	  "Raise kernel.perf_event_max_stack. tracefs and BPF programs have limits of their own." },
 	{ "end_budget", "They meet more code without a table than one sample may read.",
 	  "Later samples find its table. If capped_walks grows too, raise scan_percent." },
 	{ "end_busy", "They come in the middle of a switch of address space.",
@@ -46,6 +44,15 @@ const struct counter *counter_named(const struct counters *counters, const char 
 	return NULL;
 }
 
+/* Print an object with a member for each, or null unless they are @known. */
+void counters_json(bool known, const struct counter *all, size_t nr)
+{
+	printf(known ? "{" : "null");
+	for (size_t i = 0; known && i < nr; i++)
+		printf("%s\"%s\": %" PRIu64, i ? ", " : "", all[i].name, all[i].count);
+	fputs(known ? "}" : "", stdout);
+}
+
 bool counter_is_end(const struct counter *counter)
 {
 	return !strncmp(counter->name, "end_", strlen("end_"));
@@ -71,6 +78,8 @@ bool counters_read(struct counters *counters)
 		counters->walks += counter->count;
 		if (!strcmp(counter->name, "end_root"))
 			counters->whole = counter->count;
+		else if (!strcmp(counter->name, "end_depth"))
+			counters->at_depth = counter->count;
 		else if (counter->count > (counters->cut ? counters->cut->count : 0))
 			counters->cut = counter;
 	}

@@ -107,6 +107,35 @@ void state_print(const struct state *state)
 		print_field("Counters:", "no driver has any, so perf samples by a timer");
 }
 
+void problem_json(const struct problem *problem)
+{
+	json_string("{", "id", problem->id);
+	json_string(", ", "what", problem->what);
+	json_string(", ", "remedy", problem->remedy);
+	putchar('}');
+}
+
+/* Begin an object, with the members that tell the state. */
+void state_json(const struct state *state)
+{
+	static const char *const forms[] = { [FORM_MODULE] = "module", [FORM_BUILT_IN] = "built-in" };
+
+	json_string("{", "kernel", state->kernel);
+	printf(", \"loaded\": %s, \"enabled\": %s", json_bool(state->form), json_bool(state->enabled));
+	json_string(", ", "form", forms[state->form]);
+	json_string(", ", "version", state->version);
+	printf(", \"scan_percent\": %s", state->scan_percent ?: "null");
+	printf(", \"table_kb\": %s", state->table_kb ?: "null");
+	json_string(", ", "pmu_driver", state->pmu_driver);
+	json_string(", ", "pmu_name", state->pmu_name);
+	printf(", \"problems\": [");
+	for (size_t i = 0; i < state->nr_problems; i++) {
+		printf(i ? ", " : "");
+		problem_json(&state->problems[i]);
+	}
+	putchar(']');
+}
+
 void state_print_problems(const struct state *state)
 {
 	for (size_t i = 0; i < state->nr_problems; i++) {

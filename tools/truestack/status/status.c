@@ -2,26 +2,33 @@
 /*
  * truestack status, in words and as JSON.
  */
-#include <inttypes.h>
-
 #include "status/system.h"
+
+/* A walk that has given all the frames asked of it is neither whole nor cut. */
+static uint64_t judged(const struct counters *counters)
+{
+	return counters->walks - counters->at_depth;
+}
 
 static void print_chains(const struct counters *counters)
 {
 	struct problem cut;
 
-	if (!counters->walks) {
-		print_field("Chains:", "none yet: run a profiler, such as perf record -g");
-		return;
+	if (!counters->walks)
+		print_field("Chains:", "none yet: run a profiler, such as truestack record");
+	if (judged(counters))
+		print_field("Chains:", "%.1f%% whole, of %" PRIu64, percent(counters->whole, judged(counters)),
+			    judged(counters));
+	if (counters->cut) {
+		cut = describe_cut(counters->cut);
+		print_field("Cut:", "%" PRIu64 ", of which %" PRIu64 " count in %s. %s",
+			    judged(counters) - counters->whole, counters->cut->count, cut.id, cut.what);
+		print_field("Remedy:", "%s", cut.remedy);
 	}
-	print_field("Chains:", "%.1f%% whole, of %" PRIu64, percent(counters->whole, counters->walks),
-		    counters->walks);
-	if (!counters->cut)
-		return;
-	cut = describe_cut(counters->cut);
-	print_field("Cut:", "%" PRIu64 ", of which %" PRIu64 " count in %s. %s",
-		    counters->walks - counters->whole, counters->cut->count, cut.id, cut.what);
-	print_field("Remedy:", "%s", cut.remedy);
+	if (counters->at_depth)
+		print_field("At depth:", "%" PRIu64 "%s have all the frames that their profiler allows. %s",
+			    counters->at_depth, judged(counters) ? " more" : " chains",
+			    "For deeper ones raise its limit, or kernel.perf_event_max_stack.");
 }
 
 static uint64_t count_of(const struct counters *counters, const char *name)
@@ -54,68 +61,33 @@ static void check_room(struct state *state, const struct counters *counters)
 			"Raise /sys/module/truestack/parameters/table_kb." });
 }
 
-/* Print @before, then a member whose value is a string or null. */
-static void json_string(const char *before, const char *name, const char *text)
-{
-	printf("%s\"%s\": %s", before, name, text ? "\"" : "null");
-	if (!text)
-		return;
-	for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-		printf(*c < ' ' || *c > '~' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
-	putchar('"');
-}
-
-static void json_problem(const struct problem *problem)
-{
-	json_string("{", "id", problem->id);
-	json_string(", ", "what", problem->what);
-	json_string(", ", "remedy", problem->remedy);
-	putchar('}');
-}
-
 static void json_counters(const struct counters *counters)
 {
 	struct problem cut;
 
-	printf(", \"chains\": {\"walks\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"whole_percent\": ",
-	       counters->walks, counters->whole);
-	printf(counters->walks ? "%.1f" : "null", percent(counters->whole, counters->walks));
+	printf(", \"chains\": {\"walks\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"at_depth\": %" PRIu64,
+	       counters->walks, counters->whole, counters->at_depth);
+	printf(", \"whole_percent\": ");
+	printf(judged(counters) ? "%.1f" : "null", percent(counters->whole, judged(counters)));
 	printf(", \"commonest_cut\": ");
 	if (counters->cut) {
 		cut = describe_cut(counters->cut);
-		json_problem(&cut);
+		problem_json(&cut);
 	} else {
 		printf("null");
 	}
-	printf("}, \"counters\": {");
-	for (size_t i = 0; i < counters->nr; i++)
-		printf("%s\"%s\": %" PRIu64, i ? ", " : "", counters->all[i].name, counters->all[i].count);
-	putchar('}');
+	printf("}, \"counters\": ");
+	counters_json(true, counters->all, counters->nr);
 }
 
 static void print_json(const struct state *state, const struct counters *counters)
 {
-	static const char *const forms[] = { [FORM_MODULE] = "module", [FORM_BUILT_IN] = "built-in" };
-
-	json_string("{", "kernel", state->kernel);
-	printf(", \"loaded\": %s, \"enabled\": %s", state->form ? "true" : "false",
-	       state->enabled ? "true" : "false");
-	json_string(", ", "form", forms[state->form]);
-	json_string(", ", "version", state->version);
-	printf(", \"scan_percent\": %s", state->scan_percent ?: "null");
-	printf(", \"table_kb\": %s", state->table_kb ?: "null");
-	json_string(", ", "pmu_driver", state->pmu_driver);
-	json_string(", ", "pmu_name", state->pmu_name);
+	state_json(state);
 	if (counters)
 		json_counters(counters);
 	else
 		printf(", \"chains\": null, \"counters\": null");
-	printf(", \"problems\": [");
-	for (size_t i = 0; i < state->nr_problems; i++) {
-		printf(i ? ", " : "");
-		json_problem(&state->problems[i]);
-	}
-	puts("]}");
+	puts("}");
 }
 
 int status_main(int argc, char **argv)

@@ -54,6 +54,8 @@ struct state {
 void state_read(struct state *state);
 void state_add(struct state *state, struct problem problem);
 void state_print(const struct state *state);
+void state_json(const struct state *state);
+void problem_json(const struct problem *problem);
 void state_print_problems(const struct state *state);
 void print_field(const char *label, const char *format, ...) PRINTF_LIKE(2);
 
@@ -66,17 +68,22 @@ struct counter {
 	uint64_t count;
 };
 
-/* @walks is the sum of all ends, @whole the count of end_root, and @cut the commonest other. */
+/*
+ * @walks is the sum of all ends, @whole the count of end_root, and @at_depth that of end_depth,
+ * which is as its consumer has asked. @cut is the commonest other end.
+ */
 struct counters {
 	struct counter *all;
 	size_t nr;
 	uint64_t walks;
 	uint64_t whole;
+	uint64_t at_depth;
 	const struct counter *cut;
 };
 
 bool counters_read(struct counters *counters);
 const struct counter *counter_named(const struct counters *counters, const char *name);
+void counters_json(bool known, const struct counter *all, size_t nr);
 bool counter_is_end(const struct counter *counter);
 struct problem describe_cut(const struct counter *counter);
 
