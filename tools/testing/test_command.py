@@ -562,6 +562,31 @@ class Record(Live):
         self.record("-p", str(jvm.pid), "--", "sleep", "1")
         self.assertIn("Slow.hot", (self.work / "perf.svg").read_text())
 
+    def test_names_the_functions_of_node(self):
+        host.install("nodejs")
+        self.write({"a.js": """function hot(n) { let s = 0; while (n--) s += n % 7; return s; }
+            console.log(); for (;;) hot(1e8);"""})
+        for options, file, text in (((), "stdout", "--perf-basic-prof"),
+                                    (("--perf-basic-prof",), "perf.svg", "hot ")):
+            node = self.start("node", *options, "a.js", stdout=subprocess.PIPE)
+            self.addCleanup(Path(f"/tmp/perf-{node.pid}.map").unlink, missing_ok=True)
+            node.stdout.readline()
+            self.write({"stdout": self.record("-p", str(node.pid), "--", "sleep", "1").stdout})
+            node.kill()
+            self.assertIn(text, (self.work / file).read_text())
+
+    def test_takes_names_from_a_debug_package(self):
+        notes = host.run("readelf", "-n", self.work / "spinner")
+        first, rest = re.findall(r"Build ID: (..)(\w+)", notes)[0]
+        symbols = self.work / f"debug/.build-id/{first}/{rest}.debug"
+        symbols.parent.mkdir(parents=True)
+        host.install("libc6-dbg")  # for the directory on which to mount
+        host.run("objcopy", "--only-keep-debug", "spinner", symbols, cwd=self.work)
+        host.run("strip", "spinner", cwd=self.work)
+        for script, named in ((":", False), ("mount --bind debug /usr/lib/debug", True)):
+            self.record("./spinner", "briefly", script=script)
+            self.assertEqual("spin_12" in (self.work / "perf.folded").read_text(), named)
+
 
 class Obstacle(Command):
     GOOD = "X86_64 PERF_EVENTS FSNOTIFY KPROBES DYNAMIC_FTRACE_WITH_ARGS"
