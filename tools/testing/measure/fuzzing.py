@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Fuzz the decoders, the scanner, the walker and the PMU core under ASan and UBSan.
+"""Fuzz the decoders, the scanner, the builder, the walker and the PMU core under ASan and UBSan.
 
 Each fuzzer's corpus, and its CPU time since its last finding, stay in the cache, so each run goes
 on from the last. A run of all fuzzers ends with the unwinder's line coverage.
@@ -21,8 +21,10 @@ from testing.vm.guests import host
 
 FLAVOUR = "fuzzing"
 PMC = "pmc"
+FILES = "files-"
 SEEDS = 300
 MAX_INPUT = 4096
+MAX_FILE = 16384
 # Seconds of the wall clock after which one input counts as a hang
 INPUT_TIMEOUT = 120
 LEAST_COVERAGE = 95.0
@@ -46,13 +48,18 @@ class Fuzzer:
 def _prepare(name: str, scratch: Path) -> Fuzzer:
     def seed(corpus: Path) -> None:
         corpus.mkdir()
-        if name != PMC:
+        if name.startswith(FILES):
+            for file in check.whole_files(name.removeprefix(FILES), scratch):
+                (corpus / file.name).write_bytes(file.read_bytes() + b"\0")
+        elif name != PMC:
             host.run(*check.seeded(name, SEEDS, scratch), corpus)
 
     if name == PMC:
         program = paths.BUILD / FLAVOUR / PMC / "fuzz"
         with host.locked(program.parent):
             host.run("make", "-sC", PROJECT / "tools/testing/pmc", f"O={program.parent}", program)
+    elif name.startswith(FILES):
+        program = paths.tool(name.removeprefix(FILES), "file-fuzzer", FLAVOUR)
     else:
         program = paths.tool(paths.FUZZED[name][0], "fuzzer", FLAVOUR)
     return Fuzzer(name, program, host.cached(host.CACHE / "fuzzing" / name / "corpus", seed))
@@ -66,8 +73,9 @@ def _cpu_seconds(pid: int) -> float:
 def _run(fuzzer: Fuzzer, seconds: int, log: Path) -> tuple[bool, float]:
     """Fuzz for so much CPU time. Return whether nothing was found, and the time used."""
     used = 0.0
+    longest = MAX_FILE if fuzzer.name.startswith(FILES) else MAX_INPUT
     with open(log, "wb") as output, subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", fuzzer.program, f"-max_len={MAX_INPUT}",
+            ["setpriv", "--pdeathsig", "KILL", fuzzer.program, f"-max_len={longest}",
              f"-timeout={INPUT_TIMEOUT}", "-verbosity=0", "-print_funcs=0",
              "-print_final_stats=1", f"-artifact_prefix={fuzzer.corpus.parent}/", fuzzer.corpus],
             stderr=output, env=host.environment(**ENVIRONMENT)) as process:
@@ -145,7 +153,8 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX",
                         help="only fuzzers that match, and no coverage")
     args = parser.parse_args()
-    names = only.choose(args.only, [*paths.FUZZED, PMC])
+    names = only.choose(args.only,
+                        [*paths.FUZZED, *(FILES + name for name in paths.BUILDERS), PMC])
     if args.seconds < 1:
         raise host.Failure("give at least one second")
 

@@ -34,7 +34,7 @@ LIB := tools/truestack/lib
 scanner = $(call sources,$(addprefix $(CORE)/,isa/*.c scan/*.c table/*.c build/*.c)) \
 	$(filter-out $(without-$1),$(call sources,$(addprefix arch/$(arch-$1)/truestack/,decode*.c frames*.c))) \
 	$(addprefix $(LIB)/,space tables describe image row arch/$(arch-$1)) $(call here,arch/$(arch-$1))
-SCAN_TOOLS := cfi cases decode
+SCAN_TOOLS := cfi cases costs decode damaged
 WALKER := $(call sources,$(CORE)/walk/*.c) $(LIB)/walking
 
 # The kernel's own dialect of C
@@ -46,6 +46,10 @@ programs = $(SCAN_TOOLS) shadow.so seeded $(if $(filter amd64%,$1),walker) \
 tables := cfi/compare cfi/facts cfi/listing
 cfi-parts := cfi/cfi $(tables)
 cases-parts := cfi/cases $(tables)
+costs-parts := cfi/costs
+damaged-parts := fuzz/damaged fuzz/files
+file-fuzzer-parts := fuzz/files
+file-fuzzer-flags := -fsanitize=fuzzer
 decode-parts := decode
 replay-parts := kernel/replay lib/score
 walker-parts := walker/fixture walker/code walker/chains walker/records walker/cache walker/tables
@@ -78,7 +82,7 @@ $(O)/$1/obj/%.o: $(TOP)/%.S | $(O)/packages
 	@mkdir -p $$(@D)
 	$$(CC) -c -o $$@ $$<
 $1: $(addprefix $(O)/$1/,$(call programs,$1))
-$(foreach p,$(call programs,$1) fuzzer,$(eval $(call program,$1,$p)))
+$(foreach p,$(call programs,$1) fuzzer file-fuzzer,$(eval $(call program,$1,$p)))
 endef
 
 $(foreach t,$(TARGETS),$(eval $(call target,$t)))

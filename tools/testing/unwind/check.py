@@ -3,6 +3,7 @@
 import re
 import subprocess
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Iterator
 
@@ -13,6 +14,7 @@ from testing.vm.guests.table import GUESTS
 from . import elf, paths
 
 SEEDED_INPUTS = 2500
+DAMAGED_COPIES = 100
 
 Command = list[str | Path]
 
@@ -32,14 +34,30 @@ def seeded(name: str, count: int, directory: Path, flavour: str = "") -> Command
     return [paths.tool(target, "seeded", flavour), code, str(abi), str(count)]
 
 
-def _assemble(source: Path, directory: Path) -> Path:
+@cache
+def _assemble(source: Path, directory: Path, *more: str) -> Path:
     guest = GUESTS[source.stem.partition("-")[0]]
     options = " ".join(re.findall(r"^// options: (.*)", source.read_text(), re.M)).split()
-    library = directory / f"{source.stem}.so"
+    library = directory / f"{source.stem}{'-small' * bool(more)}.so"
     host.install(*guest.toolchain)
-    host.run(guest.cc, "-shared", "-nostdlib", "-Wl,--eh-frame-hdr", *options, source,
+    host.run(guest.cc, "-shared", "-nostdlib", "-Wl,--eh-frame-hdr", *options, *more, source,
              "-o", library)
     return library
+
+
+def whole_files(target: str, directory: Path) -> list[Path]:
+    """Return small libraries for one of paths.TARGETS: its cases, with little but code and CFI."""
+    libraries = (_assemble(source, directory, "-s", "-Wl,-z,max-page-size=64,-z,norelro")
+                 for source in sorted(paths.HERE.glob("cases/*.S")))
+    return [library for library in libraries
+            if elf.target_of(library) == target.removesuffix("-small")]
+
+
+def _damaged(target: str, directory: Path, flavour: str) -> Command:
+    """libgcc adds a compiler's code and CFI, and an exception unwinder."""
+    libgcc = host.run(GUESTS[paths.TARGETS[target]].cc, "-print-file-name=libgcc_s.so.1").strip()
+    return [paths.tool(target, "damaged", flavour), str(DAMAGED_COPIES),
+            *whole_files(target, directory), libgcc]
 
 
 def commands(directory: Path, flavour: str = "") -> Iterator[tuple[str, Command]]:
@@ -51,6 +69,8 @@ def commands(directory: Path, flavour: str = "") -> Iterator[tuple[str, Command]
         yield f"{target} walker", [paths.tool(target, "walker", flavour)]
     for name in paths.FUZZED:
         yield name, seeded(name, SEEDED_INPUTS, directory, flavour)
+    for target in paths.BUILDERS:
+        yield target, _damaged(target, directory, flavour)
 
 
 def main() -> int:

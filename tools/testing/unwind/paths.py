@@ -19,6 +19,9 @@ TARGETS = {"amd64": "amd64", "amd64-small": "amd64", "arm64": "arm64", "mipsel":
 FUZZED = {**{target: (target, guest, 0) for target, guest in TARGETS.items()},
           "i386": ("amd64", "i386", 2), "armhf": ("arm64", "armhf", 2)}
 
+# The targets whose builder is fuzzed with whole files
+BUILDERS = ("amd64", "amd64-small", "arm64", "mipsel", "ppc64el")
+
 # Other ways to build: a directory, and variables for make
 FLAVOURS = {"": (), "fuzzing": (
     "CC=clang", "EXTRA_CFLAGS=-O1 -fsanitize=fuzzer-no-link,address,undefined "

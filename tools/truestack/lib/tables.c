@@ -95,9 +95,11 @@ unsigned long table_bytes(const struct ts_table *table)
 	return bytes;
 }
 
-static void hide_cfi(u8 *bytes, size_t size)
+/* Make a file from table_map_file() one that has no CFI. */
+void table_hide_cfi(struct table_file *file)
 {
-	Elf *elf = (elf_version(EV_CURRENT), elf_memory((char *)bytes, size));
+	u8 *bytes = (u8 *)file->bytes;
+	Elf *elf = (elf_version(EV_CURRENT), elf_memory((char *)bytes, file->size));
 	GElf_Ehdr ehdr;
 	GElf_Phdr phdr;
 	int i;
@@ -127,7 +129,7 @@ const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi,
 	if (!table_map_file(&mapped, path, abi))
 		return NULL;
 	if (!with_cfi)
-		hide_cfi((u8 *)mapped.bytes, mapped.size);
+		table_hide_cfi(&mapped);
 	file->table = table_extend(NULL, &mapped, 0, mapped.size, TS_THOROUGH);
 	munmap((void *)mapped.bytes, mapped.size);
 	return file->table;

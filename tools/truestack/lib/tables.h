@@ -16,6 +16,7 @@ struct table_file {
 };
 
 bool table_map_file(struct table_file *file, const char *path, const struct ts_abi *abi);
+void table_hide_cfi(struct table_file *file);
 struct ts_table *table_extend(struct ts_table *table, const struct table_file *file,
 			      unsigned long from, unsigned long to, enum ts_effort effort);
 struct ts_table *table_build(const void *bytes, unsigned long size, unsigned long address,

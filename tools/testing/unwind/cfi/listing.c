@@ -75,18 +75,54 @@ static void list_function(struct listing *listing, unsigned long start,
 	}
 }
 
+static int compare_symbols(const void *a, const void *b)
+{
+	const struct symbol *x = a, *y = b;
+
+	return (x->start > y->start) - (x->start < y->start);
+}
+
+/* .debug_frame has no index. */
+static void list_symbols(struct listing *listing)
+{
+	struct symbol *symbols = NULL, symbol;
+	unsigned int cursor = 0, count = 0, i;
+
+	while (image_function(&listing->image, &cursor, &symbol)) {
+		symbols = reallocarray(symbols, count + 1, sizeof(symbol));
+		if (!symbols)
+			err(2, "realloc");
+		symbols[count++] = symbol;
+	}
+	qsort(symbols, count, sizeof(symbol), compare_symbols);
+	for (i = 0; i < count; i++)
+		if (listing->end == listing->lines || symbols[i].start > listing->end[-1].pc)
+			list_function(listing, symbols[i].start, symbols[i].start + symbols[i].size);
+	free(symbols);
+}
+
+static void list_index(struct listing *listing, const GElf_Phdr *phdr)
+{
+	const struct table_header *header;
+	u32 count, i;
+
+	header = (void *)space_at(&listing->image.space, phdr->p_vaddr, phdr->p_memsz);
+	if (!header || header->table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		errx(2, "%s has an odd .eh_frame_hdr", listing->image.path);
+	count = from_target(header->count);
+	for (i = 0; i < count; i++)
+		list_function(listing,
+			      phdr->p_vaddr + from_target(header->table[i].function),
+			      i + 1 == count ? ULONG_MAX :
+			      phdr->p_vaddr + from_target(header->table[i + 1].function));
+}
+
 static void list_functions(struct listing *listing)
 {
 	const struct space *space = &listing->image.space;
-	const struct table_header *header = NULL;
 	unsigned long size = 0;
 	GElf_Phdr phdr;
-	u32 count, i;
-
-	if (image_segment(&listing->image, PT_GNU_EH_FRAME, &phdr))
-		header = (void *)space_at(space, phdr.p_vaddr, phdr.p_memsz);
-	if (!header || header->table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-		errx(2, "%s has no .eh_frame_hdr", listing->image.path);
+	u32 i;
 
 	for (i = 0; i < space->nr_regions; i++)
 		size += space->regions[i].size;
@@ -95,12 +131,15 @@ static void list_functions(struct listing *listing)
 		err(2, "%s", listing->image.path);
 	listing->end = listing->lines;
 
-	count = from_target(header->count);
-	for (i = 0; i < count; i++)
-		list_function(listing,
-			      phdr.p_vaddr + from_target(header->table[i].function),
-			      i + 1 == count ? ULONG_MAX :
-			      phdr.p_vaddr + from_target(header->table[i + 1].function));
+	listing->cfi = dwarf_getcfi(dwarf_begin_elf(listing->image.elf, DWARF_C_READ, NULL));
+	if (listing->cfi) {
+		list_symbols(listing);
+	} else if (image_segment(&listing->image, PT_GNU_EH_FRAME, &phdr)) {
+		listing->cfi = dwarf_getcfi_elf(listing->image.elf);
+		list_index(listing, &phdr);
+	} else {
+		errx(2, "%s has no .debug_frame and no .eh_frame_hdr", listing->image.path);
+	}
 }
 
 static int compare_pc(const void *pc, const void *line)
@@ -181,7 +220,6 @@ static void find_returns(struct listing *listing)
 void listing_open(struct listing *listing, const char *path)
 {
 	image_open(&listing->image, path);
-	listing->cfi = dwarf_getcfi_elf(listing->image.elf);
 	list_functions(listing);
 	find_last_calls(listing);
 	find_returns(listing);
