@@ -135,6 +135,7 @@ bool a32_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
 
 /* decode32_data.c: see &struct ts_isa. */
 unsigned long a32_data_of(struct ts_code *code, unsigned long pc, unsigned int *size);
+bool a32_may_be_pool(struct ts_code *code, unsigned long pc);
 unsigned int a32_guess_mode(struct ts_code *code, unsigned long addr);
 
 void arm_decode(struct a32 *d, u32 w);

@@ -196,7 +196,7 @@ static bool is_small(u32 word)
  * Whether a literal pool may begin at @pc. Thumb code looks small too where it
  * has a 32-bit instruction with a small operand, so that is passed over.
  */
-static bool may_be_pool(struct ts_code *code, unsigned long pc)
+bool a32_may_be_pool(struct ts_code *code, unsigned long pc)
 {
 	u32 first = a32_word(code, pc), second = a32_word(code, pc + 4);
 
@@ -228,7 +228,7 @@ bool a32_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn)
 		arm_decode(&d, get_unaligned_le32(bytes));
 	}
 	if (insn->flow > TS_FLOW_BRANCH && !(insn->flags & TS_INSN_TABLE) &&
-	    may_be_pool(code, pc + insn->len))
+	    a32_may_be_pool(code, pc + insn->len))
 		insn->flags |= TS_INSN_BEFORE_DATA;
 	return true;
 }

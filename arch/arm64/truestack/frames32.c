@@ -70,6 +70,7 @@ static const struct ts_isa a32 = {
 	.decode		= a32_decode,
 	.skip		= a32_skip,
 	.data_of	= a32_data_of,
+	.may_be_data	= a32_may_be_pool,
 	.guess_mode	= a32_guess_mode,
 	.idioms		= idioms,
 	.watched	= GENMASK_ULL(TS_REG_SP, TS_REG_FP) | BIT(A32_ARM_FP),

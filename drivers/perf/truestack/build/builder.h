@@ -213,13 +213,15 @@ struct ts_checkpoint {
  * @sp: the stack pointer at it
  * @callee: the offset of its target in the span, or more than any
  * @before: the call before it on the path, or 0
- * @returns: the code after it has shown that
+ * @aligned: it ends where a function could start
+ * @returns: the code after it has shown that it does
  */
 struct ts_passed_call {
 	struct ts_checkpoint point;
 	struct ts_value sp;
 	u32 callee;
 	u16 before;
+	bool aligned;
 	bool returns;
 };
 
@@ -240,6 +242,7 @@ struct ts_passed_call {
  * @nr_revised: times that a path has replaced the rules of another
  * @refuted: the first rule is wrong
  * @has_prologue: the code has made a frame for its calls
+ * @skewed: it has made a call with the stack out of alignment
  * @blamed: a call has been found not to return
  * @open: a path has left for somewhere unknown
  * @imprecise: skipping may have lost a value that is needed
@@ -267,6 +270,7 @@ struct ts_span {
 	u16 nr_revised;
 	bool refuted;
 	bool has_prologue;
+	bool skewed;
 	bool blamed;
 	bool open;
 	bool imprecise;

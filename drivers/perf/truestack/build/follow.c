@@ -150,6 +150,13 @@ static bool rests_on_call(const struct ts_span *span)
 	return span->path.call && !span->calls[span->path.call].returns;
 }
 
+/* Any code that has no frame bears out the rule of an entry, so that also needs a prologue. */
+static bool is_trusted(const struct ts_span *span)
+{
+	return !span->tentative ||
+	       (span->at.outcome == TS_CONFIRMED && span->from_entry == span->has_prologue);
+}
+
 /*
  * The path cannot be right, and ends. Blame the last call that has left the stack pointer
  * at @sp or above, since the code after it has not given any of that stack back.
@@ -177,7 +184,7 @@ static void contradict(struct ts_builder *b, struct ts_value sp)
 /* The same, where running into the next function does not explain it. */
 static void disprove(struct ts_builder *b)
 {
-	b->span.refuted |= b->span.tentative && b->span.at.outcome < TS_CONFIRMED;
+	b->span.refuted |= !is_trusted(&b->span);
 	contradict(b, TS_UNKNOWN);
 }
 
@@ -194,7 +201,7 @@ static void lose_rule(struct ts_builder *b)
 		disprove(b);
 	else if (span->path.flags & TS_STATE_SKIPPED)
 		span->imprecise = true;
-	else if (rests_on_call(span))
+	else if (rests_on_call(span) || (sp.base == TS_BASE_CFA && !span->from_entry))
 		contradict(b, TS_UNKNOWN);
 	else if (note && !is_seen(*note))
 		write_notes(span, note, 1, TS_NOTE_TARGET);
@@ -249,16 +256,11 @@ static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule
 		if (known->confidence != TS_SURE || (span->from_entry && follows_call(b, note) &&
 						     ts_rule_suits_caller(rule_of_path(b), abi_of(b))))
 			return true;
-		if (ts_state_has_saves(&span->path, abi_of(b), known)) {
-			/* A path that began in mid-function does not know all registers. */
-			if (cfa.base == TS_BASE_UNKNOWN && known->sp.base != TS_REG_SP &&
-			    !span->from_entry)
-				return false;
-			if ((span->at.outcome == TS_CONFIRMED || is_logged(b, note)) &&
-			    find_other_base(b, known, loops))
-				return true;
-		}
-		if (smaller && !loops && ((!span->tentative && !rests_on_call(span)) ||
+		if (ts_state_has_saves(&span->path, abi_of(b), known) &&
+		    (is_logged(b, note) || (span->from_entry && span->at.outcome == TS_CONFIRMED)) &&
+		    find_other_base(b, known, loops))
+			return true;
+		if (smaller && !loops && ((is_trusted(span) && !rests_on_call(span)) ||
 					  is_logged(b, note)))
 			return true;
 	}
@@ -334,7 +336,8 @@ static void leave_span(struct ts_builder *b, unsigned long target)
 	struct ts_span *span = &b->span;
 	struct ts_rule known;
 
-	if ((span->from_entry && ts_rule_suits_caller(rule_of_path(b), abi_of(b))) ||
+	if ((span->from_entry && ts_rule_suits_caller(rule_of_path(b), abi_of(b)) &&
+	     !(rests_on_call(span) && span->calls[span->path.call].aligned)) ||
 	    (span->at.outcome == TS_CONFIRMED && !rests_on_call(span)))
 		return;
 	/* A frame that has been made and dropped again shows a tail call. */
@@ -448,15 +451,29 @@ static bool check_frame(struct ts_builder *b)
 	struct ts_value sp = span->path.regs[TS_REG_SP], last = span->calls[span->path.call].sp;
 	int skew = sp.base == TS_BASE_CFA ? sp.offset & (abi->align - 1) : 0;
 
-	if (!skew) {
+	span->skewed |= skew;
+	if (!span->skewed && sp.base == TS_BASE_CFA && sp.offset < -ts_call_bytes(abi))
 		note_prologue(span);
-	} else if (skew == ts_call_bytes(abi) && rests_on_call(span) && last.base == TS_BASE_CFA &&
-		   !(last.offset % abi->align) && last.offset > sp.offset) {
+	if (skew && skew == ts_call_bytes(abi) && rests_on_call(span) && last.base == TS_BASE_CFA &&
+	    !(last.offset % abi->align) && last.offset > sp.offset) {
 		/* This is the next function's frame, less the return address that it expects. */
 		contradict(b, last);
 		return false;
 	}
 	return true;
+}
+
+/* The stack pointer has moved from @before. After the prologue, it goes down only for arguments. */
+static void count_arguments(struct ts_span *span, struct ts_value before)
+{
+	struct ts_state *path = &span->path;
+	struct ts_value sp = path->regs[TS_REG_SP];
+
+	path->flags &= ~TS_STATE_PUSHED;
+	if (sp.base != TS_BASE_CFA || sp.offset > path->owed_sp.offset)
+		path->owed_sp = TS_UNKNOWN;
+	if (sp.offset < before.offset && (path->call || !span->from_entry))
+		path->flags |= TS_STATE_PUSHED;
 }
 
 /* Return: whether the path goes on after the call that it has just run. */
@@ -474,7 +491,7 @@ static bool at_call(struct ts_builder *b)
 
 	if (rule->kind == TS_RULE_FRAME && !(insn->flags & TS_INSN_SYSCALL)) {
 		if (!ts_rule_suits_caller(rule, abi))
-			span->refuted |= span->tentative && !span->at.outcome;
+			span->refuted |= span->tentative && (!span->at.outcome || !span->from_entry);
 		else if (!check_frame(b))
 			return false;
 	}
@@ -495,11 +512,16 @@ static bool at_call(struct ts_builder *b)
 	call = &span->calls[++span->at.nr_calls];
 	*call = (struct ts_passed_call){
 		.point = span->at, .sp = path->regs[TS_REG_SP], .before = path->call,
+		.aligned = IS_ALIGNED(path->pc, abi->align),
 		.callee = insn->flags & TS_INSN_DIRECT ? min(insn->target - span->start, span->size) :
 							 U32_MAX,
 	};
 	path->call = span->at.nr_calls;
 	path->age = PROLOGUE_LENGTH;
+	/* Under a frame record, the arguments may stay until the frame is dropped. */
+	if (path->flags & TS_STATE_PUSHED && rule->sp.base == TS_REG_SP &&
+	    path->owed_sp.base != TS_BASE_CFA)
+		path->owed_sp = call->sp;
 	split_log(span);
 	if (!rule_of_path(b)->kind)
 		return false;
@@ -510,6 +532,7 @@ static bool at_call(struct ts_builder *b)
 	popped = abi->args_on_stack ? ts_callee_pops(&b->scan.ex, insn, path->pc) : 0;
 	if (popped) {
 		path->regs[TS_REG_SP] = ts_plus(path->regs[TS_REG_SP], popped);
+		count_arguments(span, call->sp);
 		update_rule(b);
 	}
 	return true;
@@ -595,6 +618,11 @@ static bool transfer(struct ts_builder *b, struct ts_value sp_before)
 {
 	switch (b->span.insn.flow) {
 	case TS_FLOW_BRANCH:
+		/* Compilers pop the arguments of a call that returns before they branch. */
+		if (b->span.path.owed_sp.base == TS_BASE_CFA && rests_on_call(&b->span)) {
+			contradict(b, b->span.path.owed_sp);
+			return false;
+		}
 		fork_to(b, b->span.insn.target);
 		return true;
 	case TS_FLOW_CALL:
@@ -628,6 +656,8 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 	path->pc += insn->len;
 	if (insn->nr_ops || insn->clobbers || insn->flags & TS_INSN_POPS_ARGUMENTS || path->in_clone)
 		changed = ts_state_execute(path, abi_of(b), insn);
+	if (abi_of(b)->isa->pushes_arguments && !ts_same(sp, path->regs[TS_REG_SP]))
+		count_arguments(span, sp);
 	if (unlikely(path->flags & TS_STATE_IMPOSSIBLE)) {
 		contradict(b, TS_UNKNOWN);
 		return false;

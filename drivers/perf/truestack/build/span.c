@@ -155,7 +155,7 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 {
 	struct ts_rule rule;
 
-	ts_builder_scan(b, pc, true, TS_GAP_BUDGET, &rule);
+	ts_builder_scan(b, pc, true, TS_LONG_SCAN, &rule);
 	if (rule.flags & (TS_RULE_UNWINDING | TS_SAW_STACK_SWITCH))
 		return false;
 	if (rule.kind == TS_RULE_ROOT && try_rule(b, pc, &rule, TS_UNPROVEN))
@@ -164,6 +164,9 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 		return true;
 	if (rule.flags & TS_SAW_NO_RETURN)
 		check_bottom(b, pc);
+	if (may_guess && rule.kind && ts_same_frame(&rule, &b->rows.by_id[TS_ID_ENTRY]) &&
+	    try_id(b, pc, TS_ID_ENTRY, TS_UNPROVEN))
+		return true;
 	if (may_guess && (try_id(b, pc, sweep->after_call, TS_UNPROVEN) ||
 			  try_id(b, pc, sweep->at_switch, TS_UNPROVEN)))
 		return true;
@@ -274,9 +277,12 @@ static void pass_note(struct ts_builder *b, const u16 *note, struct sweep *sweep
 	sweep->after_call = *note & TS_NOTE_CALL ? id : 0;
 	if (*note & TS_NOTE_SWITCH)
 		sweep->at_switch = id;
-	if (*note & (TS_NOTE_CALL | TS_NOTE_TARGET) && ts_rule_suits_caller(rule, abi) &&
-	    (abi->args_on_stack ? *note & TS_NOTE_TARGET && !(rule->sp.offset % abi->align) :
-				  *note & TS_NOTE_CALL))
+	if (!(*note & (TS_NOTE_CALL | TS_NOTE_TARGET)) || !ts_rule_suits_caller(rule, abi))
+		return;
+	/* Arguments are popped before a branch. */
+	if (!abi->isa->pushes_arguments ? *note & TS_NOTE_CALL :
+	    *note & TS_NOTE_TARGET ? !(rule->sp.offset % abi->align) || rule->sp.base != TS_REG_SP :
+				     !sweep->in_body)
 		sweep->in_body = id;
 }
 
@@ -303,6 +309,15 @@ static unsigned long next_gap(struct ts_builder *b, unsigned long addr, struct s
 	return span->start + (note - span->notes);
 }
 
+/* Read as code, a literal pool would lead into the next function, with a wrong frame. */
+static bool is_data(struct ts_builder *b, unsigned long addr, const struct sweep *sweep)
+{
+	const struct ts_isa *isa = b->outline.abi->isa;
+
+	return isa->may_be_data && !*ts_note(b, addr) &&
+	       isa->may_be_data(&b->scan.ex.code, addr | last_mode(b, sweep));
+}
+
 /* Return: whether it has left any gap. */
 static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 {
@@ -322,6 +337,9 @@ static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 			   ((insn->flags & TS_INSN_PADDING && insn->flow == TS_FLOW_NEXT) ||
 			    (insn->flow == TS_FLOW_STOP && !(insn->flags & TS_INSN_SYSCALL)))) {
 			note_unseen(b, pc, insn->len, TS_ID_FILLER);
+		} else if (stage == FUNCTIONS && is_data(b, addr, &sweep)) {
+			addr = round_up(addr + 1, b->outline.abi->word);
+			left = true;
 		} else if (!enter_idiom(b, pc, insn->len) &&
 			   !(enter_gap(b, pc, &sweep) && *ts_note(b, pc) & TS_NOTE_ID)) {
 			addr = end_of_run(b, pc) & ~(unsigned long)b->outline.abi->isa->mode_bits;
@@ -353,11 +371,11 @@ static void add_rows(struct ts_builder *b)
 	for (; note < span->notes + span->size; note = next) {
 		next = next_change(note);
 		id = *note & TS_NOTE_ID;
-		/* A function may begin with padding. Other padding and data need no row. */
+		/* A function may begin with padding. Other padding needs no row. */
 		if (id == TS_ID_FILLER && (*next & TS_NOTE_ID) == TS_ID_ENTRY &&
 		    !IS_ALIGNED(span->start + (next - span->notes), b->outline.abi->align))
 			id = TS_ID_ENTRY;
-		else if ((id == TS_ID_FILLER || id == TS_ID_DATA) && before != TS_MAX_IDS &&
+		else if (id == TS_ID_FILLER && before != TS_MAX_IDS &&
 			 ts_noted_rule(b, next)->kind == TS_RULE_FRAME)
 			id = before;
 		if (id != before)

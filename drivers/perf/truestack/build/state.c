@@ -59,6 +59,23 @@ static bool has_record(const struct ts_state *state, const struct ts_abi *abi)
 	       ts_same(ts_plus(fp, abi->word), state->saved[TS_SAVED_RA]);
 }
 
+/*
+ * Whether the copy of the old stack pointer at @addr is the one to find the CFA by: a back
+ * chain, or the first in a realigned frame. Later ones are arguments, unless the frame has
+ * no fixed base and so takes its copy along as it grows.
+ */
+static bool holds_old_sp(const struct ts_state *state, const struct ts_abi *abi,
+			 struct ts_value addr, struct ts_value value)
+{
+	struct ts_value sp = state->regs[TS_REG_SP];
+
+	if (is_in_frame(state->saved[TS_SAVED_SP]))
+		return addr.base == TS_BASE_OPAQUE && addr.offset < sp.offset && !abi->args_on_stack &&
+		       ts_same(value, state->old_sp) && !is_in_frame(ts_state_reg(state, TS_REG_FP));
+	return (addr.base == TS_BASE_OPAQUE && !has_record(state, abi)) ||
+	       (ts_has_back_chain(abi->isa) && !value.offset);
+}
+
 /* Return: whether a slot has changed. */
 static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_value addr,
 		  struct ts_value value)
@@ -79,13 +96,11 @@ static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_va
 		if (which < TS_SAVED_SP && !is_in_frame(saved[which]) &&
 		    ts_same(value, ts_sum(home_of(abi, which), 0))) {
 			saved[which] = addr;
+			state->flags |= which == TS_SAVED_FP ? TS_STATE_NEEDS_FP : 0;
 			changed = true;
 		}
 	}
-	/* Later copies of the old stack pointer are arguments. A back chain is one too. */
-	if (value.base == TS_BASE_CFA && !is_in_frame(saved[TS_SAVED_SP]) &&
-	    ((addr.base == TS_BASE_OPAQUE && !has_record(state, abi)) ||
-	     (ts_has_back_chain(abi->isa) && !value.offset))) {
+	if (value.base == TS_BASE_CFA && holds_old_sp(state, abi, addr, value)) {
 		saved[TS_SAVED_SP] = addr;
 		state->old_sp = value;
 		changed = true;
@@ -201,7 +216,12 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
 		base = ts_state_reg(state, op->base);
 		if (op->kind == TS_OP_STORE) {
+			value = state->saved[TS_SAVED_SP];
 			changed |= store(state, abi, ts_plus(base, op->imm), ts_state_reg(state, op->reg));
+			/* The register serves for as long as it lasts. */
+			if (!is_in_frame(value) && state->saved[TS_SAVED_SP].base == TS_BASE_OPAQUE &&
+			    !(insn->flags & TS_INSN_PUSH) && !ts_has_back_chain(abi->isa))
+				state->base = op->reg;
 			continue;
 		}
 		if (op->kind == TS_OP_LOAD)
@@ -214,6 +234,8 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 		    op->reg == TS_REG_SP && !is_in_frame(value) ? new_opaque(state) : value);
 	}
 	state->known &= ~insn->clobbers;
+	if (insn->flags & TS_INSN_PUSH && ts_call_bytes(abi))
+		state->known &= ~BIT_ULL(TS_REG_LR);
 	if (insn->clobbers & BIT_ULL(TS_REG_SP))
 		set(state, TS_REG_SP, new_opaque(state));
 	if (unlikely(insn->flags & TS_INSN_POPS_ARGUMENTS)) {
@@ -285,9 +307,11 @@ static struct ts_value slot_in_rule(const struct ts_state *state, struct ts_valu
 	struct ts_value value = addr;
 
 	if (addr.base == TS_BASE_OPAQUE) {
-		value = by_register(state, TS_REG_FP, addr);
-		if (value.base == TS_BASE_UNKNOWN)
-			value = by_register(state, TS_REG_SP, addr);
+		value = by_register(state, TS_REG_SP, addr);
+		if (value.base == TS_BASE_UNKNOWN ||
+		    (state->saved[TS_SAVED_FP].base == TS_BASE_OPAQUE &&
+		     ts_state_reg(state, TS_REG_FP).base == TS_BASE_OPAQUE))
+			value = by_register(state, TS_REG_FP, addr);
 	}
 	value.loaded = value.base != TS_BASE_UNKNOWN;
 	return value;
@@ -348,10 +372,13 @@ void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, st
 	rule->flags = (state->flags & TS_STATE_INEXACT ? TS_RULE_INEXACT : 0) |
 		      (state->in_clone ? TS_RULE_CLONE : 0);
 
+	/* Assembly may use the frame pointer as scratch. Its callers then cannot rely on it. */
+	if (rule->fp.base == TS_BASE_UNKNOWN && !(state->flags & TS_STATE_NEEDS_FP))
+		rule->fp = ts_sum(TS_REG_FP, 0);
 	if (state->flags & TS_STATE_ROOT)
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 	else if (rule->sp.base == TS_BASE_UNKNOWN || rule->ra.base == TS_BASE_UNKNOWN ||
-		 (rule->sp.base == TS_REG_SP && rule->sp.offset < 0))
+		 (rule->sp.base == TS_REG_SP && rule->sp.offset < (rule->sp.loaded ? -abi->word : 0)))
 		*rule = (struct ts_rule){};
 }
 
@@ -434,12 +461,15 @@ void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
 		state->saved[which] = TS_UNKNOWN;
 	set(state, TS_REG_SP, TS_UNKNOWN);
 	state->base = TS_REG_SP;
+	state->owed_sp = TS_UNKNOWN;
 	if (rule->kind != TS_RULE_FRAME) {
 		state->flags = TS_STATE_ROOT;
 		return;
 	}
 	if (rule->flags & TS_RULE_INEXACT)
 		state->flags = TS_STATE_INEXACT;
+	if (!ts_same(rule->fp, ts_sum(TS_REG_FP, 0)))
+		state->flags |= TS_STATE_NEEDS_FP;
 
 	if (rule->sp.loaded) {
 		state->saved[TS_SAVED_SP] = assume_slot(state, rule->sp);

@@ -21,6 +21,8 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
 #define TS_STATE_REVISING	BIT(4)	/* it is replacing the rules of an earlier path */
 #define TS_STATE_COLD		BIT(5)	/* it has left its function for a cold part */
 #define TS_STATE_IMPOSSIBLE	BIT(6)	/* it has saved what a call left in the link register */
+#define TS_STATE_PUSHED		BIT(7)	/* its last move of the stack pointer pushed an argument */
+#define TS_STATE_NEEDS_FP	BIT(8)	/* the frame pointer has been saved, or was never known */
 
 /**
  * struct ts_state - the state at the end of one path
@@ -30,6 +32,7 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
  * @restored: those that have been given back the values that they had at the entry
  * @saved: for each TS_SAVED_*, the address of its slot, or unknown
  * @old_sp: what is in that of %TS_SAVED_SP
+ * @owed_sp: the stack pointer at a call whose arguments are yet to be popped, or unknown
  * @call: the last call that it has passed, as its user numbers them
  * @id: its rule, likewise
  * @base: a register to base the rule on, in place of the stack pointer, or else that
@@ -45,10 +48,11 @@ struct ts_state {
 	u64 restored;
 	struct ts_value saved[TS_SAVED_SP + 1];
 	struct ts_value old_sp;
+	struct ts_value owed_sp;
 	u16 call;
 	u16 id;
+	u16 flags;
 	u8 base;
-	u8 flags;
 	u8 in_clone;
 	u8 age;
 	struct ts_value regs[TS_NR_REGS];

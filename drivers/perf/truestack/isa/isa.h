@@ -89,6 +89,7 @@ enum ts_record {
  * @skip: pass quickly over instructions that do not concern the frame
  * @data_of: optional, where compilers put data among code. Return the address of
  *	what the instruction at @pc loads from there and set @size, or return 0.
+ * @may_be_data: optional. Whether what is at @pc looks more like such data than like code.
  * @guess_mode: with @mode_bits, return those that the code at @addr seems to have
  * @idioms: the places that it has
  * @watched: registers that prologues and epilogues usually work with
@@ -109,6 +110,7 @@ struct ts_isa {
 	bool (*decode)(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
 	void (*skip)(const struct ts_abi *abi, struct ts_stretch *stretch);
 	unsigned long (*data_of)(struct ts_code *code, unsigned long pc, unsigned int *size);
+	bool (*may_be_data)(struct ts_code *code, unsigned long pc);
 	unsigned int (*guess_mode)(struct ts_code *code, unsigned long addr);
 	const struct ts_idiom *idioms;
 	u64 watched;

@@ -109,17 +109,26 @@ static void show(struct pass *pass, const struct line *line, bool interrupted,
 	pass->visit(&place);
 }
 
+/* Go's tables never mention the frame pointer, so it is known only from a function's entry on. */
+static bool read_row(const struct pass *pass, const struct line *line, unsigned long pc,
+		     struct row *row)
+{
+	bool found = row_at(pass->listing->image.space.abi, pass->listing->cfi, pc, row);
+
+	if (found && pass->listing->omits_fp && line != pass->first)
+		row->fp = ts_sum(TS_REG_ZERO, 0);
+	return found;
+}
+
 /* Code that no branch leads to runs in the frame of an indirect jump or a call. */
 static void run_function(struct pass *pass)
 {
-	const struct ts_abi *abi = pass->listing->image.space.abi;
-	Dwarf_CFI *cfi = pass->listing->cfi;
 	struct facts after, body = {};
 	const struct line *line;
 	struct row row;
 
 	for (line = pass->first; line < pass->end; line++)
-		row_at(abi, cfi, line->pc, &state_of(pass, line)->row);
+		read_row(pass, line, line->pc, &state_of(pass, line)->row);
 	for (line = pass->first; line < pass->end; line++) {
 		struct state *state = state_of(pass, line);
 
@@ -130,7 +139,7 @@ static void run_function(struct pass *pass)
 		show(pass, line, true, &state->row, &state->facts);
 		after = facts_after(pass, line);
 		if (line->insn.flow == TS_FLOW_CALL &&
-		    row_at(abi, cfi, (line->pc & ~target_mode_bits) + line->insn.len - 1, &row)) {
+		    read_row(pass, NULL, (line->pc & ~target_mode_bits) + line->insn.len - 1, &row)) {
 			facts_learn(&after, &row);
 			show(pass, line, false, &row, &after);
 		}

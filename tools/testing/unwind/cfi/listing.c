@@ -82,6 +82,17 @@ static int compare_symbols(const void *a, const void *b)
 	return (x->start > y->start) - (x->start < y->start);
 }
 
+static bool is_go(const struct listing *listing)
+{
+	unsigned int cursor = 0;
+	struct symbol symbol;
+
+	while (image_function(&listing->image, &cursor, &symbol))
+		if (!strcmp(symbol.name, "runtime.main"))
+			return true;
+	return false;
+}
+
 /* .debug_frame has no index. */
 static void list_symbols(struct listing *listing)
 {
@@ -133,6 +144,7 @@ static void list_functions(struct listing *listing)
 
 	listing->cfi = dwarf_getcfi(dwarf_begin_elf(listing->image.elf, DWARF_C_READ, NULL));
 	if (listing->cfi) {
+		listing->omits_fp = is_go(listing);
 		list_symbols(listing);
 	} else if (image_segment(&listing->image, PT_GNU_EH_FRAME, &phdr)) {
 		listing->cfi = dwarf_getcfi_elf(listing->image.elf);
@@ -220,6 +232,7 @@ static void find_returns(struct listing *listing)
 void listing_open(struct listing *listing, const char *path)
 {
 	image_open(&listing->image, path);
+	listing->omits_fp = false;
 	list_functions(listing);
 	find_last_calls(listing);
 	find_returns(listing);

@@ -28,6 +28,7 @@ struct line {
 struct listing {
 	struct image image;
 	Dwarf_CFI *cfi;
+	bool omits_fp;
 	struct line *lines;
 	struct line *end;
 };
