@@ -25,7 +25,11 @@ from testing.vm.guests.table import GUESTS
 # Targets, in percent
 RULES_RIGHT = 99.5
 CHAINS_EXACT = 99.7
-THROW_EXACT = 80.0
+# Go's own tables misdescribe its assembly, and its largest frames.
+GO_RULES_RIGHT = 98.5
+HARD_EXACT = 99.0
+# ARM's unwinder overwrites its return address from the start, and keeps no copy.
+THROW_EXACT = {"armhf": 80.0}
 CHAINS_WRONG = 0.05
 # Of the samples, those whose true chain the oracle must know
 CHAINS_KNOWN = 90.0
@@ -46,8 +50,12 @@ DECODED = ("libc.so.6", "libm.so.6", "libsqlite3.so.0")
 # In a stripped file objdump cannot tell ARM from Thumb, or either from data.
 DECODED_STATIC = ("libc.a", "libm.a")
 WITH_STOCK_CHAINS = ("amd64", "arm64", "ppc64el")
+WITH_CFI = ("amd64", "i386", "arm64", "ppc64el")
+WITHOUT_CFI = ("python", "perl", "sqlite", "openssl")
+WITH_GO = ("amd64", "arm64", "mips64el", "mipsel", "ppc64el")
 QUICK_ADDRESSES = 10000
-QUICK = r"^decode \S+ libm|^cfi \S+ lib(c|stdc\+\+)\.|^step \S+ (sqlite|throw)$|^build \S+ gcc -O2$"
+QUICK = (r"^decode \S+ libm|^cfi \S+ lib(c|stdc\+\+)\.\S+$|^step \S+ (sqlite|throw)$"
+         r"|^build \S+ gcc -O2$")
 
 
 @dataclass(frozen=True)
@@ -73,13 +81,14 @@ def _decoder(arch: str, name: str) -> Outcome:
                    "\n".join(differences[:20]))
 
 
-def _rules(arch: str, name: str, quick: bool) -> Outcome:
-    file = _file(arch, name)
-    table = host.run(paths.tool(elf.target_of(file), "cfi"),
+def _rules(arch: str, name: str, quick: bool, *options: str) -> Outcome:
+    go = name == "go"
+    file = workloads.build_go(arch, workloads.PROGRAMS / "sort.go") if go else _file(arch, name)
+    table = host.run(paths.tool(elf.target_of(file), "cfi"), *options,
                      *(["-n", str(QUICK_ADDRESSES)] if quick else []), file)
     right = {words[0]: float(words[2]) for words in map(str.split, table.splitlines()[1:-1])}
     figures = right["interrupted,returning"], right["return,returning"]
-    return Outcome(min(figures) >= RULES_RIGHT,
+    return Outcome(min(figures) >= (GO_RULES_RIGHT if go else RULES_RIGHT),
                    "{:.3f}% of instructions, {:.3f}% of return addresses".format(*figures), table,
                    (Figure("instructions", figures[0], Better.HIGHER, NOISE),
                     Figure("return addresses", figures[1], Better.HIGHER, NOISE)))
@@ -98,9 +107,9 @@ def _judge(score: Score, least_exact: float) -> Outcome:
                     Figure("wrong", ours.percent(ours.wrong), Better.LOWER, WRONG_NOISE)))
 
 
-def _stepped(arch: str, command: Sequence[str], every: int) -> Outcome:
+def _stepped(arch: str, command: Sequence[str], every: int, cfi: bool = True) -> Outcome:
     """The differential oracle does not run 32-bit programs, so this holds them to its promise."""
-    score = step.step(arch, command, Sampling(every))
+    score = step.step(arch, command, Sampling(every, cfi=cfi))
     outcome = _judge(score, CHAINS_EXACT)
     return replace(outcome, met=False) if score.lost and GUESTS[arch].runs_on else outcome
 
@@ -148,11 +157,27 @@ def _measures(quick: bool) -> Iterator[Measure]:
     for arch in step.DEBIAN:
         for name in WITH_TABLES.get(arch, LIBRARIES):
             yield f"cfi {arch} {name}", partial(_rules, arch, name, quick)
+        for name in WITH_TABLES.get(arch, LIBRARIES)[:3]:
+            yield f"cfi {arch} {name} -c", partial(_rules, arch, name, quick, "-c")
+        if arch in WITH_GO:
+            yield f"cfi {arch} go", partial(_rules, arch, "go", quick)
     for arch in step.DEBIAN:
         for name, command in workloads.DEBIAN.items():
             yield f"step {arch} {name}", partial(_stepped, arch, command, 500 if quick else 200)
         yield f"step {arch} throw", partial(_built, arch, "throw.cc", "g++ -O2", Sampling(50),
-                                            least_exact=THROW_EXACT)
+                                            least_exact=THROW_EXACT.get(arch, HARD_EXACT))
+        for compiler in ("gcc -O0", "gcc -O2"):
+            yield (f"step {arch} frames {compiler}",
+                   partial(_built, arch, "frames.c", f"{compiler} -fstack-check", Sampling(5),
+                           least_exact=HARD_EXACT))
+    for arch in WITH_CFI:
+        for name in WITHOUT_CFI:
+            yield f"step {arch} {name} --no-cfi", partial(_stepped, arch, workloads.DEBIAN[name],
+                                                          200, cfi=False)
+        yield f"step {arch} frames --no-cfi", partial(_built, arch, "frames.c",
+                                                      "gcc -O2 -fstack-check",
+                                                      Sampling(5, cfi=False),
+                                                      least_exact=HARD_EXACT)
     for arch in WITH_STOCK_CHAINS:
         yield f"step {arch} node", partial(_node, arch)
     yield "step amd64 cc1plus", _compiler

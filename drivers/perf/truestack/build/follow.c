@@ -118,6 +118,7 @@ static void update_rule(struct ts_builder *b)
 	struct ts_rule rule;
 
 	ts_state_to_rule(path, abi_of(b), &rule);
+	path->flags &= ~TS_STATE_LAGS;
 	if (rule.kind == TS_RULE_FRAME && path->pc & abi_of(b)->isa->mode_bits)
 		rule.flags |= TS_RULE_OTHER_MODE;
 	path->id = ts_rule_id(&b->rows, &rule);
@@ -313,7 +314,7 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 	} else if (known != rule && disputed && has_other_saves(b, note, known)) {
 		contradict(b, TS_UNKNOWN);
 		return false;
-	} else if (known == rule || !ts_state_meet(path, abi_of(b), known)) {
+	} else if (known == rule || !ts_state_meet(path, abi_of(b), known, loops || !disputed)) {
 		if (known->confidence == TS_SURE &&
 		    (!note || (span->at.outcome != TS_CONFIRMED && !is_logged(b, note))))
 			confirm(span);
@@ -362,7 +363,7 @@ static bool jump(struct ts_builder *b, unsigned long target)
 	u16 *note = ts_note(b, target);
 
 	path->pc = target;
-	path->flags &= ~(TS_STATE_RETURNED | TS_STATE_REVISING);
+	path->flags &= ~TS_STATE_IN_BLOCK;
 	if ((target ^ from) & abi->isa->mode_bits)
 		update_rule(b);
 	if (!note) {
@@ -395,7 +396,7 @@ static void fork_to(struct ts_builder *b, unsigned long target)
 	if (note && !is_seen(*note) && target >= span->function &&
 	    !((target ^ path->pc) & abi_of(b)->isa->mode_bits)) {
 		copy->pc = target;
-		copy->flags &= ~(TS_STATE_RETURNED | TS_STATE_REVISING);
+		copy->flags &= ~TS_STATE_IN_BLOCK;
 		write_notes(span, note, 1, path->id | TS_NOTE_TARGET);
 		span->at.nr_pending++;
 	} else if (jump(b, target)) {
@@ -547,6 +548,12 @@ static void note_data(struct ts_builder *b, unsigned long addr, unsigned long si
 		write_notes(&b->span, note, size, TS_ID_DATA);
 }
 
+/* A decoder may present the entries of a table among the code as branches. */
+static bool is_table_entry(const struct ts_insn *insn)
+{
+	return insn->flow == TS_FLOW_BRANCH && insn->flags & TS_INSN_PADDING;
+}
+
 /*
  * The cases of a switch are left as gaps, but for any that the decoder points out.
  *
@@ -577,10 +584,11 @@ static bool at_indirect_jump(struct ts_builder *b)
 			note_data(b, next, insn->target - next);
 		return jump(b, insn->target);
 	}
-	/* A decoder may present the entries of a table among the code as branches. */
 	insn = ts_explore_look(&b->scan.ex, next);
-	if (insn && insn->flow == TS_FLOW_BRANCH && insn->flags & TS_INSN_PADDING)
+	if (insn && is_table_entry(insn)) {
+		span->path.flags |= TS_STATE_IN_TABLE;
 		return true;
+	}
 	span->open = true;
 	return false;
 }
@@ -647,6 +655,8 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 	unsigned long pc = path->pc;
 	bool changed = false;
 
+	if (unlikely(insn->flags & TS_INSN_OPTIONAL) && path->flags & TS_STATE_LAGS)
+		update_rule(b);
 	if (unlikely(insn->flags & TS_INSN_OPTIONAL))
 		fork_to(b, insn->flow ? pc + insn->len : insn->target);
 	if (span->ended)
@@ -669,6 +679,7 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 			at_system_call(b, pc);
 		changed = true;
 	}
+	changed |= insn->flow && path->flags & TS_STATE_LAGS;
 	if (changed && insn->flow != TS_FLOW_RETURN && !span->ended) {
 		update_rule(b);
 		if (!rule_of_path(b)->kind)
@@ -714,6 +725,12 @@ static __always_inline bool may_enter(struct ts_builder *b, const u16 *note)
 	if (note >= b->span.notes + b->span.size ||
 	    (*note & TS_NOTE_ENTRY && path->flags & TS_STATE_RETURNED))
 		return false;
+	if (unlikely(path->flags & TS_STATE_IN_TABLE)) {
+		const struct ts_insn *next = ts_explore_look(&b->scan.ex, path->pc);
+
+		if (!next || !is_table_entry(next))
+			return false;
+	}
 	if (is_seen(*note))
 		return join(b, note, ts_noted_rule(b, note), false);
 	path->flags &= ~TS_STATE_REVISING;
@@ -739,7 +756,7 @@ static void run(struct ts_builder *b)
 			     span->at.nr_calls == TS_MAX_CALLS - 1))
 			commit(b);
 		if (path->age == PROLOGUE_LENGTH && !span->careful && !path->in_clone &&
-		    !(path->flags & (TS_STATE_RETURNED | TS_STATE_REVISING)) &&
+		    !(path->flags & TS_STATE_IN_BLOCK) &&
 		    !(path->pc & isa->mode_bits)) {
 			u16 *next = skip(b, note);
 

@@ -4,7 +4,9 @@
  */
 #include "build/state.h"
 
-#define CFA	ts_sum(TS_BASE_CFA, 0)
+#define CFA		ts_sum(TS_BASE_CFA, 0)
+/* Bytes for outgoing arguments that may lie below where a frame pointer points. */
+#define MOST_ARGUMENTS	32
 
 /* The register whose value at the entry is saved in slot @which. */
 static unsigned int home_of(const struct ts_abi *abi, unsigned int which)
@@ -76,7 +78,7 @@ static bool holds_old_sp(const struct ts_state *state, const struct ts_abi *abi,
 	       (ts_has_back_chain(abi->isa) && !value.offset);
 }
 
-/* Return: whether a slot has changed. */
+/* Return: whether the rule has to change. */
 static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_value addr,
 		  struct ts_value value)
 {
@@ -97,7 +99,9 @@ static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_va
 		    ts_same(value, ts_sum(home_of(abi, which), 0))) {
 			saved[which] = addr;
 			state->flags |= which == TS_SAVED_FP ? TS_STATE_NEEDS_FP : 0;
-			changed = true;
+			/* The register is still as good, and a row is saved. */
+			state->flags |= TS_STATE_LAGS;
+			changed |= which == TS_SAVED_RA;
 		}
 	}
 	if (value.base == TS_BASE_CFA && holds_old_sp(state, abi, addr, value)) {
@@ -252,7 +256,8 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	    (value.base == TS_BASE_CFA && value.offset > state->regs[state->base].offset))
 		state->base = new_base;
 	if ((value.base == before.base && value.offset < before.offset) ||
-	    (written & BIT_ULL(TS_REG_FP) && ts_same(value, state->regs[TS_REG_FP])))
+	    (written & BIT_ULL(TS_REG_FP) && !state->call &&
+	     (u32)(state->regs[TS_REG_FP].offset - value.offset) <= MOST_ARGUMENTS))
 		find_base(state, abi);
 	state->restored |= restored;
 	if (restored || (value.base == before.base ? value.offset > before.offset :
@@ -418,16 +423,21 @@ bool ts_state_has_saves(const struct ts_state *state, const struct ts_abi *abi,
 
 /*
  * Another path has come to this place with @rule. Where only one of the two has saved
- * a register, the code cannot rely on the slot. Return: whether @rule does.
+ * a register, the code cannot rely on the slot. But the rule at the head of a loop, to
+ * which this path @loops, may have lagged. Return: whether @rule is wrong in either way.
  */
-bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule)
+bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule,
+		   bool loops)
 {
 	bool wrong = false;
 	unsigned int which;
 
 	for (which = 0; which < TS_SAVED_SP; which++) {
-		if (!is_at_home(state, home_of(abi, which)))
+		if (!is_at_home(state, home_of(abi, which))) {
+			wrong |= loops && !value_in(rule, which)->loaded &&
+				 is_in_frame(state->saved[which]) && !finds(state, abi, rule, which);
 			continue;
+		}
 		if (!finds(state, abi, rule, which))
 			wrong = true;
 		else if (value_in(rule, which)->loaded)

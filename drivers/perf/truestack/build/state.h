@@ -23,6 +23,10 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
 #define TS_STATE_IMPOSSIBLE	BIT(6)	/* it has saved what a call left in the link register */
 #define TS_STATE_PUSHED		BIT(7)	/* its last move of the stack pointer pushed an argument */
 #define TS_STATE_NEEDS_FP	BIT(8)	/* the frame pointer has been saved, or was never known */
+#define TS_STATE_IN_TABLE	BIT(9)	/* it is going through the table of a switch */
+#define TS_STATE_LAGS		BIT(10)	/* its rule still reads a register that it has saved */
+/* Those that a branch ends. */
+#define TS_STATE_IN_BLOCK	(TS_STATE_RETURNED | TS_STATE_REVISING | TS_STATE_IN_TABLE)
 
 /**
  * struct ts_state - the state at the end of one path
@@ -84,7 +88,8 @@ struct ts_value ts_state_cfa_by(const struct ts_state *state, const struct ts_ab
 				const struct ts_rule *rule);
 bool ts_state_has_saves(const struct ts_state *state, const struct ts_abi *abi,
 			const struct ts_rule *rule);
-bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule);
+bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule,
+		   bool loops);
 void ts_state_forget_sp(struct ts_state *state);
 bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const struct ts_insn *insn);
 void ts_state_call(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule);
