@@ -309,6 +309,15 @@ static unsigned long next_gap(struct ts_builder *b, unsigned long addr, struct s
 	return span->start + (note - span->notes);
 }
 
+/* Read as code, a literal pool would lead into the next function, with a wrong frame. */
+static bool is_data(struct ts_builder *b, unsigned long addr, const struct sweep *sweep)
+{
+	const struct ts_isa *isa = b->outline.abi->isa;
+
+	return isa->may_be_data && !*ts_note(b, addr) &&
+	       isa->may_be_data(&b->scan.ex.code, addr | last_mode(b, sweep));
+}
+
 /* Linkers fill holes with zeros, which some decoders take for code. Return: how many are at @addr. */
 static unsigned int count_zeros(struct ts_builder *b, unsigned long addr)
 {
@@ -322,15 +331,6 @@ static unsigned int count_zeros(struct ts_builder *b, unsigned long addr)
 			break;
 	}
 	return nr;
-}
-
-/* Read as code, a literal pool would lead into the next function, with a wrong frame. */
-static bool is_data(struct ts_builder *b, unsigned long addr, const struct sweep *sweep)
-{
-	const struct ts_isa *isa = b->outline.abi->isa;
-
-	return isa->may_be_data && !*ts_note(b, addr) &&
-	       isa->may_be_data(&b->scan.ex.code, addr | last_mode(b, sweep));
 }
 
 /* Return: whether it has left any gap. */
