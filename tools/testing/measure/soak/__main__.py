@@ -35,8 +35,8 @@ PSEUDO_NMI = "irqchip.gicv3_pseudo_nmi=1"
 NODES = tuple(word for node in "01" for word in (
     "-object", f"memory-backend-ram,id=node{node},size=512M",
     "-numa", f"node,memdev=node{node},cpus={node}"))
-# For the boot, the failed allocations and the search for leaks
-SPARE_SECONDS = 1800
+# For the boot, the failed allocations, the last rounds of the races and the search for leaks
+SPARE_SECONDS = 3600
 # As hooks/fail-boot.hook prints it
 INJECTED = b"failing a boot-time allocation"
 # The one MIPS CPU of which a Debian guest can have two. They cannot go offline. Their counters

@@ -67,7 +67,7 @@ FIXTURE_VARIANT_ADD(worker, in_page_fault) {
 };
 
 FIXTURE_VARIANT_ADD(worker, in_mmap) {
-	"perf_event_mmap", "? ... t_allocate t_work t_fork_worker"
+	"do_mmap", "? ... t_allocate t_work t_fork_worker"
 };
 
 static const char *locked_function, *worker_path;
