@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ARMV8 class: PMUv3's event counters and its cycle counter. */
+#include <linux/arch_topology.h>
 #include <linux/bitfield.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf/arm_pmuv3.h>
@@ -86,7 +87,7 @@ static int armv8_encode(const struct pmc_pmu *pmu, const struct perf_event *even
 	if (armv8_guests_are_mixed_in && (attr->exclude_guest || attr->exclude_host))
 		return -EINVAL;
 
-	if (code == ARMV8_CPU_CYCLES)
+	if (code == ARMV8_CPU_CYCLES && pmu->counters & CYCLE_COUNTER)
 		add_option(pmu, attr, request, CYCLE_COUNTER, filter);
 	add_option(pmu, attr, request, ~CYCLE_COUNTER, filter | code);
 	return request->nr_options ? 0 : -EOPNOTSUPP;
@@ -205,6 +206,16 @@ const struct pmc_class armv8_class = {
 	.overflowed	= armv8_overflowed,
 };
 
+/*
+ * The cycle counter follows the core's clock, so on a core with threads it runs
+ * on while this thread waits and a sibling works. The CPU_CYCLES event does not.
+ * Only firmware knows of threads: some cores without any set MPIDR_EL1.MT.
+ */
+static bool cycle_counter_is_true(void)
+{
+	return cpu_topology[smp_processor_id()].thread_id == -1;
+}
+
 /**
  * armv8_describe() - fill in a PMU from the registers of the calling CPU
  * @pmu: the PMU
@@ -227,7 +238,9 @@ int armv8_describe(struct armv8_pmu *pmu, const struct pmc_event *own_events)
 
 	pmc->class = &armv8_class;
 	pmc->kind = PMC_CORE_TYPE;
-	pmc->counters = CYCLE_COUNTER | (BIT_ULL(FIELD_GET(ARMV8_PMU_PMCR_N, read_pmcr())) - 1);
+	pmc->counters = BIT_ULL(FIELD_GET(ARMV8_PMU_PMCR_N, read_pmcr())) - 1;
+	if (cycle_counter_is_true())
+		pmc->counters |= CYCLE_COUNTER;
 	pmc->shape = (struct pmc_shape){ is_pmuv3p5(version) ? 64 : 32, PMC_ON_WRAP };
 	pmc->fixed = CYCLE_COUNTER;
 	pmc->fixed_shape = (struct pmc_shape){ 64, PMC_ON_WRAP };

@@ -32,6 +32,25 @@ static void cycles_prefer_their_own_counter(void)
 	CHECK_EQ(hw.count_enable | hw.interrupt_enable | (hw.control & 1), 0);
 }
 
+/* PMCCNTR_EL0 counts the core's clock, which runs for as long as either thread does. */
+static void threads_do_without_the_cycle_counter(void)
+{
+	for (int thread = 0; thread < 2; thread++) {
+		hw.topology[0].thread_id = thread;
+		boot(NULL);
+		for (int n = 0; n < hw.counters; n++) {
+			CHECK_EQ(rig_run(n % 2 ? HW(CPU_CYCLES) : RAW(0x11))->hw.idx, n);
+			CHECK_EQ(hw.type[n], 0x08000011);
+		}
+		CHECK(!rig_run(HW(CPU_CYCLES)));
+		CHECK_EQ(hw.count_enable, 0x3f);
+	}
+
+	/* The event counters have only 32 bits here, which a reader of 64 cannot use. */
+	rig_for_task = true;
+	CHECK_EQ(GROUP_ERROR(RAW(0x11, .config1 = 3)), EOPNOTSUPP);
+}
+
 static void every_counter_is_used(void)
 {
 	for (hw.counters = 0; hw.counters < 32; hw.counters++) {
@@ -161,6 +180,7 @@ int main(void)
 		TEST(cycles_prefer_their_own_counter), TEST(every_counter_is_used), TEST(filters),
 		TEST(refusals), TEST(cpu_says_which_events_it_has), TEST(widths), TEST(interrupt),
 		TEST(guests_are_kept_apart_by_kvm), TEST(readers_get_the_width_that_they_ask_for),
+		TEST(threads_do_without_the_cycle_counter),
 	};
 
 	return tap_run("armv8", tests, ARRAY_SIZE(tests));

@@ -5,7 +5,7 @@
 
 /* Most registers are unknown after a reset. */
 struct armv8_model hw = {
-	.version = 1, .counters = 6, .ceid = { UINT32_MAX, UINT32_MAX },
+	.version = 1, .counters = 6, .topology = { { -1 } }, .ceid = { UINT32_MAX, UINT32_MAX },
 	.control = 1, .user_enable = 0xf, .count_enable = 0x8000003f,
 	.interrupt_enable = 0x8000003f, .overflow = 0x8000003f,
 };

@@ -22,6 +22,7 @@
 struct armv8_model {
 	int version, counters;
 	bool at_el2;
+	struct { int thread_id; } topology[1];
 	u64 ceid[2];
 	u64 control, user_enable, count_enable, interrupt_enable, overflow;
 	u64 count[32], type[32];
@@ -30,6 +31,7 @@ struct armv8_model {
 
 extern struct armv8_model hw;
 
+#define cpu_topology			hw.topology
 #define isb()				((void)0)
 #define is_kernel_in_hyp_mode()		hw.at_el2
 #define kvm_set_pmu_events(set, ...)	(hw.switched |= (set))
