@@ -56,7 +56,7 @@ static __always_inline void run_hardware(struct pmc_cpu *cpu, unsigned long coun
 }
 
 /* Halt the counters until the freeze that is in force ends. */
-static __always_inline void halt(struct pmc_cpu *cpu)
+static __always_inline void hold(struct pmc_cpu *cpu)
 {
 	cpu->halted = true;
 	if (cpu->live)
@@ -68,7 +68,7 @@ static __always_inline void freeze(struct pmc_cpu *cpu)
 	cpu->frozen++;
 	barrier();
 	if (cpu->live & cpu->urgent)
-		halt(cpu);
+		hold(cpu);
 }
 
 /* An NMI has throttled an event while we started @counters, so we may have started that too. */
@@ -173,7 +173,7 @@ static __always_inline void start(struct pmc_cpu *cpu, struct perf_event *event)
 	unsigned long borrowed = cpu->option[event->hw.idx]->borrowed;
 	unsigned int counter = event->hw.idx;
 
-	halt(cpu);
+	hold(cpu);
 	/* Without a switch for all counters, it is the thaw that starts each. */
 	if (cpu->class->freeze && cpu->class->start)
 		cpu->class->start(cpu, counter);
@@ -203,7 +203,7 @@ static __always_inline void stop(struct pmc_cpu *cpu, struct perf_event *event)
 	unsigned int counter = event->hw.idx;
 	s64 value;
 
-	halt(cpu);
+	hold(cpu);
 	clear_bit(counter, &cpu->running);
 	barrier();
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
@@ -328,7 +328,7 @@ static noinline void move_events(struct pmc_cpu *cpu)
 {
 	unsigned long moving = 0, was_running = 0;
 
-	halt(cpu);
+	hold(cpu);
 	for (unsigned int i = 0; i < cpu->plan.nr_slots - 1; i++) {
 		const struct pmc_slot *slot = &cpu->plan.slot[i];
 		struct perf_event *event = slot->request->owner;
