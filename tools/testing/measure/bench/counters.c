@@ -14,16 +14,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#define ROUNDS		500
+#define ROUNDS		200
+#define BATCHES		5
 #define CROWD		16	/* more than any PMU has counters */
 #define PERIOD		100003
-#define SPIN_TURNS	50000
+#define SPIN_TURNS	100000
 #define RING_PAGES	64
 #define SAMPLE_BYTES	(sizeof(struct perf_event_header) + sizeof(uint64_t))
 
@@ -57,20 +59,47 @@ static struct cost less(struct cost a, struct cost b)
 	return (struct cost){ a.ns - b.ns, a.accesses - b.accesses };
 }
 
-/* Reading the tally sleeps, and so switches the events once. The rounds make that small. */
-static struct cost repeat(void (*operation)(void))
+/* Reading the tally sleeps, and so switches the events. That is measured apart, and taken off. */
+static struct cost batch(void (*operation)(void))
 {
-	struct cost began = now(false);
+	struct cost first = now(false), began = now(false), total;
 
 	for (int i = 0; i < ROUNDS; i++)
 		operation();
-	return less(now(true), began);
+	total = less(now(true), began);
+	total.accesses -= began.accesses - first.accesses;
+	return total;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double values[BATCHES])
+{
+	qsort(values, BATCHES, sizeof(*values), by_value);
+	return values[BATCHES / 2];
+}
+
+/* The kernel's own chores fall into some batches. */
+static struct cost repeat(void (*operation)(void))
+{
+	double ns[BATCHES], accesses[BATCHES];
+
+	for (int i = 0; i < BATCHES; i++) {
+		struct cost cost = batch(operation);
+
+		ns[i] = cost.ns;
+		accesses[i] = cost.accesses;
+	}
+	return (struct cost){ median(ns), median(accesses) };
 }
 
 static void report(const char *operation, struct cost total, double times)
 {
 	printf("%s/%s/ns %f\n", operation, set->name, total.ns / times);
-	printf("%s/%s/accesses %f\n", operation, set->name, total.accesses / times);
+	printf("%s/%s/accesses %.1f\n", operation, set->name, total.accesses / times);
 }
 
 static void open_set(long period)
@@ -159,7 +188,7 @@ static void measure_samples(struct cost bare_spin)
 	total = less(repeat(spin), bare_spin);
 	if (page->data_head == head || page->data_head >= size - 2 * getpagesize())
 		errx(1, "no samples, or too many");
-	report("sample", total, (page->data_head - head) / SAMPLE_BYTES);
+	report("sample", total, (page->data_head - head) / (double)(SAMPLE_BYTES * BATCHES));
 	munmap(page, size);
 	close_set();
 }
