@@ -71,6 +71,8 @@ static void set_callbacks(struct pmu *pmu)
 	pmu->stop = pmc_stop;
 	pmu->read = to_pmc_pmu(pmu)->class->update ?: pmc_read;
 	pmu->event_idx = pmc_event_idx;
+	if (to_pmc_pmu(pmu)->recorder)
+		pmu->sched_task = pmc_branches_switch;
 }
 
 static void apply_kind(struct pmc_pmu *pmu)
