@@ -193,12 +193,11 @@ static __always_inline void start(struct pmc_cpu *cpu, struct perf_event *event)
 	set_bit(counter, &cpu->running);
 }
 
-/* A top bit left set would interrupt for ever, with no event to clear it. */
+/* Until it is written, a counter that has overflowed can interrupt again and again. */
 static void discard_overflow(struct pmc_cpu *cpu, unsigned int counter)
 {
 	cpu->interrupt_due = true;
-	if (cpu->shape[counter]->overflow == PMC_ON_TOP_BIT)
-		cpu->class->write(cpu, counter, 0);
+	cpu->class->write(cpu, counter, 0);
 }
 
 static __always_inline void stop(struct pmc_cpu *cpu, struct perf_event *event)

@@ -139,11 +139,14 @@ static void power_thaw(struct pmc_cpu *cpu)
 	}
 }
 
-/* Until it hears that the counters are in use, a hypervisor does not keep them. */
+/* Until it hears that the counters are in use, a hypervisor does not keep their registers. */
 static void power_start(struct pmc_cpu *cpu, unsigned int counter)
 {
 	__this_cpu_write(state.counters, 0);
+	if (cpu->running)
+		return;
 	ppc_enable_pmcs();
+	power_freeze(cpu);
 }
 
 static void power_reset(struct pmc_cpu *cpu)
