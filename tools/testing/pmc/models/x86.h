@@ -127,7 +127,7 @@ void write_msr(u32 number, u64 value);
 #define topology_is_primary_thread(...)	(!hw.on_thread1)
 #define is_kdump_kernel()		hw.kdump
 #define CONFIG_CPU_SUP_INTEL		1
-#define get_cpu_entry_area(cpu)		(&hw.entry_area)
+#define get_cpu_entry_area(...)		(&hw.entry_area)
 #define get_ibs_caps()			hw.ibs
 #define forward_event_to_ibs(event)	((event)->attr.type = PERF_TYPE_MAX, -ENOENT)
 #define __KERNEL_CS			0x10

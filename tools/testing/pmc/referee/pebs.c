@@ -21,8 +21,8 @@ static struct {
 static struct x86_hybrid_pmu *core_type;
 
 #define is_hybrid()		core_type
-#define hybrid_pmu(pmu)		core_type
-#define hybrid_var(pmu, name)	(core_type ? core_type->name : name)
+#define hybrid_pmu(...)		core_type
+#define hybrid_var(pmu, name)	((void)(pmu), core_type ? core_type->name : name)
 #define WARN_ON_ONCE(bad)	CHECK(!(bad))
 
 #include "stock_pebs.inc"
