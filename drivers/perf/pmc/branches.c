@@ -88,11 +88,11 @@ void pmc_branches_del(struct pmc_cpu *cpu, struct perf_event *event)
 }
 
 /* A CPU's events stay through a switch of tasks, and so do those that both have inherited. */
-void pmc_branches_switch(PMC_SCHED_TASK_ARGUMENTS)
+void pmc_branches_switch(void)
 {
 	struct pmc_cpu *cpu = this_cpu_read(pmc_own_counters);
 
-	if (sched_in && cpu && cpu->branching)
+	if (cpu && cpu->branching)
 		cpu->pmu->recorder->clear();
 }
 

@@ -51,8 +51,11 @@
 #elif defined(PMC_HAVE_perf_sample_save_brstack)
 #define pmc_save_branches			perf_sample_save_brstack
 #else
-#define pmc_save_branches(data, event, stack) \
-	({ (data)->br_stack = (stack); (data)->sample_flags |= PERF_SAMPLE_BRANCH_STACK; })
+#define pmc_save_branches(data, event, stack) ({		\
+	(void)(event);						\
+	(data)->br_stack = (stack);				\
+	(data)->sample_flags |= PERF_SAMPLE_BRANCH_STACK;	\
+})
 #endif
 
 /* PMC_HAVE_task says that struct pmu's sched_task is given the task. */

@@ -22,7 +22,7 @@ static inline bool pmc_wants_branches(struct perf_event *event)
 int pmc_branches_encode(const struct pmc_pmu *pmu, struct perf_event *event);
 void pmc_branches_add(struct pmc_cpu *cpu, struct perf_event *event);
 void pmc_branches_del(struct pmc_cpu *cpu, struct perf_event *event);
-void pmc_branches_switch(PMC_SCHED_TASK_ARGUMENTS);
+void pmc_branches_switch(void);
 void pmc_branches_sample(struct pmc_cpu *cpu, struct perf_event *event,
 			 struct perf_sample_data *data);
 

@@ -197,8 +197,6 @@ struct hw_perf_event {
 	local64_t prev_count, period_left;
 };
 
-struct perf_event_pmu_context;
-
 struct perf_branch_stack {
 	u64 nr, hw_idx;
 	struct perf_branch_entry entries[];
@@ -245,7 +243,7 @@ struct perf_event {
 #define has_branch_stack(event)		((event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 #define perf_sample_data_init(data, _addr, _period) \
 	(*(data) = (struct perf_sample_data){ .addr = _addr, .period = _period })
-#define perf_callchain(event, regs)		(regs)
+#define perf_callchain(event, regs)		((void)(event), regs)
 #define perf_sched_cb_inc(pmu)			((pmu)->switch_callbacks++)
 #define perf_sched_cb_dec(pmu)			((pmu)->switch_callbacks--)
 #define perf_event_account_interrupt(event)	((event)->throttle)

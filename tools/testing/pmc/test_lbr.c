@@ -128,7 +128,7 @@ static void a_switch_of_tasks_clears_the_records(void)
 	rig_run(BRANCHES(ANY, USER));
 	CHECK_EQ(rig_pmu->pmu.switch_callbacks, 1);
 	MSR(0xc0010301) = BIT_ULL(63) | USER_ADDRESS;
-	pmc_branches_switch(NULL, true);
+	pmc_branches_switch();
 	CHECK_EQ(MSR(0xc0010301), 0);
 }
 

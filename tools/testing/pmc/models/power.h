@@ -60,7 +60,8 @@ u64 *spr(int number);
 #define mtspr(number, value)		(*spr(number) = (value))
 #define read_bhrb(n)			hw.bhrb[n]
 #define clear_bhrb()			memset(hw.bhrb, 0, sizeof(hw.bhrb))
-#define copy_from_user_nofault(to, from, size) (*(to) = hw.code[(u64)(from) / 4 % 16], 0)
+#define copy_from_user_nofault(to, from, size) \
+	(memcpy(to, &hw.code[(u64)(from) / 4 % 16], size), 0)
 #define copy_from_kernel_nofault	copy_from_user_nofault
 #define mb()				((void)0)
 #define isync()				((void)0)

@@ -3,7 +3,7 @@ CFLAGS += -O2 -Wall -Wno-unused-function -D_GNU_SOURCE= $(KHDR_INCLUDES)
 
 TEST_GEN_PROGS := counting sampling groups interface hotplug
 TEST_GEN_FILES := measure spin
-LOCAL_HDRS := counter.h loop.h pmus.h reader.h sampler.h x86_turn.h
+LOCAL_HDRS := branch_loop.h counter.h loop.h pmus.h reader.h sampler.h x86_turn.h
 LOCAL_HDRS += ../truestack/lib/harness.h ../truestack/lib/ring.h
 
 machine := $(or $(ARCH),$(shell uname -m))
