@@ -7,13 +7,29 @@ struct x86_hardware hw;
 
 u64 read_msr(u32 number)
 {
+	hw.accesses++;
 	return hw.no_counters ? 0 : MSR(number);
+}
+
+u64 read_pmc(u32 index)
+{
+	bool fixed = index & BIT(30);
+	u32 n = index & ~BIT(30);
+
+	CHECK(n < 16);
+	if (hw.x86_vendor == X86_VENDOR_AMD)
+		return read_msr(boot_cpu_has(X86_FEATURE_PERFCTR_CORE) ? 0xc0010201 + 2 * n :
+									 0xc0010004 + n);
+	if ((hw.leaf_a[0] & 0xff) >= 6)
+		return read_msr((fixed ? 0x1980 : 0x1900) + 4 * n);
+	return read_msr((fixed ? 0x309 : 0xc1) + n);
 }
 
 void write_msr(u32 number, u64 value)
 {
 	int width = hw.leaf_a[0] >> 16 & 0xff;
 
+	hw.accesses++;
 	NR_WRITES(number)++;
 	if (number - MSR_IA32_PERFCTR0 < 8)
 		value = (int32_t)value & GENMASK_ULL(width - 1, 0);
@@ -36,12 +52,28 @@ void write_lvt(u32 value)
 
 void cpuid_count(u32 leaf, u32 subleaf, u32 *eax, u32 *ebx, u32 *ecx, u32 *edx)
 {
-	const u32 *result = leaf == 0xa ? hw.leaf_a : hw.leaf_23[subleaf];
+	const u32 *result = leaf == 0xa ? hw.leaf_a : leaf == 0x1c ? hw.leaf_1c : hw.leaf_23[subleaf];
 
 	*eax = result[0];
 	*ebx = result[1];
 	*ecx = result[2];
 	*edx = result[3];
+}
+
+int branch_type(unsigned long from, unsigned long to, int abort)
+{
+	return hw.decoded_type;
+}
+
+int branch_type_fused(unsigned long from, unsigned long to, int abort, int *offset)
+{
+	*offset = hw.fused_length;
+	return hw.decoded_type;
+}
+
+int common_branch_type(int type)
+{
+	return type;
 }
 
 static int probe_error;
@@ -102,6 +134,12 @@ void leaf_23(u32 counters, u32 fixed, u32 features)
 	hw.leaf_23[1][1] = fixed;
 	hw.leaf_23[3][0] = 0xfff;
 	MSR(MSR_IA32_PERF_CAPABILITIES) = fixed & BIT(3) ? BIT(15) : 0;
+}
+
+void with_pebs(void)
+{
+	hw.features |= X86_FEATURE_PEBS | X86_FEATURE_DTES64;
+	MSR(MSR_IA32_PERF_CAPABILITIES) |= 0x44c0;
 }
 
 void amd(int family, u32 features)

@@ -88,7 +88,7 @@ static void update_interrupt(CPUState *cs)
 
 static void mips_overflow(CPUState *cs, uint32_t counters)
 {
-	update_interrupt(cs);
+	bank_interrupt(cs, update_interrupt);
 }
 
 static enum counter_event decode_event(const struct mips_pmu *pmu, unsigned int index)
@@ -108,6 +108,7 @@ static struct mips_pmu *access_register(CPUMIPSState *env, uint32_t select)
 {
 	struct bank *bank = bank_access(env_cpu(env));
 
+	counters_tally();
 	return bank && select / 2 < to_pmu(bank)->core->counters ? to_pmu(bank) : NULL;
 }
 

@@ -27,12 +27,15 @@
 
 #define GLOBAL_FIXED(i)	BIT_ULL(32 + (i))
 #define GLOBAL_METRICS	BIT_ULL(48)
+#define GLOBAL_BUFFER	BIT_ULL(62)
 #define RDPMC_METRICS	BIT(29)
 #define RDPMC_FIXED	BIT(30)
 
 #define FIXED_OS	BIT(0)
 #define FIXED_USR	BIT(1)
 #define FIXED_PMI	BIT(3)
+#define FIXED_ADAPTIVE(i)	BIT_ULL(32 + 4 * (i))
+#define EVTSEL_ADAPTIVE	BIT_ULL(34)
 
 #define EVENT_CYCLES		0x003c
 #define EVENT_BUS_CYCLES	0x013c
@@ -41,6 +44,11 @@
 #define EVENT_BAD_SPECULATION	0x0073
 #define EVENT_FRONTEND_BOUND	0x019c
 #define EVENT_RETIRING		0x02c2	/* one for each instruction */
+#define EVENT_SLOW_LOADS	0x01cd
+#define EVENT_STORE_SAMPLE	0x02cd
+#define EVENT_ALL_STORES	0x82d0
+#define EVENT_ATOM_SLOW_LOADS	0x05d0
+#define EVENT_ATOM_STORES	0x06d0
 
 #define NR_METRICS	8
 #define WHOLE		255
@@ -69,6 +77,8 @@ static const uint8_t kernel_shares[NR_METRICS] = { 51, 34, 102, 68, 5, 25, 85, 4
  * @metrics: PERF_METRICS as it was last read
  * @written_slots: the slots of each metric when PERF_METRICS was last written
  * @unserved: the counters that have overflowed and not been written since
+ * @pebs: precise sampling
+ * @lbr: the branch records
  */
 struct intel_pmu {
 	struct x86_pmu pmu;
@@ -84,6 +94,8 @@ struct intel_pmu {
 	uint64_t metrics;
 	uint64_t written_slots[NR_METRICS];
 	uint32_t unserved;
+	struct pebs pebs;
+	struct lbr lbr;
 };
 
 static struct intel_pmu *to_intel(struct x86_pmu *pmu)
@@ -186,7 +198,26 @@ static uint64_t *intel_find(struct x86_pmu *pmu, uint32_t msr)
 		reg = find_v5(intel, msr);
 	if (!reg && intel->part->version >= 6)
 		reg = find_v6(intel, msr);
+	if (!reg && pmu->has_pebs)
+		reg = pebs_find(&intel->pebs, msr);
+	if (!reg && intel->core->has_lbr)
+		reg = intel_lbr_find(&intel->lbr, msr);
 	return reg;
+}
+
+static enum x86_access access_counted(uint64_t evtsel)
+{
+	switch (evtsel & (EVTSEL_EVENT | EVTSEL_UMASK)) {
+	case EVENT_SLOW_LOADS:
+	case EVENT_ATOM_SLOW_LOADS:
+		return ACCESS_LOAD;
+	case EVENT_STORE_SAMPLE:
+	case EVENT_ALL_STORES:
+	case EVENT_ATOM_STORES:
+		return ACCESS_STORE;
+	default:
+		return ACCESS_NONE;
+	}
 }
 
 static enum counter_event decode_event(uint64_t evtsel)
@@ -216,7 +247,8 @@ static uint64_t evtsel_of(const struct intel_pmu *intel, unsigned int index)
 	field = extract64(intel->fixed_ctrl, 4 * (index - FIXED(0)), 4);
 	return EVTSEL_EN | fixed_events[index - FIXED(0)] |
 	       (field & FIXED_OS ? EVTSEL_OS : 0) | (field & FIXED_USR ? EVTSEL_USR : 0) |
-	       (field & FIXED_PMI ? EVTSEL_INT : 0);
+	       (field & FIXED_PMI ? EVTSEL_INT : 0) |
+	       (intel->fixed_ctrl & FIXED_ADAPTIVE(index - FIXED(0)) ? EVTSEL_ADAPTIVE : 0);
 }
 
 static uint64_t global_bit(unsigned int index)
@@ -224,15 +256,25 @@ static uint64_t global_bit(unsigned int index)
 	return index < FIXED(0) ? BIT_ULL(index) : GLOBAL_FIXED(index - FIXED(0));
 }
 
+static bool records_branches(const struct intel_pmu *intel)
+{
+	return intel_lbr_is_on(&intel->lbr) && !(intel->global_status & STATUS_LBR_FROZEN);
+}
+
 static void select_events(struct intel_pmu *intel)
 {
 	struct bank *bank = &intel->pmu.bank;
 	unsigned int metered;
 
+	bank->watch = records_branches(intel) ? WATCH_BRANCHES : intel->pebs.enable ? 1 : 0;
 	for (unsigned int i = 0; i < NR_VISIBLE; i++) {
 		uint64_t evtsel = intel->global_ctrl & global_bit(i) ? evtsel_of(intel, i) : 0;
+		bool chosen = intel->pebs.enable & global_bit(i) && access_counted(evtsel);
 
-		bank_select(bank, i, decode_event(evtsel), x86_evtsel_modes(evtsel));
+		bank_select(bank, i, chosen ? COUNT_CHOSEN : decode_event(evtsel),
+			    x86_evtsel_modes(evtsel));
+		if (chosen)
+			bank->watch = WATCH_ALWAYS;
 	}
 	metered = intel->global_ctrl & GLOBAL_METRICS ? bank->counter[SLOTS].modes : 0;
 	bank_select(bank, USER_SLOTS, COUNT_CYCLES, metered & EVTSEL_USR);
@@ -251,6 +293,7 @@ static void intel_write(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64
 		*reg = (int32_t)value;
 	else if (reg != &intel->global_status && reg != &intel->capabilities)
 		*reg = value;
+	intel_lbr_written(&intel->lbr, reg);
 
 	for (unsigned int i = 0; i < NR_VISIBLE; i++) {
 		if (reg == &pmu->bank.counter[i].value) {
@@ -270,13 +313,53 @@ static uint64_t *intel_rdpmc(struct x86_pmu *pmu, uint32_t index)
 	return general(intel, index, MAX_GENERAL) ?: fixed(intel, index - RDPMC_FIXED, MAX_FIXED);
 }
 
-static void interrupt_for(CPUState *cs, uint32_t counters)
+static bool any_interrupts(const struct intel_pmu *intel, uint32_t counters)
 {
-	struct intel_pmu *intel = to_intel(x86_pmu_of(cs));
-
 	for (unsigned int i = 0; i < NR_VISIBLE; i++)
 		if (counters & BIT(i) && evtsel_of(intel, i) & EVTSEL_INT)
-			apic_deliver_pmi(X86_CPU(cs)->apic_state, true);
+			return true;
+	return false;
+}
+
+static uint32_t intel_stepped(CPUState *cs, const struct step *step)
+{
+	struct intel_pmu *intel = to_intel(x86_pmu_of(cs));
+	bool slow = pebs_watch(cs, &intel->pebs, step);
+	uint32_t counters = 0;
+
+	if (records_branches(intel))
+		intel_lbr_watch(cs, &intel->lbr, step);
+	if (!slow && intel->pebs.access != ACCESS_STORE)
+		return 0;
+	for (unsigned int i = 0; i < FIXED(0); i++)
+		if (intel->pmu.bank.counter[i].event == COUNT_CHOSEN &&
+		    access_counted(intel->evtsel[i]) == intel->pebs.access)
+			counters |= BIT(i);
+	return counters;
+}
+
+/* One record serves all the counters, and restarts them. Returns true to interrupt. */
+static bool take_record(CPUState *cs, struct intel_pmu *intel, uint32_t counters)
+{
+	bool adaptive = false;
+	uint64_t bits = 0;
+
+	for (unsigned int i = 0; i < NR_VISIBLE; i++) {
+		struct counter *counter = &intel->pmu.bank.counter[i];
+
+		if (!(counters & BIT(i) && intel->pebs.enable & global_bit(i)))
+			continue;
+		bits |= global_bit(i);
+		adaptive |= !!(evtsel_of(intel, i) & EVTSEL_ADAPTIVE);
+		counter->value = counter->mask &
+				 pebs_reset_value(cs, intel->part, &intel->pebs, ctz64(global_bit(i)));
+		intel->unserved &= ~BIT(i);
+	}
+	intel->global_status &= ~bits;
+	if (!bits || !pebs_record(cs, intel->core, &intel->pebs, bits, adaptive))
+		return false;
+	intel->global_status |= GLOBAL_BUFFER;
+	return true;
 }
 
 static void intel_overflow(CPUState *cs, uint32_t counters)
@@ -287,12 +370,19 @@ static void intel_overflow(CPUState *cs, uint32_t counters)
 		if (counters & BIT(i))
 			intel->global_status |= global_bit(i);
 	intel->unserved |= counters;
-	interrupt_for(cs, counters);
+	if (!take_record(cs, intel, counters) && !any_interrupts(intel, counters))
+		return;
+	if (intel->lbr.debugctl & DEBUGCTL_FREEZE_LBR)
+		intel->global_status |= STATUS_LBR_FROZEN;
+	bank_interrupt(cs, x86_raise_and_mask);
 }
 
 static void interrupt_again(CPUState *cs)
 {
-	interrupt_for(cs, to_intel(x86_pmu_of(cs))->unserved);
+	struct intel_pmu *intel = to_intel(x86_pmu_of(cs));
+
+	if (any_interrupts(intel, intel->unserved))
+		x86_raise_and_mask(cs);
 }
 
 static void intel_cpuid(struct x86_pmu *pmu, uint32_t leaf, uint32_t subleaf,
@@ -311,12 +401,13 @@ struct x86_pmu *intel_pmu_new(CPUState *cs, unsigned int model)
 	intel->capabilities = intel_capabilities(intel->part, intel->core);
 	intel->global_ctrl = MAKE_64BIT_MASK(0, intel->core->general);
 	intel->pmu = (struct x86_pmu){
-		.bank = { .mode = x86_mode, .overflow = intel_overflow },
+		.bank = { .mode = x86_mode, .overflow = intel_overflow, .stepped = intel_stepped },
 		.find = intel_find,
 		.write = intel_write,
 		.rdpmc = intel_rdpmc,
 		.cpuid = intel_cpuid,
 		.unmasked = intel->core->interrupts_again ? interrupt_again : NULL,
+		.has_pebs = intel->part->pebs_format,
 	};
 	for (unsigned int i = 0; i <= KERNEL_SLOTS; i++)
 		intel->pmu.bank.counter[i].mask = MAKE_64BIT_MASK(0, intel->part->width);
