@@ -59,6 +59,27 @@ static void add_by_analysis(struct ts_builder *b, unsigned long start, unsigned 
 		ts_add_row(rows, start, ts_rule_id(rows, &unread));
 }
 
+/*
+ * A jump that links calls nothing, so the address after it can only be put in a new
+ * stack's first frame. powerpc's makecontext() does so, and its FDE ends at @end:
+ *
+ *	bcl	20, 31, 1f
+ *	ld	r1, 0(r1)	a coroutine returns here
+ */
+static void add_coroutine_start(struct ts_builder *b, unsigned long end)
+{
+	const struct ts_rule root = { .kind = TS_RULE_ROOT };
+	const struct ts_isa *isa = b->outline.abi->isa;
+	struct ts_insn *insn = &b->span.insn;
+
+	if (!ts_has_back_chain(isa) || b->effort == TS_QUICK || end <= b->rows.from)
+		return;
+	ts_builder_code(b);
+	if (ts_decode(&b->scan.ex.code, end - isa->call_lengths[0], insn) &&
+	    insn->flow == TS_FLOW_JUMP && ts_insn_writes(insn) & BIT_ULL(TS_REG_LR))
+		ts_add_row(&b->rows, end - 1, ts_rule_id(&b->rows, &root));
+}
+
 static void add_text(struct ts_builder *b)
 {
 	const struct ts_segment *text = b->text;
@@ -75,6 +96,8 @@ static void add_text(struct ts_builder *b)
 			break;
 		if (fde.start < done || fde.end <= fde.start || fde.end > text->end)
 			continue;
+		if (fde.start - done >= FUNCTION_ALIGN && done != text->start)
+			add_coroutine_start(b, done);
 		if (fde.start - done >= FUNCTION_ALIGN || fde.start % FUNCTION_ALIGN ||
 		    done == text->start)
 			add_by_analysis(b, done, fde.start);

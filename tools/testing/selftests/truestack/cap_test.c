@@ -77,6 +77,9 @@ TEST_F(cap, zero_allows_no_build)
 
 	ASSERT_TRUE(set_cap(100));
 	EXPECT_TRUE(deep_code_becomes_exact(&code));
+	/* Where records or scans suffice, the chain is exact before a worker has run. */
+	for (int tries = 0; tries < 100 && !counter("parts_built"); tries++)
+		usleep(10000);
 	EXPECT_GT(counter("parts_built"), 0);
 	unlink(code.name);
 }
