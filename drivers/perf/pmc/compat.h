@@ -37,6 +37,37 @@
 #define pmc_perf_allow_cpu(attr)	perf_allow_cpu((struct perf_event_attr *)(attr))
 #endif
 
+#ifdef PMC_HAVE_perf_sample_save_callchain
+#define pmc_save_callchain		perf_sample_save_callchain
+#else
+#define pmc_save_callchain(data, event, regs) ({		\
+	(data)->callchain = perf_callchain(event, regs);	\
+	(data)->sample_flags |= PERF_SAMPLE_CALLCHAIN;		\
+})
+#endif
+
+#if defined(PMC_HAVE_br_stack_cntr)
+#define pmc_save_branches(data, event, stack)	perf_sample_save_brstack(data, event, stack, NULL)
+#elif defined(PMC_HAVE_perf_sample_save_brstack)
+#define pmc_save_branches			perf_sample_save_brstack
+#else
+#define pmc_save_branches(data, event, stack) ({		\
+	(void)(event);						\
+	(data)->br_stack = (stack);				\
+	(data)->sample_flags |= PERF_SAMPLE_BRANCH_STACK;	\
+})
+#endif
+
+/* PMC_HAVE_task says that struct pmu's sched_task is given the task. */
+#if defined(PMC_HAVE_filter_match)
+#define PMC_SCHED_TASK_ARGUMENTS	struct perf_event_context *ctx, bool sched_in
+#elif !defined(PMC_HAVE_task)
+#define PMC_SCHED_TASK_ARGUMENTS	struct perf_event_pmu_context *ctx, bool sched_in
+#else
+#define PMC_SCHED_TASK_ARGUMENTS \
+	struct perf_event_pmu_context *ctx, struct task_struct *task, bool sched_in
+#endif
+
 /* A per-CPU interrupt of only some CPUs once had a number of its own. Now it shares one. */
 #ifdef PMC_HAVE_request_percpu_irq_affinity
 #define pmc_request_percpu_irq		request_percpu_irq_affinity
@@ -103,9 +134,11 @@
 #ifdef PMC_HAVE_wrmsrq
 #define pmc_rdmsr			rdmsrq
 #define pmc_wrmsr			wrmsrq
+#define pmc_rdpmc(index, value)		((value) = rdpmc(index))
 #else
 #define pmc_rdmsr			rdmsrl
 #define pmc_wrmsr			wrmsrl
+#define pmc_rdpmc			rdpmcl
 #endif
 
 #endif

@@ -4,7 +4,9 @@
  */
 #include "build/state.h"
 
-#define CFA	ts_sum(TS_BASE_CFA, 0)
+#define CFA		ts_sum(TS_BASE_CFA, 0)
+/* Bytes for outgoing arguments that may lie below where a frame pointer points. */
+#define MOST_ARGUMENTS	32
 
 /* The register whose value at the entry is saved in slot @which. */
 static unsigned int home_of(const struct ts_abi *abi, unsigned int which)
@@ -59,7 +61,24 @@ static bool has_record(const struct ts_state *state, const struct ts_abi *abi)
 	       ts_same(ts_plus(fp, abi->word), state->saved[TS_SAVED_RA]);
 }
 
-/* Return: whether a slot has changed. */
+/*
+ * Whether the copy of the old stack pointer at @addr is the one to find the CFA by: a back
+ * chain, or the first in a realigned frame. Later ones are arguments, unless the frame has
+ * no fixed base and so takes its copy along as it grows.
+ */
+static bool holds_old_sp(const struct ts_state *state, const struct ts_abi *abi,
+			 struct ts_value addr, struct ts_value value)
+{
+	struct ts_value sp = state->regs[TS_REG_SP];
+
+	if (is_in_frame(state->saved[TS_SAVED_SP]))
+		return addr.base == TS_BASE_OPAQUE && addr.offset < sp.offset && !abi->args_on_stack &&
+		       ts_same(value, state->old_sp) && !is_in_frame(ts_state_reg(state, TS_REG_FP));
+	return (addr.base == TS_BASE_OPAQUE && !has_record(state, abi)) ||
+	       (ts_has_back_chain(abi->isa) && !value.offset);
+}
+
+/* Return: whether the rule has to change. */
 static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_value addr,
 		  struct ts_value value)
 {
@@ -79,13 +98,13 @@ static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_va
 		if (which < TS_SAVED_SP && !is_in_frame(saved[which]) &&
 		    ts_same(value, ts_sum(home_of(abi, which), 0))) {
 			saved[which] = addr;
-			changed = true;
+			state->flags |= which == TS_SAVED_FP ? TS_STATE_NEEDS_FP : 0;
+			/* The register is still as good, and a row is saved. */
+			state->flags |= TS_STATE_LAGS;
+			changed |= which == TS_SAVED_RA;
 		}
 	}
-	/* Later copies of the old stack pointer are arguments. A back chain is one too. */
-	if (value.base == TS_BASE_CFA && !is_in_frame(saved[TS_SAVED_SP]) &&
-	    ((addr.base == TS_BASE_OPAQUE && !has_record(state, abi)) ||
-	     (ts_has_back_chain(abi->isa) && !value.offset))) {
+	if (value.base == TS_BASE_CFA && holds_old_sp(state, abi, addr, value)) {
 		saved[TS_SAVED_SP] = addr;
 		state->old_sp = value;
 		changed = true;
@@ -201,7 +220,12 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	for (op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
 		base = ts_state_reg(state, op->base);
 		if (op->kind == TS_OP_STORE) {
+			value = state->saved[TS_SAVED_SP];
 			changed |= store(state, abi, ts_plus(base, op->imm), ts_state_reg(state, op->reg));
+			/* The register serves for as long as it lasts. */
+			if (!is_in_frame(value) && state->saved[TS_SAVED_SP].base == TS_BASE_OPAQUE &&
+			    !(insn->flags & TS_INSN_PUSH) && !ts_has_back_chain(abi->isa))
+				state->base = op->reg;
 			continue;
 		}
 		if (op->kind == TS_OP_LOAD)
@@ -214,6 +238,8 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 		    op->reg == TS_REG_SP && !is_in_frame(value) ? new_opaque(state) : value);
 	}
 	state->known &= ~insn->clobbers;
+	if (insn->flags & TS_INSN_PUSH && ts_call_bytes(abi))
+		state->known &= ~BIT_ULL(TS_REG_LR);
 	if (insn->clobbers & BIT_ULL(TS_REG_SP))
 		set(state, TS_REG_SP, new_opaque(state));
 	if (unlikely(insn->flags & TS_INSN_POPS_ARGUMENTS)) {
@@ -230,7 +256,8 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	    (value.base == TS_BASE_CFA && value.offset > state->regs[state->base].offset))
 		state->base = new_base;
 	if ((value.base == before.base && value.offset < before.offset) ||
-	    (written & BIT_ULL(TS_REG_FP) && ts_same(value, state->regs[TS_REG_FP])))
+	    (written & BIT_ULL(TS_REG_FP) && !state->call &&
+	     (u32)(state->regs[TS_REG_FP].offset - value.offset) <= MOST_ARGUMENTS))
 		find_base(state, abi);
 	state->restored |= restored;
 	if (restored || (value.base == before.base ? value.offset > before.offset :
@@ -285,9 +312,11 @@ static struct ts_value slot_in_rule(const struct ts_state *state, struct ts_valu
 	struct ts_value value = addr;
 
 	if (addr.base == TS_BASE_OPAQUE) {
-		value = by_register(state, TS_REG_FP, addr);
-		if (value.base == TS_BASE_UNKNOWN)
-			value = by_register(state, TS_REG_SP, addr);
+		value = by_register(state, TS_REG_SP, addr);
+		if (value.base == TS_BASE_UNKNOWN ||
+		    (state->saved[TS_SAVED_FP].base == TS_BASE_OPAQUE &&
+		     ts_state_reg(state, TS_REG_FP).base == TS_BASE_OPAQUE))
+			value = by_register(state, TS_REG_FP, addr);
 	}
 	value.loaded = value.base != TS_BASE_UNKNOWN;
 	return value;
@@ -348,10 +377,13 @@ void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, st
 	rule->flags = (state->flags & TS_STATE_INEXACT ? TS_RULE_INEXACT : 0) |
 		      (state->in_clone ? TS_RULE_CLONE : 0);
 
+	/* Assembly may use the frame pointer as scratch. Its callers then cannot rely on it. */
+	if (rule->fp.base == TS_BASE_UNKNOWN && !(state->flags & TS_STATE_NEEDS_FP))
+		rule->fp = ts_sum(TS_REG_FP, 0);
 	if (state->flags & TS_STATE_ROOT)
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 	else if (rule->sp.base == TS_BASE_UNKNOWN || rule->ra.base == TS_BASE_UNKNOWN ||
-		 (rule->sp.base == TS_REG_SP && rule->sp.offset < 0))
+		 (rule->sp.base == TS_REG_SP && rule->sp.offset < (rule->sp.loaded ? -abi->word : 0)))
 		*rule = (struct ts_rule){};
 }
 
@@ -391,16 +423,21 @@ bool ts_state_has_saves(const struct ts_state *state, const struct ts_abi *abi,
 
 /*
  * Another path has come to this place with @rule. Where only one of the two has saved
- * a register, the code cannot rely on the slot. Return: whether @rule does.
+ * a register, the code cannot rely on the slot. But the rule at the head of a loop, to
+ * which this path @loops, may have lagged. Return: whether @rule is wrong in either way.
  */
-bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule)
+bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struct ts_rule *rule,
+		   bool loops)
 {
 	bool wrong = false;
 	unsigned int which;
 
 	for (which = 0; which < TS_SAVED_SP; which++) {
-		if (!is_at_home(state, home_of(abi, which)))
+		if (!is_at_home(state, home_of(abi, which))) {
+			wrong |= loops && !value_in(rule, which)->loaded &&
+				 is_in_frame(state->saved[which]) && !finds(state, abi, rule, which);
 			continue;
+		}
 		if (!finds(state, abi, rule, which))
 			wrong = true;
 		else if (value_in(rule, which)->loaded)
@@ -434,12 +471,15 @@ void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
 		state->saved[which] = TS_UNKNOWN;
 	set(state, TS_REG_SP, TS_UNKNOWN);
 	state->base = TS_REG_SP;
+	state->owed_sp = TS_UNKNOWN;
 	if (rule->kind != TS_RULE_FRAME) {
 		state->flags = TS_STATE_ROOT;
 		return;
 	}
 	if (rule->flags & TS_RULE_INEXACT)
 		state->flags = TS_STATE_INEXACT;
+	if (!ts_same(rule->fp, ts_sum(TS_REG_FP, 0)))
+		state->flags |= TS_STATE_NEEDS_FP;
 
 	if (rule->sp.loaded) {
 		state->saved[TS_SAVED_SP] = assume_slot(state, rule->sp);

@@ -11,7 +11,7 @@
 #include "hw/ppc/ppc.h"
 #include "power8-pmu.h"
 #include "spr_common.h"
-#include "counters/engine.h"
+#include "counters/power.h"
 
 #define MMCR0_FCS	PPC_BIT(33)
 #define MMCR0_FCP	PPC_BIT(34)
@@ -116,7 +116,7 @@ void pmu_mmcr01_updated(CPUPPCState *env)
 		bank_select(bank, pmc, event.event, event.modes & unfrozen_modes(env, pmc));
 	}
 	ppc_set_irq(env_archcpu(env), PPC_INTERRUPT_PERFM,
-		    mmcr0 & MMCR0_PMAO && !(mmcr0 & MMCR0_EBE));
+		    mmcr0 & MMCR0_PMAO && !(mmcr0 & MMCR0_EBE) && !bank_is_skidding(env_cpu(env)));
 }
 
 static bool enabled_condition(const struct bank *bank, uint64_t mmcr0)
@@ -153,8 +153,14 @@ static void update(CPUPPCState *env, const struct bank *bank)
 	pmu_mmcr01_updated(env);
 }
 
+static void follow_registers(CPUState *cs)
+{
+	pmu_mmcr01_updated(cs->env_ptr);
+}
+
 static void power_overflow(CPUState *cs, uint32_t counters)
 {
+	bank_interrupt(cs, follow_registers);
 	update(cs->env_ptr, bank_of(cs));
 }
 
@@ -186,6 +192,12 @@ void helper_store_mmcr1(CPUPPCState *env, uint64_t value)
 	helper_store_pmc(env, SPR_POWER_MMCR1, value);
 }
 
+/* Translated code calls this before each access to a register of the counters. */
+void helper_tally_pmu_access(void)
+{
+	counters_tally();
+}
+
 /* Translated code calls these two only if env->pmc_ins_cnt is set, which we never do. */
 void helper_insns_inc(CPUPPCState *env, uint32_t instructions)
 {
@@ -205,10 +217,11 @@ static void add_plain_register(CPUPPCState *env, int spr, const char *name)
 
 void cpu_ppc_pmu_init(CPUPPCState *env)
 {
-	struct bank *bank = g_new0(struct bank, 1);
+	struct bank *bank = &g_new0(struct power_pmu, 1)->bank;
 
 	bank->mode = power_mode;
 	bank->overflow = power_overflow;
+	bank->stepped = bhrb_stepped;
 	for (unsigned int pmc = 0; pmc < NR_PMCS; pmc++) {
 		bank->counter[pmc].mask = UINT32_MAX;
 		bank->counter[pmc].trip = PMC_COUNTER_NEGATIVE_VAL;
