@@ -106,12 +106,16 @@ enum ts_end ts_frame_caller(struct ts_walk *walk, const struct ts_rule *rule,
 	return TS_END_NONE;
 }
 
-/* makecontext() gives a first function no frame pointer, and another's entry to return to. */
+/*
+ * Where there is a link register, makecontext() gives a first function no frame pointer,
+ * and another's entry to return to.
+ */
 bool ts_starts_coroutine(struct ts_walk *walk, const struct ts_frame *frame)
 {
 	const struct ts_rule entry = ts_rule_at_entry(walk->abi), *rule;
 
-	rule = frame->fp ? NULL : ts_ask_table(walk, frame->pc, true);
+	rule = frame->fp || walk->abi->isa->call_pushes ? NULL :
+	       ts_ask_table(walk, frame->pc, true);
 	return rule && ts_same_frame(rule, &entry);
 }
 
