@@ -101,7 +101,10 @@ TEST(frame_that_grows_in_a_loop)
 	}
 }
 
-/* No scan gets to the end of this function. A thread's stack can adjoin the code. */
+/*
+ * No scan gets to the end of this function, and a small build's builder sees neither end.
+ * A thread's stack can adjoin the code.
+ */
 TEST(middle_of_a_very_long_function)
 {
 	space_map(&f.space, CODE - 2 * SPACE_PAGE, SPACE_PAGE, REGION_DATA);
@@ -109,7 +112,7 @@ TEST(middle_of_a_very_long_function)
 	push(AT(start_ra));
 	call_from(AT(calls_very_long_ra), 16);
 	call_from(AT(very_long_ra), 64);
-	if (TEXT->table)
+	if (TEXT->table && !IS_ENABLED(CONFIG_TRUESTACK_SMALL))
 		CHECK_WALK(ROOT, AT(leaf), IN(very_long), IN(calls_very_long), IN(start));
 	else
 		CHECK_WALK(BUDGET, AT(leaf), IN(very_long));
