@@ -32,10 +32,11 @@ struct ts_segment {
 	unsigned long offset;
 };
 
-/* A copy of the file's bytes from the address @start up to @end. */
+/* A copy of the file's bytes from the address @start up to @end. Four follow each of the first @quick. */
 struct ts_window {
 	unsigned long start;
 	unsigned long end;
+	unsigned long quick;
 	u8 bytes[TS_WINDOW];
 };
 
@@ -89,16 +90,11 @@ struct ts_rows {
 	struct ts_row rows[TS_MAX_ROWS];
 };
 
-/* The CFA, the return address, the frame pointer and the extra registers, as CFI has them. */
-struct ts_cfi_row {
-	struct ts_rule rule;
-	int bias;
-};
-
 /**
  * struct ts_cie - what a group of FDEs has in common
  * @addr: where it is, or 0
- * @first: the row at the start of each FDE
+ * @first: the id of the rule at the start of each FDE
+ * @serial: tells it from the other recent ones
  * @code_align: the unit of distances in code
  * @data_align: that of offsets in the frame
  * @link: the column of the return address
@@ -108,7 +104,8 @@ struct ts_cfi_row {
  */
 struct ts_cie {
 	unsigned long addr;
-	struct ts_cfi_row first;
+	u16 first;
+	u8 serial;
 	u32 code_align;
 	s32 data_align;
 	u32 link;
@@ -134,7 +131,7 @@ struct ts_fde {
 #define TS_CFI_UNWINDER		BIT(4)	/* the function is an exception unwinder */
 
 #define TS_NR_CIES		4
-#define TS_MAX_REMEMBERED	8
+#define TS_STEP_BITS		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 8 : 10)
 
 /**
  * struct ts_cfi - the reader of .eh_frame
@@ -145,8 +142,7 @@ struct ts_fde {
  * @refuted: the code is at odds with the FDE
  * @late_calls: if not 0, an unwinder is near its end, and 1 more than the calls since
  * @next_sp: the CFA that the code has led to, or unknown
- * @row: the current row
- * @remembered: the rows that DW_CFA_remember_state has pushed
+ * @steps: a cache of what an instruction makes of a rule
  * @index: a window on the index
  * @frames: one on the FDEs
  */
@@ -158,8 +154,7 @@ struct ts_cfi {
 	bool refuted;
 	u8 late_calls;
 	struct ts_value next_sp;
-	struct ts_cfi_row row;
-	struct ts_cfi_row remembered[TS_MAX_REMEMBERED];
+	u64 steps[1 << TS_STEP_BITS];
 	struct ts_window index;
 	struct ts_window frames;
 };
@@ -338,6 +333,7 @@ void ts_read_layout(struct ts_builder *b);
 
 /* cfi.c */
 void ts_cfi_open(struct ts_builder *b);
+void ts_cfi_reset(struct ts_cfi *cfi);
 u32 ts_cfi_first_fde(struct ts_builder *b, unsigned long addr);
 bool ts_cfi_read_fde(struct ts_builder *b, u32 index, struct ts_fde *fde);
 unsigned int ts_cfi_run(struct ts_builder *b, const struct ts_fde *fde,
@@ -351,6 +347,17 @@ bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde);
 void ts_rows_reset(struct ts_builder *b);
 unsigned int ts_rule_id(struct ts_rows *rows, const struct ts_rule *rule);
 void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id);
+
+/* ts_add_row(), quickly for an @addr that is within the part and beyond the last row. */
+static __always_inline void ts_append_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
+{
+	unsigned int number = rows->numbers[id], nr = rows->nr;
+
+	if (unlikely(!number || !nr || nr >= TS_MAX_ROWS - 1))
+		ts_add_row(rows, addr, id);
+	else if (number != rows->rows[nr - 1].rule)
+		rows->rows[rows->nr++] = (struct ts_row){ addr - rows->start, number };
+}
 
 /* follow.c */
 enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const struct ts_rule *first,

@@ -36,6 +36,15 @@ enum {
 #define INDEX_ENTRY		8
 #define LONGEST_AUGMENTATION	8
 #define LONGEST_RECORD		(1U << 20)
+#define MAX_REMEMBERED		8
+
+/* An entry of the cache of steps: an instruction of up to three bytes, and its effect. */
+#define STEP_BYTES		GENMASK_ULL(23, 0)
+#define STEP_FROM		GENMASK_ULL(35, 24)
+#define STEP_CIE		GENMASK_ULL(43, 36)
+#define STEP_KEY		(STEP_BYTES | STEP_FROM | STEP_CIE)
+#define STEP_SEEN		GENMASK_ULL(51, 44)
+#define STEP_TO			GENMASK_ULL(63, 52)
 
 /* A place in the file. After an error every byte is 0. */
 struct cursor {
@@ -167,25 +176,38 @@ static struct ts_value next_expression(struct cursor *c, const struct ts_cie *ci
 	return value;
 }
 
-/* The run of one program. @seen has the TS_CFI_* so far. */
+/**
+ * struct run - the run of one program
+ * @c: its next instruction
+ * @cie: its CIE
+ * @seen: the TS_CFI_* so far
+ * @id: the current rule
+ * @nr_remembered: entries in @remembered
+ * @remembered: the ids that DW_CFA_remember_state has pushed
+ * @rule: the rule that an instruction is changing
+ * @bias: that rule's, in bytes
+ */
 struct run {
 	struct cursor c;
 	const struct ts_cie *cie;
-	unsigned int nr_remembered;
 	unsigned int seen;
+	unsigned int id;
+	unsigned int nr_remembered;
+	u16 remembered[MAX_REMEMBERED];
+	struct ts_rule rule;
+	int bias;
 };
 
-static __always_inline void set_column(struct run *run, u32 column, struct ts_value value)
+static void set_column(struct run *run, u32 column, struct ts_value value)
 {
 	const struct ts_abi *abi = run->c.b->outline.abi;
 	unsigned int reg = register_of(abi, run->cie, column);
-	struct ts_rule *rule = &run->c.b->cfi.row.rule;
-	struct ts_value *place = value_of(abi, rule, reg);
+	struct ts_value *place = value_of(abi, &run->rule, reg);
 
 	if (place)
 		*place = value;
 	if (reg == TS_REG_LR)
-		rule->kind = TS_RULE_FRAME;
+		run->rule.kind = TS_RULE_FRAME;
 	/* Only a switch of context gives the stack pointer a rule of its own. */
 	else if (reg == TS_REG_SP && !ts_same(value, ts_sum(TS_BASE_CFA, 0)))
 		run->seen |= TS_CFI_UNUSABLE;
@@ -193,52 +215,48 @@ static __always_inline void set_column(struct run *run, u32 column, struct ts_va
 		run->seen |= TS_CFI_UNWINDER;
 }
 
-static __always_inline void save_column(struct run *run, u32 column, s64 units)
+static void save_column(struct run *run, u32 column, s64 units)
 {
 	set_column(run, column, word_at(TS_BASE_CFA, units * run->cie->data_align));
 }
 
 static void restore_column(struct run *run, u32 column)
 {
-	const struct ts_abi *abi = run->c.b->outline.abi;
-	struct ts_rule *first = (struct ts_rule *)&run->cie->first.rule;
-	struct ts_value *value = value_of(abi, first, register_of(abi, run->cie, column));
+	struct ts_builder *b = run->c.b;
+	struct ts_value *value = value_of(b->outline.abi, &b->rows.by_id[run->cie->first],
+					  register_of(b->outline.abi, run->cie, column));
 
 	if (value)
 		set_column(run, column, *value);
 }
 
-static void set_cfa(struct ts_cfi_row *row, unsigned int base, s64 offset)
+static void set_cfa(struct run *run, unsigned int base, s64 offset)
 {
-	row->rule.sp = ts_plus(ts_sum(base, 0), offset);
-	row->bias = 0;
+	run->rule.sp = ts_plus(ts_sum(base, 0), offset);
+	run->bias = 0;
 }
 
-/* The instructions that compilers seldom use. */
-static noinline void run_rare(struct run *run, u8 op)
+/* Run an instruction whose first operand is a column. */
+static void change_column(struct run *run, u8 op, u32 column)
 {
 	const struct ts_abi *abi = run->c.b->outline.abi;
-	struct ts_cfi_row *row = &run->c.b->cfi.row;
 	const struct ts_cie *cie = run->cie;
+	const unsigned int reg = register_of(abi, cie, column);
 	struct cursor *c = &run->c;
 	struct ts_value value;
-	u32 column;
-	int bias;
+	int number;
 
-	if (op == DW_CFA_def_cfa_expression) {
-		row->rule.sp = next_expression(c, cie, &row->bias);
-		return;
-	}
-	if (op == DW_CFA_def_cfa_offset_sf) {
-		set_cfa(row, row->rule.sp.base, (s64)next_sleb(c) * cie->data_align);
-		return;
-	}
-	column = next_uleb(c);
 	switch (op) {
 	case DW_CFA_GNU_args_size:
 		break;
+	case DW_CFA_def_cfa:
+		set_cfa(run, reg, next_uleb(c));
+		break;
 	case DW_CFA_def_cfa_sf:
-		set_cfa(row, register_of(abi, cie, column), (s64)next_sleb(c) * cie->data_align);
+		set_cfa(run, reg, (s64)next_sleb(c) * cie->data_align);
+		break;
+	case DW_CFA_def_cfa_register:
+		set_cfa(run, run->rule.sp.loaded ? TS_BASE_UNKNOWN : reg, run->rule.sp.offset);
 		break;
 	case DW_CFA_offset_extended:
 		save_column(run, column, next_uleb(c));
@@ -255,73 +273,159 @@ static noinline void run_rare(struct run *run, u8 op)
 	case DW_CFA_undefined:
 		set_column(run, column, TS_UNKNOWN);
 		if (column == cie->link)
-			row->rule.kind = TS_RULE_ROOT;
+			run->rule.kind = TS_RULE_ROOT;
 		break;
 	case DW_CFA_same_value:
-		set_column(run, column, ts_sum(register_of(abi, cie, column), 0));
+		set_column(run, column, ts_sum(reg, 0));
 		break;
 	case DW_CFA_register:
 		set_column(run, column, ts_sum(register_of(abi, cie, next_uleb(c)), 0));
 		break;
 	case DW_CFA_val_offset:
 	case DW_CFA_val_offset_sf:
-		bias = op == DW_CFA_val_offset ? next_uleb(c) : next_sleb(c);
-		set_column(run, column, ts_plus(ts_sum(TS_BASE_CFA, 0), (s64)bias * cie->data_align));
+		number = op == DW_CFA_val_offset ? next_uleb(c) : next_sleb(c);
+		set_column(run, column, ts_plus(ts_sum(TS_BASE_CFA, 0), (s64)number * cie->data_align));
 		break;
 	case DW_CFA_expression:
 	case DW_CFA_val_expression:
-		value = next_expression(c, cie, &bias);
+		value = next_expression(c, cie, &number);
 		if (op == DW_CFA_expression)
 			value = value.loaded ? TS_UNKNOWN : word_at(value.base, value.offset);
-		set_column(run, column, bias ? TS_UNKNOWN : value);
+		set_column(run, column, number ? TS_UNKNOWN : value);
 		break;
 	default:
 		run->seen |= TS_CFI_UNUSABLE;
 	}
 }
 
-/* Run instructions up to one that moves on in the code. Return: how far, or 0 at @end. */
-static __always_inline u64 run_to_advance(struct run *run, unsigned long end)
+/* Whether a true rule can be like @rule. */
+static bool is_possible(const struct ts_rule *rule)
 {
-	struct ts_cfi *cfi = &run->c.b->cfi;
-	const struct ts_abi *abi = run->c.b->outline.abi;
-	struct ts_cfi_row *row = &cfi->row;
+	return rule->kind == TS_RULE_ROOT ||
+	       (rule->sp.base < TS_NR_REGS && rule->ra.base != TS_BASE_UNKNOWN &&
+		(rule->sp.base != TS_REG_SP || rule->sp.loaded || rule->sp.offset >= 0));
+}
+
+/* Run an instruction that changes the rule. */
+static void change_rule(struct run *run, u8 op)
+{
+	struct ts_builder *b = run->c.b;
+	const struct ts_abi *abi = b->outline.abi;
+	struct ts_rule *rule = &run->rule;
 	struct cursor *c = &run->c;
-	u32 units = 0, column;
+	struct ts_value before;
 
-	while (!units && c->at < end && !c->b->error) {
-		u8 op = next_byte(c);
+	*rule = b->rows.by_id[run->id];
+	run->bias = rule->bias * abi->word;
+	before = rule->sp;
+	if (op >= DW_CFA_restore)
+		restore_column(run, op & DW_CFA_OPERAND);
+	else if (op >= DW_CFA_offset)
+		save_column(run, op & DW_CFA_OPERAND, next_uleb(c));
+	else if (op == DW_CFA_def_cfa_offset)
+		set_cfa(run, before.loaded ? TS_BASE_UNKNOWN : before.base, next_uleb(c));
+	else if (op == DW_CFA_def_cfa_offset_sf)
+		set_cfa(run, before.base, (s64)next_sleb(c) * run->cie->data_align);
+	else if (op == DW_CFA_def_cfa_expression)
+		rule->sp = next_expression(c, run->cie, &run->bias);
+	else
+		change_column(run, op, next_uleb(c));
 
-		if (op >= DW_CFA_restore) {
-			restore_column(run, op & DW_CFA_OPERAND);
-		} else if (op >= DW_CFA_offset) {
-			save_column(run, op & DW_CFA_OPERAND, next_uleb(c));
-		} else if (op >= DW_CFA_advance_loc) {
-			units = op & DW_CFA_OPERAND;
-		} else if (op == DW_CFA_def_cfa_offset) {
-			set_cfa(row, row->rule.sp.loaded ? TS_BASE_UNKNOWN : row->rule.sp.base,
-				next_uleb(c));
-		} else if (op == DW_CFA_nop || (op | 1) == DW_CFA_negate_ra_state) {
-			continue;
-		} else if (op == DW_CFA_advance_loc1) {
-			units = next_byte(c);
-		} else if (op == DW_CFA_advance_loc2 || op == DW_CFA_advance_loc4) {
-			units = op == DW_CFA_advance_loc2 ? next_number(c, 2) : next_number(c, 4);
-		} else if (op == DW_CFA_def_cfa || op == DW_CFA_def_cfa_register) {
-			column = next_uleb(c);
-			if (op == DW_CFA_def_cfa_register && row->rule.sp.loaded)
-				run->seen |= TS_CFI_UNUSABLE;
-			set_cfa(row, register_of(abi, run->cie, column),
-				op == DW_CFA_def_cfa ? next_uleb(c) : (s64)row->rule.sp.offset);
-		} else if (op == DW_CFA_remember_state && run->nr_remembered < TS_MAX_REMEMBERED) {
-			cfi->remembered[run->nr_remembered++] = *row;
-		} else if (op == DW_CFA_restore_state && run->nr_remembered) {
-			*row = cfi->remembered[--run->nr_remembered];
-		} else {
-			run_rare(run, op);
+	rule->bias = run->bias / abi->word;
+	run->id = is_possible(rule) && rule->bias * abi->word == run->bias ?
+		  ts_rule_id(&b->rows, rule) : TS_ID_NONE;
+	if (run->id == TS_ID_NONE)
+		run->seen |= TS_CFI_UNUSABLE;
+	else if (rule->sp.base != TS_REG_SP || rule->sp.offset >= 2 * abi->align)
+		run->seen |= TS_CFI_CALLS;
+	if (rule->sp.base == TS_REG_SP && (before.base != TS_REG_SP || rule->sp.offset < before.offset))
+		run->seen |= TS_CFI_SHRINKS;
+}
+
+/* Run any one instruction. Return: how many units of code it moves on. */
+static noinline u32 run_slowly(struct run *run)
+{
+	struct cursor *c = &run->c;
+	u8 op = next_byte(c);
+
+	if (op >= DW_CFA_advance_loc && op < DW_CFA_offset)
+		return op & DW_CFA_OPERAND;
+	if (op == DW_CFA_advance_loc1)
+		return next_byte(c);
+	if (op == DW_CFA_advance_loc2 || op == DW_CFA_advance_loc4)
+		return op == DW_CFA_advance_loc2 ? next_number(c, 2) : next_number(c, 4);
+	if (op == DW_CFA_remember_state && run->nr_remembered < MAX_REMEMBERED)
+		run->remembered[run->nr_remembered++] = run->id;
+	else if (op == DW_CFA_restore_state && run->nr_remembered)
+		run->id = run->remembered[--run->nr_remembered];
+	else if (op != DW_CFA_nop && (op | 1) != DW_CFA_negate_ra_state)
+		change_rule(run, op);
+	return 0;
+}
+
+/* Run the instruction of @len bytes that @key names, and keep what it does in @step. Return: 0. */
+static noinline u32 learn_step(struct run *run, u64 *step, u64 key, unsigned int len)
+{
+	unsigned long end = run->c.at + len;
+	unsigned int seen = run->seen;
+
+	run->seen = 0;
+	run_slowly(run);
+	if (run->c.at == end)
+		*step = key | FIELD_PREP(STEP_SEEN, run->seen) | FIELD_PREP(STEP_TO, run->id);
+	run->seen |= seen;
+	return 0;
+}
+
+/*
+ * Run instructions up to one that moves on in the code. Functions repeat a few of them
+ * in a few states, so most are looked up. @at and @id stand in for those of @run.
+ *
+ * Return: how many units it moves on, or 0 at @end.
+ */
+static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, unsigned long *at,
+					  unsigned int *id, unsigned long end)
+{
+	const struct ts_window *window = &cfi->frames;
+	u64 key = 0, *step;
+	unsigned int len = 0;
+	u32 bytes;
+	u8 op;
+
+	while (*at < end) {
+		step = NULL;
+		if (likely(*at - window->start < window->quick)) {
+			bytes = get_unaligned_le32(window->bytes + (*at - window->start));
+			op = bytes;
+			if (op > DW_CFA_advance_loc && op < DW_CFA_offset) {
+				++*at;
+				return op - DW_CFA_advance_loc;
+			}
+			if (op >= DW_CFA_offset || op == DW_CFA_def_cfa_offset) {
+				len = op >= DW_CFA_restore ? 1 : 2 + (bytes >> 15 & 1);
+				key = (bytes & (BIT(8 * len) - 1)) | (u64)*id << __ffs64(STEP_FROM) |
+				      FIELD_PREP(STEP_CIE, run->cie->serial);
+				step = &cfi->steps[hash_32(key, TS_STEP_BITS)];
+				if (likely((*step & STEP_KEY) == key)) {
+					*at += len;
+					*id = FIELD_GET(STEP_TO, *step);
+					run->seen |= FIELD_GET(STEP_SEEN, *step);
+					continue;
+				}
+			} else if (op == DW_CFA_nop) {
+				++*at;
+				continue;
+			}
 		}
+		run->c.at = *at;
+		run->id = *id;
+		bytes = step ? learn_step(run, step, key, len) : run_slowly(run);
+		*at = run->c.at;
+		*id = run->id;
+		if (bytes || run->c.b->error)
+			return bytes;
 	}
-	return (u64)units * run->cie->code_align;
+	return 0;
 }
 
 /* Return: the end of the record at @c, which moves past its length. */
@@ -331,7 +435,7 @@ static __always_inline unsigned long open_record(struct cursor *c)
 
 	if (len > LONGEST_RECORD || c->at + len < c->at)
 		c->b->error = c->b->error ?: -ENOEXEC;
-	c->b->budget -= len;
+	c->b->budget -= TS_COST_DECODE * (long)min(len, LONGEST_RECORD);
 	return c->at + len;
 }
 
@@ -362,13 +466,13 @@ static bool read_augmentation(struct cursor *c, const char *letters, struct ts_c
 
 static noinline void read_cie(struct ts_builder *b, unsigned long addr, struct ts_cie *cie)
 {
-	struct run run = { { b, &b->cfi.frames, addr }, cie };
+	struct run run = { { b, &b->cfi.frames, addr }, cie, 0, TS_ID_ENTRY };
 	char letters[LONGEST_AUGMENTATION + 1] = "";
 	struct cursor *c = &run.c;
 	unsigned long end = open_record(c);
 	unsigned int i, version;
 
-	*cie = (struct ts_cie){ .first.rule = ts_rule_at_entry(b->outline.abi) };
+	*cie = (struct ts_cie){ .first = TS_ID_ENTRY, .serial = b->cfi.nr_cies };
 	if (next_number(c, 4))
 		b->error = b->error ?: -ENOEXEC;
 	version = next_byte(c);
@@ -380,11 +484,20 @@ static noinline void read_cie(struct ts_builder *b, unsigned long addr, struct t
 	cie->usable = read_augmentation(c, letters, cie) && (version | 2) == 3 && cie->code_align &&
 		      register_of(b->outline.abi, cie, cie->link) == TS_REG_LR;
 
-	b->cfi.row = cie->first;
-	if (cie->usable && (run_to_advance(&run, end) || run.seen))
-		cie->usable = false;
-	cie->first = b->cfi.row;
+	while (cie->usable && c->at < end && !b->error)
+		cie->usable = !run_slowly(&run) && !(run.seen & TS_CFI_UNUSABLE);
+	cie->first = run.id;
 	cie->addr = b->error ? 0 : addr;
+}
+
+/* Forget all that refers to the ids of rules. */
+void ts_cfi_reset(struct ts_cfi *cfi)
+{
+	if (!cfi->nr_cies)
+		return;
+	cfi->nr_cies = 0;
+	memset(cfi->cies, 0, sizeof(cfi->cies));
+	memset(cfi->steps, 0, sizeof(cfi->steps));
 }
 
 static const struct ts_cie *find_cie(struct ts_builder *b, unsigned long addr)
@@ -395,6 +508,9 @@ static const struct ts_cie *find_cie(struct ts_builder *b, unsigned long addr)
 	for (cie = cfi->cies; cie < cfi->cies + TS_NR_CIES; cie++)
 		if (cie->addr == addr && addr)
 			return cie;
+	/* Serial numbers come round again. */
+	if (cfi->nr_cies == U8_MAX)
+		ts_cfi_reset(cfi);
 	cie = &cfi->cies[cfi->nr_cies++ % TS_NR_CIES];
 	read_cie(b, addr, cie);
 	return cie;
@@ -464,29 +580,12 @@ bool ts_cfi_read_fde(struct ts_builder *b, u32 index, struct ts_fde *fde)
 	return !b->error;
 }
 
-/* Make the current row a rule. Return: false if no true one is like that. */
-static __always_inline bool finish_row(struct ts_builder *b, struct ts_rule *rule)
-{
-	const struct ts_abi *abi = b->outline.abi;
-	int bias = b->cfi.row.bias;
-
-	*rule = b->cfi.row.rule;
-	if (unlikely(rule->kind == TS_RULE_ROOT)) {
-		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
-		return true;
-	}
-	if (unlikely(bias))
-		rule->bias = bias / abi->word;
-	return rule->sp.base < TS_NR_REGS && rule->ra.base != TS_BASE_UNKNOWN &&
-	       rule->bias * abi->word == bias &&
-	       (rule->sp.base != TS_REG_SP || rule->sp.loaded || rule->sp.offset >= 0);
-}
-
 /**
  * ts_cfi_run() - go through an FDE's rows
  * @b: the builder
  * @fde: the FDE
  * @emit: gets each range of code, with its rule. That has no kind if it is unusable.
+ *	If this is NULL, the rows are added to the part.
  *
  * Return: the TS_CFI_* that describe them.
  */
@@ -494,29 +593,35 @@ unsigned int ts_cfi_run(struct ts_builder *b, const struct ts_fde *fde,
 			void (*emit)(struct ts_builder *b, unsigned long start, unsigned long end,
 				     const struct ts_rule *rule))
 {
-	const struct ts_value entry = b->rows.by_id[TS_ID_ENTRY].sp;
-	struct run run = { { b, &b->cfi.frames, fde->program }, fde->cie };
-	unsigned long start = fde->start, end;
-	struct ts_value before = entry;
-	struct ts_rule rule;
+	struct ts_rows *rows = &b->rows;
+	const bool within = !emit && fde->start >= rows->from && fde->end <= rows->to;
+	unsigned long start = fde->start, at = fde->program, end;
+	unsigned int id = fde->cie->first;
+	struct run run;
 	u64 advance;
 
-	b->cfi.row = fde->cie->first;
+	run.c = (struct cursor){ b, &b->cfi.frames };
+	run.cie = fde->cie;
 	run.seen = fde->cie->usable ? 0 : TS_CFI_UNUSABLE;
-	for (; start < fde->end && !b->error; start = end, before = rule.sp) {
-		advance = run.seen & TS_CFI_UNUSABLE ? 0 : run_to_advance(&run, fde->program_end);
-		end = advance && advance < fde->end - start ? start + advance : fde->end;
-		if (!finish_row(b, &rule) || run.seen & TS_CFI_UNUSABLE) {
-			run.seen |= TS_CFI_UNUSABLE;
-			rule = (struct ts_rule){};
-		} else if (start == fde->start) {
-			run.seen |= ts_same(rule.sp, entry) ? TS_CFI_AT_ENTRY : 0;
-		} else if (rule.sp.base == TS_REG_SP && rule.sp.offset <= before.offset) {
-			run.seen |= ts_same(rule.sp, before) ? 0 : TS_CFI_SHRINKS;
-		} else if (rule.sp.base != TS_REG_SP || rule.sp.offset >= 2 * b->outline.abi->align) {
-			run.seen |= TS_CFI_CALLS;
+	run.nr_remembered = 0;
+	for (; start < fde->end; start = end) {
+		advance = (u64)run_to_advance(&b->cfi, &run, &at, &id, fde->program_end) *
+			  fde->cie->code_align;
+		end = advance - 1 < fde->end - start ? start + advance : fde->end;
+		if (unlikely(run.seen & TS_CFI_UNUSABLE)) {
+			id = TS_ID_NONE;
+			end = fde->end;
 		}
-		emit(b, start, end, &rule);
+		if (likely(within && start != fde->start)) {
+			ts_append_row(rows, start, id);
+			continue;
+		}
+		if (start == fde->start && ts_same(rows->by_id[id].sp, rows->by_id[TS_ID_ENTRY].sp))
+			run.seen |= TS_CFI_AT_ENTRY;
+		if (emit)
+			emit(b, start, end, &rows->by_id[id]);
+		else
+			ts_add_row(rows, start, id);
 	}
 	return run.seen;
 }

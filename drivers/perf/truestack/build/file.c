@@ -40,6 +40,7 @@ bool ts_window_fill(struct ts_builder *b, struct ts_window *window, unsigned lon
 
 	window->start = 0;
 	window->end = 0;
+	window->quick = 0;
 	for (; load < b->layout.loads + b->layout.nr_loads; load++) {
 		if (addr < load->start || addr >= load->end)
 			continue;
@@ -50,6 +51,7 @@ bool ts_window_fill(struct ts_builder *b, struct ts_window *window, unsigned lon
 			return false;
 		window->start = addr;
 		window->end = addr + len;
+		window->quick = len - min(len, 3UL);
 		return true;
 	}
 	b->error = b->error ?: -ENOEXEC;

@@ -282,8 +282,11 @@ static bool has_other_saves(struct ts_builder *b, const u16 *note, const struct 
 	if (ts_same(known->ra, ts_sum(TS_REG_LR, 0)) &&
 	    ts_state_reg(&span->path, TS_REG_LR).base == TS_BASE_STALE)
 		return true;
-	return !ts_state_has_saves(&span->path, abi_of(b), known) && known->confidence == TS_SURE &&
-	       (!note || (span->tentative && !is_logged(b, note)));
+	if (ts_state_has_saves(&span->path, abi_of(b), known) || known->confidence != TS_SURE)
+		return false;
+	/* With a back chain, no rule names a slot that its register has been restored from. */
+	return !note || (ts_has_back_chain(abi_of(b)->isa) && known->fp.loaded && rests_on_call(span)) ||
+	       (span->tentative && !is_logged(b, note));
 }
 
 /*
@@ -566,6 +569,8 @@ static bool at_indirect_jump(struct ts_builder *b)
 	unsigned long next = span->path.pc;
 	u16 *last = last_note(b);
 
+	if (span->path.flags & TS_STATE_ROOT)
+		return false;
 	if (ts_same_frame(rule_of_path(b), &b->rows.by_id[TS_ID_ENTRY])) {
 		if (insn->flags & TS_INSN_TAIL) {
 			confirm(span);

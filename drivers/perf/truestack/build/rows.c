@@ -45,6 +45,7 @@ void ts_rows_reset(struct ts_builder *b)
 
 	memset(rows->slots, 0, sizeof(rows->slots));
 	memset(rows->by_id, 0, TS_ID_ENTRY * sizeof(none));
+	memset(rows->numbers, 0, TS_ID_ENTRY * sizeof(*rows->numbers));
 	rows->nr = 0;
 	rows->nr_rules = 1;
 	rows->rules[0] = none;

@@ -7,6 +7,7 @@
 #define CFA		ts_sum(TS_BASE_CFA, 0)
 /* Bytes for outgoing arguments that may lie below where a frame pointer points. */
 #define MOST_ARGUMENTS	32
+#define RED_ZONE	512
 
 /* The register whose value at the entry is saved in slot @which. */
 static unsigned int home_of(const struct ts_abi *abi, unsigned int which)
@@ -25,6 +26,14 @@ static struct ts_value *value_in(const struct ts_rule *rule, unsigned int which)
 static bool is_in_frame(struct ts_value value)
 {
 	return value.base == TS_BASE_CFA || value.base == TS_BASE_OPAQUE;
+}
+
+/* Whether a slot is within the frame or its red zone. A probe may store any register further down. */
+static bool is_safe(const struct ts_state *state, struct ts_value slot)
+{
+	struct ts_value sp = state->regs[TS_REG_SP];
+
+	return is_in_frame(slot) && (slot.base != sp.base || slot.offset >= sp.offset - RED_ZONE);
 }
 
 static bool is_at_home(const struct ts_state *state, unsigned int home)
@@ -95,7 +104,8 @@ static bool store(struct ts_state *state, const struct ts_abi *abi, struct ts_va
 			saved[which] = TS_UNKNOWN;
 			changed = true;
 		}
-		if (which < TS_SAVED_SP && !is_in_frame(saved[which]) &&
+		if (which < TS_SAVED_SP && !is_safe(state, saved[which]) &&
+		    (which == TS_SAVED_RA || addr.base != TS_BASE_CFA || addr.offset < 0) &&
 		    ts_same(value, ts_sum(home_of(abi, which), 0))) {
 			saved[which] = addr;
 			state->flags |= which == TS_SAVED_FP ? TS_STATE_NEEDS_FP : 0;
@@ -147,27 +157,22 @@ static void find_sp(struct ts_state *state, const struct ts_abi *abi, const stru
 }
 
 /*
- * Forget the slots that an epilogue has given up. A register that only this path has left
- * alone may yet be restored, from below the stack pointer where a back chain allows that.
+ * Forget the slots that an epilogue has given up. With a back chain, slots last beyond
+ * the frame, and are given up when their registers have been @restored.
  */
-static void drop_slots(struct ts_state *state, const struct ts_abi *abi)
+static void drop_slots(struct ts_state *state, const struct ts_abi *abi, u64 restored)
 {
 	struct ts_value sp = state->regs[TS_REG_SP], *slot;
-	bool gone = ts_same(sp, ts_sum(TS_BASE_CFA, -ts_call_bytes(abi)));
-	unsigned int which, home;
+	unsigned int which;
+	bool below;
 
-	/* A return address that a call has pushed stays until it is popped. */
-	slot = &state->saved[TS_SAVED_RA];
-	if (ts_call_bytes(abi) && slot->base == sp.base && slot->offset < sp.offset)
-		*slot = TS_UNKNOWN;
-	for (which = ts_call_bytes(abi) ? TS_SAVED_FP : TS_SAVED_RA; which <= TS_SAVED_SP; which++) {
+	for (which = 0; which <= TS_SAVED_SP; which++) {
 		slot = &state->saved[which];
-		if (!gone && (slot->base == sp.base ? slot->offset >= sp.offset : sp.base != TS_BASE_CFA))
-			continue;
-		home = which == TS_SAVED_SP ? 0 : home_of(abi, which);
-		if (which == TS_SAVED_SP ? sp.base == TS_BASE_CFA :
-		    is_at_home(state, home) &&
-		    (state->restored & BIT_ULL(home) || !ts_has_back_chain(abi->isa)))
+		below = slot->base == sp.base ? slot->offset < sp.offset : sp.base == TS_BASE_CFA;
+		if (which == TS_SAVED_SP ? below && sp.base == TS_BASE_CFA :
+		    ts_has_back_chain(abi->isa) ? restored & BIT_ULL(home_of(abi, which)) :
+		    which == TS_SAVED_RA && ts_call_bytes(abi) ? below :
+		    below && is_at_home(state, home_of(abi, which)))
 			*slot = TS_UNKNOWN;
 	}
 }
@@ -251,6 +256,9 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	if (!(written & state->watched) && new_base == TS_REG_SP)
 		return changed;
 
+	/* Assembly may use the frame pointer as scratch. Its callers then cannot rely on it. */
+	if (!(state->flags & TS_STATE_NEEDS_FP) && !is_in_frame(ts_state_reg(state, TS_REG_FP)))
+		set(state, TS_REG_FP, ts_sum(TS_REG_FP, 0));
 	value = state->regs[TS_REG_SP];
 	if (written & BIT_ULL(state->base) || new_base != TS_REG_SP ||
 	    (value.base == TS_BASE_CFA && value.offset > state->regs[state->base].offset))
@@ -259,10 +267,9 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	    (written & BIT_ULL(TS_REG_FP) && !state->call &&
 	     (u32)(state->regs[TS_REG_FP].offset - value.offset) <= MOST_ARGUMENTS))
 		find_base(state, abi);
-	state->restored |= restored;
 	if (restored || (value.base == before.base ? value.offset > before.offset :
 						     value.base == TS_BASE_CFA))
-		drop_slots(state, abi);
+		drop_slots(state, abi, restored);
 	return true;
 }
 
@@ -357,7 +364,7 @@ static struct ts_value find_saved(const struct ts_state *state, const struct ts_
 	struct ts_value slot = slot_in_rule(state, state->saved[which]);
 	unsigned int home = home_of(abi, which);
 
-	if (slot.loaded)
+	if (slot.loaded && is_safe(state, state->saved[which]))
 		return slot;
 	if (is_at_home(state, home))
 		return ts_sum(home, 0);
@@ -377,9 +384,6 @@ void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, st
 	rule->flags = (state->flags & TS_STATE_INEXACT ? TS_RULE_INEXACT : 0) |
 		      (state->in_clone ? TS_RULE_CLONE : 0);
 
-	/* Assembly may use the frame pointer as scratch. Its callers then cannot rely on it. */
-	if (rule->fp.base == TS_BASE_UNKNOWN && !(state->flags & TS_STATE_NEEDS_FP))
-		rule->fp = ts_sum(TS_REG_FP, 0);
 	if (state->flags & TS_STATE_ROOT)
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 	else if (rule->sp.base == TS_BASE_UNKNOWN || rule->ra.base == TS_BASE_UNKNOWN ||

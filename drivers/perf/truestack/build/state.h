@@ -33,7 +33,6 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
  * @pc: the next instruction
  * @known: registers whose entry in @regs holds
  * @watched: those that its rule depends on
- * @restored: those that have been given back the values that they had at the entry
  * @saved: for each TS_SAVED_*, the address of its slot, or unknown
  * @old_sp: what is in that of %TS_SAVED_SP
  * @owed_sp: the stack pointer at a call whose arguments are yet to be popped, or unknown
@@ -49,7 +48,6 @@ struct ts_state {
 	unsigned long pc;
 	u64 known;
 	u64 watched;
-	u64 restored;
 	struct ts_value saved[TS_SAVED_SP + 1];
 	struct ts_value old_sp;
 	struct ts_value owed_sp;

@@ -131,7 +131,7 @@ static bool is_refuted(struct ts_builder *b, const struct ts_fde *fde)
 /* Add the rows for the code of @fde. Return: false if they are to come from analysis. */
 bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde)
 {
-	unsigned int seen = ts_cfi_run(b, fde, add_rows);
+	unsigned int seen = ts_cfi_run(b, fde, NULL);
 	bool unwinder = seen & TS_CFI_UNWINDER && fde->end - fde->start < LONGEST_UNWINDER;
 	bool suspect = seen & TS_CFI_AT_ENTRY &&
 		       (!(seen & TS_CFI_SHRINKS) ||

@@ -385,6 +385,40 @@ function ends_with_a_call_and_padding
 end ends_with_a_call_and_padding
 	.nops	7
 
+/* Only the next function's return shows that the call has none. */
+function falls_into_a_function_with_alloca
+	make_record
+	call	endless_loop
+end falls_into_a_function_with_alloca
+
+function follows_it_with_alloca
+	make_record
+	sub	%rdi, %rsp
+	call	leaf
+	drop_record
+	ret
+end follows_it_with_alloca
+
+/* The block after the call is reached only later, from below. */
+function leaves_arguments_before_another_block
+	save	%rbx
+	call	leaf
+	test	%eax, %eax
+	jnz	2f
+	.rept	2
+	push	$0
+	.cfi_adjust_cfa_offset 8
+	.endr
+	call	endless_loop
+	.cfi_adjust_cfa_offset -16
+1:	test	%ebx, %ebx
+	jz	1b
+	ud2
+2:	jz	1b
+	restore	%rbx
+	ret
+end leaves_arguments_before_another_block
+
 function plt_entry
 	endbr64
 	jmp	*slot(%rip)

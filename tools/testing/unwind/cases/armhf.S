@@ -29,6 +29,15 @@ function switch_by_words
 1:	leave_frame
 end switch_by_words
 
+/* No known load points this literal out. It reads as "push {r1, r2, r3, lr}". */
+	.p2align 2
+	.word	0x0009b50e
+function follows_an_unknown_literal
+	enter_frame
+	blx	r3
+	leave_frame
+end follows_an_unknown_literal
+
 function compare_and_branch
 	cbz	r0, 1f
 	enter_frame

@@ -300,6 +300,17 @@ end saves_link_late_by_r31
 	mtlr	0
 	blr
 
+/* The probe of -fstack-check stores whatever is in r0. */
+function probes_with_the_return_address
+	addi	12, 1, -20480
+	move_lr	0
+	std	0, -3904(12)
+	save_lr
+	grow	20288
+	call
+	leave	20288
+end probes_with_the_return_address
+
 function plt_stub
 	std	2, 24(1)
 	addis	12, 2, 1
