@@ -83,12 +83,12 @@ static void at_overflow(const struct attachment *attachment, struct ftrace_regs 
 /* Held by our functions that may sleep. */
 DEFINE_STATIC_SRCU(sleepers);
 
-/* No function that we go around has more arguments. */
+/* No function that we wrap has more arguments. */
 typedef long wrapped_t(long a, long b, long c, long d, long e);
 
 static long not_found(long a, long b, long c, long d, long e)
 {
-	return -ENOSYS;
+	return -ENOENT;
 }
 
 /*
@@ -125,17 +125,18 @@ static void at_##name(const struct attachment *attachment, struct ftrace_regs *f
 		ts_ftrace_redirect(fregs, (unsigned long)attachment->replacement);	\
 }
 
-#define GO_AROUND(target, name) \
+#define NOTHING	((void)0)
+#define WRAP(target, name) \
 	{ target, at_##name, TS_ENTRANCE(ts_around_##name), .learn = learn_##name }
 
-AROUND(exit, ts_exit_matters(arg), truestack_exit_mmap((void *)arg), )
-AROUND(mmap, ts_mmap_matters(arg), , truestack_mmap((void *)arg))
-AROUND(fork, ts_fork_matters(arg), truestack_fork((void *)arg), )
-AROUND(mremap, ts_is_following(), , truestack_mremap(result))
+AROUND(exit, ts_exit_matters(arg), truestack_exit_mmap((void *)arg), NOTHING)
+AROUND(mmap, ts_mmap_matters(arg), NOTHING, truestack_mmap((void *)arg))
+AROUND(fork, ts_fork_matters(arg), truestack_fork((void *)arg), NOTHING)
+AROUND(mremap, ts_is_following(), NOTHING, truestack_mremap(result))
 #if defined(TS_COMPAT_MREMAP) && defined(CONFIG_COMPAT)
-AROUND(compat_mremap, ts_is_following(), , truestack_mremap(result))
+AROUND(compat_mremap, ts_is_following(), NOTHING, truestack_mremap(result))
 #endif
-AROUND(buffers, true, , (int)result ?: (truestack_consumer_added(), 0))
+AROUND(buffers, true, NOTHING, (int)result ?: (truestack_consumer_added(), 0))
 
 static void at_put_buffers(const struct attachment *attachment, struct ftrace_regs *fregs)
 {
@@ -158,17 +159,17 @@ static void at_ptrace(const struct attachment *attachment, struct ftrace_regs *f
 
 /* Each needs those before it, which also outlast it. */
 static struct attachment attachments[] = {
-	GO_AROUND("exit_mmap", exit),
-	GO_AROUND("perf_event_mmap", mmap),
-	GO_AROUND("wake_up_new_task", fork),
-	GO_AROUND(TS_MREMAP, mremap),
+	WRAP("exit_mmap", exit),
+	WRAP("perf_event_mmap", mmap),
+	WRAP("wake_up_new_task", fork),
+	WRAP(TS_MREMAP, mremap),
 #if defined(TS_COMPAT_MREMAP) && defined(CONFIG_COMPAT)
-	GO_AROUND(TS_COMPAT_MREMAP, compat_mremap),
+	WRAP(TS_COMPAT_MREMAP, compat_mremap),
 #endif
 	{ "access_remote_vm", at_remote },
 	{ "ptrace_access_vm", at_ptrace },
 	{ "put_callchain_buffers", at_put_buffers },
-	GO_AROUND("get_callchain_buffers", buffers),
+	WRAP("get_callchain_buffers", buffers),
 #ifdef TRUESTACK_TRIMS_SAMPLES
 	{ "perf_output_sample", at_output },
 #endif

@@ -94,9 +94,10 @@ static __always_inline bool ts_file_is_current(const struct ts_file *file)
 		return false;
 	if (!file->inode)
 		return true;
+	/* A torn time is a changed one. */
 	changed = data_race(ts_inode_ctime(file->inode));
-	return changed.tv_nsec == READ_ONCE(file->changed.tv_nsec) &&
-	       changed.tv_sec == data_race(file->changed.tv_sec);
+	/* So is ours, while it is replaced. */
+	return data_race(timespec64_equal(&changed, &file->changed));
 }
 
 /* All CPUs read this cache line, so it is seldom written. */

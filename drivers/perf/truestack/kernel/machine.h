@@ -23,7 +23,7 @@
 
 /* Whether a kprobe_opcode_t can be a kprobe's breakpoint. */
 #ifndef ts_may_be_kprobe
-#define ts_may_be_kprobe(opcode)	true
+#define ts_may_be_kprobe(opcode)	((void)(opcode), true)
 #endif
 
 /* What the module's ftrace handler jumps to, in order to run one of our functions. */
@@ -36,7 +36,7 @@
 #define TS_PROBES_CAN_REDIRECT		true
 #else
 #define TS_PROBES_CAN_REDIRECT		false
-#define ts_caller_at_entry(regs)	0
+#define ts_caller_at_entry(regs)	((void)(regs), 0)
 #endif
 
 /* For the selftests, an instruction that a kprobe must step. */

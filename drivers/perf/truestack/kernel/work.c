@@ -90,6 +90,7 @@ static enum next check_version(struct ts_file *file)
 		clear_bit(TS_FILE_STALE, &file->flags);
 		/* A write from now on sets that again, and an earlier one shows in what is read. */
 		smp_mb__after_atomic();
+		/* Samples compare this with no lock. */
 		data_race(file->changed = ts_inode_ctime(inode));
 	}
 	if (test_bit(TS_FILE_REFUSED, &file->flags))

@@ -111,7 +111,9 @@ bool ts_starts_coroutine(struct ts_walk *walk, const struct ts_frame *frame)
 {
 	const struct ts_rule entry = ts_rule_at_entry(walk->abi), *rule;
 
-	rule = frame->fp ? NULL : ts_ask_table(walk, frame->pc, true);
+	if (frame->fp || ts_has_back_chain(walk->abi->isa))
+		return false;
+	rule = ts_ask_table(walk, frame->pc, true);
 	return rule && ts_same_frame(rule, &entry);
 }
 

@@ -185,10 +185,11 @@ bool ts_record_witness(struct ts_walk *walk)
 		      ts_is_generated(walk, frame->pc);
 
 	if (!ts_has_back_chain(walk->abi->isa)) {
-		/* Such code keeps no records, so the stock walk has gone wrong by now. */
-		if (frame->unlinked && rule->flags & TS_SAW_TOO_LITTLE)
-			return false;
 		if (!is_credible(walk, unseen || frame->linked, caller))
+			return false;
+		/* This runtime keeps no records at all, so that one would skip all its frames. */
+		if (frame->unlinked && rule->flags & TS_SAW_TOO_LITTLE &&
+		    !ts_is_generated(walk, caller->pc))
 			return false;
 	} else if (rule->kind == TS_RULE_NO_CALL && !unseen) {
 		/* As makecontext() leaves it: the chain leads to where the context was made. */

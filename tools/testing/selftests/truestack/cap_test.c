@@ -88,9 +88,9 @@ TEST_F(cap, known_rules_need_no_scan)
 {
 	struct code code = code_generate(&deep_calls);
 
-	/* One loop, so that both shots have the same callers. */
-	for (volatile int percent = 100; percent >= 0; percent -= 100) {
-		ASSERT_TRUE(set_cap(percent));
+	/* One loop, so that all shots have the same callers. The last is under the cap. */
+	for (volatile int left = SHOTS_TO_LEARN; left >= 0; left--) {
+		ASSERT_TRUE(set_cap(left ? 100 : 0));
 		EXPECT_TRUE(deep_code_becomes_exact(&code));
 		EXPECT_EQ(0, counter("capped_walks"));
 	}

@@ -135,6 +135,8 @@ static bool forged_return_is(struct code code, int protection, const char *path)
 		err(1, "mprotect");
 	symbol_define("t_code", (unsigned long)code.start, code.blob->size);
 	forge_call(&stack, (unsigned long)code.start + code.blob->site, bait());
+	/* The code's rule may be based on either pointer. */
+	forged.fp = (unsigned long)&stack.words[32];
 	shot_action = run_forged;
 	t_shoot();
 	if (!shot_is(EXACT, path))
