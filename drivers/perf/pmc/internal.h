@@ -5,15 +5,26 @@
 
 #include "pmc.h"
 
-static inline struct pmc_cpu *pmc_this_cpu(struct pmu *pmu)
-{
-	return this_cpu_ptr(to_pmc_pmu(pmu)->cpu);
-}
-
 static inline struct pmc_request *pmc_request_of(const struct perf_event *event)
 {
 	return event->pmu_private;
 }
+
+/* The counters of this CPU itself, as against its package's or the free-running ones */
+DECLARE_PER_CPU(struct pmc_cpu *, pmc_own_counters);
+
+/* branches.c */
+static inline bool pmc_wants_branches(struct perf_event *event)
+{
+	return has_branch_stack(event) && is_sampling_event(event);
+}
+
+int pmc_branches_encode(const struct pmc_pmu *pmu, struct perf_event *event);
+void pmc_branches_add(struct pmc_cpu *cpu, struct perf_event *event);
+void pmc_branches_del(struct pmc_cpu *cpu, struct perf_event *event);
+void pmc_branches_switch(void);
+void pmc_branches_sample(struct pmc_cpu *cpu, struct perf_event *event,
+			 struct perf_sample_data *data);
 
 /* event.c */
 int pmc_event_init(struct perf_event *event);
@@ -27,8 +38,14 @@ void pmc_del(struct perf_event *event, int flags);
 void pmc_start(struct perf_event *event, int flags);
 void pmc_stop(struct perf_event *event, int flags);
 void pmc_read(struct perf_event *event);
+void pmc_disable(struct pmu *pmu);
+void pmc_enable(struct pmu *pmu);
 void pmc_sleep(struct pmc_cpu *cpu);
 void pmc_wake(struct pmc_cpu *cpu);
+void pmc_retire(struct pmc_cpu *cpu);
+
+/* counters.c, from any CPU */
+void pmc_detach(struct pmc_pmu *pmu);
 
 /* hotplug.c */
 int pmc_hotplug_init(void);

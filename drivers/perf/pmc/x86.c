@@ -9,6 +9,7 @@
 #include <linux/pmc.h>
 
 #include <asm/nmi.h>
+#include <asm/tlbflush.h>
 
 #include "x86.h"
 
@@ -25,6 +26,34 @@ u64 x86_evtsel_bits(const struct perf_event_attr *attr)
 	return (attr->exclude_user ? 0 : ARCH_PERFMON_EVENTSEL_USR) |
 	       (attr->exclude_kernel ? 0 : ARCH_PERFMON_EVENTSEL_OS) |
 	       ARCH_PERFMON_EVENTSEL_INT | ARCH_PERFMON_EVENTSEL_ENABLE;
+}
+
+/* The kinds of branch, a bit each, among which those of perf's @types are found. */
+unsigned int x86_branch_kinds(u32 types)
+{
+	static const u32 types_in[X86_NR_BRANCHES] = {
+		[X86_CONDITIONAL]	= PMC_BRANCH(COND),
+		[X86_JUMP]		= PMC_BRANCH(UNCOND),
+		[X86_INDIRECT_JUMP]	= PMC_BRANCH(IND),
+		[X86_CALL]		= PMC_BRANCH(CALL),
+		[X86_INDIRECT_CALL]	= PMC_BRANCH(IND_CALL),
+		[X86_RETURN]		= PMC_BRANCH(RET),
+		[X86_FAR]		= PMC_BRANCH(SYSCALL) | PMC_BRANCH(SYSRET) |
+					  PMC_BRANCH(IRQ) | PMC_BRANCH(ERET),
+	};
+	unsigned int kinds = 0;
+
+	for (int kind = 0; kind < X86_NR_BRANCHES; kind++)
+		if (types & types_in[kind])
+			kinds |= BIT(kind);
+	return kinds;
+}
+
+/* The interrupt's own branches then do not push out the sample's. */
+void x86_freeze_branches_on_interrupt(void)
+{
+	x86_write_msr(MSR_IA32_DEBUGCTLMSR,
+		      x86_read_msr(MSR_IA32_DEBUGCTLMSR) | DEBUGCTLMSR_FREEZE_LBRS_ON_PMI);
 }
 
 /*
@@ -79,6 +108,19 @@ void x86_offer_rdpmc(struct perf_event *event)
 {
 	if (READ_ONCE(*rdpmc_setting))
 		event->hw.flags |= PERF_EVENT_FLAG_USER_READ_CNT;
+}
+
+/* The stock code is about to let a process use RDPMC. */
+void pmc_x86_admits_reader(void)
+{
+	pmc_erase_idle();
+}
+
+/* Events have come or gone, perhaps under a process that can use it already. */
+void x86_admit_user(void)
+{
+	if (cr4_read_shadow() & X86_CR4_PCE)
+		pmc_erase_idle();
 }
 
 unsigned int x86_user_index(unsigned int counter)

@@ -37,12 +37,38 @@ static inline void x86_write_msr(u32 msr, u64 value)
 	pmc_wrmsr(msr, value);
 }
 
+/* RDPMC is quicker than reading the counter's MSR. */
+static __always_inline u64 x86_read_counter(u32 index)
+{
+	u64 value;
+
+	pmc_rdpmc(index, value);
+	return value;
+}
+
 /* Intel's processors mask the counters' interrupt each time that they raise it. */
 static inline void x86_unmask_interrupt(void)
 {
 	apic_write(APIC_LVTPC, APIC_DM_NMI);
 }
 
+/* In the global status of both, this bit stops the branch records until it is cleared. */
+#define X86_BRANCHES_FROZEN	BIT_ULL(58)
+
+/* The kinds of branch that the filters of AMD and Intel have in common */
+enum x86_branch {
+	X86_CONDITIONAL,
+	X86_JUMP,
+	X86_INDIRECT_JUMP,
+	X86_CALL,
+	X86_INDIRECT_CALL,
+	X86_RETURN,
+	X86_FAR,
+	X86_NR_BRANCHES,
+};
+
+unsigned int x86_branch_kinds(u32 types);
+void x86_freeze_branches_on_interrupt(void);
 u64 x86_evtsel_bits(const struct perf_event_attr *attr);
 int x86_check_guest_filter(const struct perf_event_attr *attr);
 int x86_check_sibling_access(const struct perf_event_attr *attr);
@@ -50,6 +76,7 @@ bool x86_firmware_owns(u32 control_msr, u64 enable);
 bool x86_counter_exists(u32 control_msr, u64 enable, u32 counter_msr);
 void x86_connect_interrupt(struct pmc_cpu *cpu);
 void x86_offer_rdpmc(struct perf_event *event);
+void x86_admit_user(void);
 unsigned int x86_user_index(unsigned int counter);
 int x86_register_core(struct pmc_pmu *pmu, int (*handler)(struct pmc_pmu *, struct pt_regs *));
 void x86_report(const char *what, int err);

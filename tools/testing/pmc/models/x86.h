@@ -25,20 +25,28 @@ enum {
 	X86_FEATURE_HYBRID_CPU = BIT(12),
 	X86_FEATURE_PDCM = BIT(13),
 	X86_FEATURE_RTM_ALWAYS_ABORT = BIT(14),
+	X86_FEATURE_PEBS = BIT(15),
+	X86_FEATURE_DTES64 = BIT(16),
+	X86_FEATURE_ARCH_LBR = BIT(17),
+	X86_FEATURE_AMD_LBR_V2 = BIT(18),
 };
 
 /* compat_x86.h tests for it. */
 #define X86_FEATURE_ARCH_PERFMON_EXT	BIT(11)
 
-#define NR_MSRS	0x4000
+#define MSR_RANGE	0x2000
+#define NR_MSRS		(3 * MSR_RANGE)
 
 struct x86_hardware {
 	int x86_vendor, x86, model;
 	u32 features;
 	u32 leaf_a[4];
-	int cpuid_level;
-	u32 leaf_1a, leaf_23[4][4], amd_counters;
+	int cpuid_level, x86_virt_bits;
+	int decoded_type, fused_length;	/* what the stock decoder says of any branch */
+	u32 leaf_1a, leaf_1c[4], leaf_23[4][4], amd_counters;
 	int rdpmc;
+	unsigned long cr4;
+	unsigned int accesses;		/* of any MSR or counter */
 	bool no_counters;		/* every MSR reads as zero */
 	bool threads, on_thread1;
 	bool kvm, kdump, privileged;
@@ -47,13 +55,16 @@ struct x86_hardware {
 	u64 global_ctrl_at_unmask, pmc0_at_unmask;
 	u64 msr[NR_MSRS];		/* see MSR() */
 	unsigned int writes[NR_MSRS];
+	bool ibs;
+	struct { struct debug_store { u64 word[512]; } cpu_debug_store; } entry_area;
 	int (*nmi)(unsigned int type, struct pt_regs *regs);
 };
 
 extern struct x86_hardware hw;
 
-/* AMD's MSRs go in the upper half. */
-#define MSR_SLOT(number)	((number) % (NR_MSRS / 2) + ((number) >> 31) * (NR_MSRS / 2))
+/* AMD's two ranges, from 0xc0000000 and 0xc0010000, follow the first. */
+#define MSR_SLOT(number) \
+	((number) % MSR_RANGE + (((number) >> 31) + ((number) >> 16 & 1)) * MSR_RANGE)
 #define MSR(number)		hw.msr[MSR_SLOT((u32)(number))]
 #define NR_WRITES(number)	hw.writes[MSR_SLOT((u32)(number))]
 
@@ -74,6 +85,9 @@ void hybrid(int type);
 /* Give it leaf 0x23, with every architectural event. */
 void leaf_23(u32 counters, u32 fixed, u32 features);
 
+/* Give it adaptive PEBS. */
+void with_pebs(void);
+
 /* What the stock driver's start-up does. Returns pmc_arch_probe()'s result. */
 int probe(void);
 
@@ -91,9 +105,13 @@ static inline int nmi(void)
 void cpuid_count(u32 leaf, u32 subleaf, u32 *eax, u32 *ebx, u32 *ecx, u32 *edx);
 void write_lvt(u32 value);
 u64 read_msr(u32 number);
+u64 read_pmc(u32 index);
 void write_msr(u32 number, u64 value);
 
 #define rdmsrl(number, value)		((value) = read_msr(number))
+#define rdpmcl(index, value)		((value) = read_pmc(index))
+#define cr4_read_shadow()		hw.cr4
+#define X86_CR4_PCE			BIT(8)
 #define wrmsrl(number, value)		write_msr(number, value)
 #define rdmsr_safe(number, low, high)	(*(low) = read_msr(number), *(high) = 0, 0)
 #define wrmsr_safe(number, low, high)	(write_msr(number, (u64)(high) << 32 | (low)), 0)
@@ -108,11 +126,22 @@ void write_msr(u32 number, u64 value);
 #define cpu_smt_possible()		hw.threads
 #define topology_is_primary_thread(...)	(!hw.on_thread1)
 #define is_kdump_kernel()		hw.kdump
+#define CONFIG_CPU_SUP_INTEL		1
+#define get_cpu_entry_area(...)		(&hw.entry_area)
+#define get_ibs_caps()			hw.ibs
+#define forward_event_to_ibs(event)	((event)->attr.type = PERF_TYPE_MAX, -ENOENT)
+#define __KERNEL_CS			0x10
+#define __KERNEL_DS			0x18
+#define __USER_DS			0x2b
+#define __USER_CS			0x33
 #define CONFIG_KVM			hw.kvm
 #define perf_allow_cpu(...)		(hw.privileged ? 0 : -EACCES)
 
 bool pmc_takes_hardware(void);
 bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc);
+void pmc_x86_admits_reader(void);
+bool pmc_x86_has_pebs(void);
+struct perf_guest_switch_msr *pmc_x86_guest_msrs(int *nr);
 void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page);
 
 struct x86_cpu_id {
@@ -141,9 +170,6 @@ const struct x86_cpu_id *x86_match_cpu(const struct x86_cpu_id *ids);
 #define mul_u64_u32_div(a, b, divisor)	((u64)((__uint128_t)(a) * (b) / (divisor)))
 #define hweight8(byte)			hweight64((u8)(byte))
 
-#define DEFINE_PER_CPU(type, name)	type name
-#define this_cpu_read(name)		(name)
-#define this_cpu_write(name, value)	((name) = (value))
 #define NOKPROBE_SYMBOL(...)
 #define pr_warn(...)			abort()
 

@@ -6,9 +6,15 @@
 #ifndef COUNTERS_HOOKS_H
 #define COUNTERS_HOOKS_H
 
+/* Give every CPU the property "skid". */
+void counters_add_options(ObjectClass *cpu);
+
 /* These two bracket every run of translated code. Leaving twice is harmless. */
 void counters_enter(CPUState *cs);
 void counters_leave(CPUState *cs);
+
+/* Count one read or write of a register of the counters. */
+void counters_tally(void);
 
 void arm_counters_init(CPUState *cs);
 uint64_t arm_counters_instructions(CPUState *cs);

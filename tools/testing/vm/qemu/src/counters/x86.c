@@ -23,6 +23,16 @@ unsigned int x86_evtsel_modes(uint64_t evtsel)
 	return evtsel & (EVTSEL_USR | EVTSEL_OS);
 }
 
+void x86_raise(CPUState *cs)
+{
+	apic_deliver_pmi(X86_CPU(cs)->apic_state, false);
+}
+
+void x86_raise_and_mask(CPUState *cs)
+{
+	apic_deliver_pmi(X86_CPU(cs)->apic_state, true);
+}
+
 /* The model of the first CPU in @cs's group of @size, or NULL if @cs is that CPU. */
 static struct x86_pmu *group_leader(CPUState *cs, unsigned int size)
 {
@@ -81,6 +91,7 @@ void x86_counters_unmasked(CPUState *cs)
 {
 	struct x86_pmu *pmu = x86_pmu_of(cs);
 
+	counters_tally();
 	if (pmu && pmu->unmasked)
 		pmu->unmasked(cs);
 }
@@ -100,12 +111,13 @@ bool x86_counters_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value)
 		return false;
 	if (msr == MSR_IA32_MISC_ENABLE && IS_INTEL_CPU(env)) {
 		*value = env->msr_ia32_misc_enable | MISC_ENABLE_PERFMON |
-			 MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS;
+			 MISC_ENABLE_NO_BTS | (pmu->has_pebs ? 0 : MISC_ENABLE_NO_PEBS);
 		return true;
 	}
 	reg = pmu->find(pmu, msr);
 	if (!reg)
 		return pmu->uncore && uncore_rdmsr(pmu->uncore, msr, value);
+	counters_tally();
 	*value = *reg;
 	return true;
 }
@@ -120,6 +132,7 @@ bool x86_counters_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
 	reg = pmu->find(pmu, msr);
 	if (!reg)
 		return pmu->uncore && uncore_wrmsr(pmu->uncore, msr, value);
+	counters_tally();
 	pmu->write(pmu, msr, reg, value);
 	return true;
 }
@@ -129,6 +142,7 @@ bool x86_counters_rdpmc(CPUState *cs, uint32_t index, uint64_t *value)
 	struct x86_pmu *pmu = access_pmu(cs);
 	uint64_t *reg = pmu ? pmu->rdpmc(pmu, index) : NULL;
 
+	counters_tally();
 	if (reg)
 		*value = *reg;
 	return reg;
