@@ -229,6 +229,7 @@ struct ts_passed_call {
  * @function: the last entry before the code that is being followed
  * @watched: the registers that any rule depends on
  * @following: some notes may yet be taken back
+ * @lenient: a function may make a call with no frame
  * @tentative: the first rule is a hypothesis
  * @from_entry: it is that of a function's entry
  * @has_fp: it finds the frame pointer
@@ -237,7 +238,7 @@ struct ts_passed_call {
  * @nr_revised: times that a path has replaced the rules of another
  * @refuted: the first rule is wrong
  * @has_prologue: the code has made a frame for its calls
- * @skewed: it has made a call with the stack out of alignment
+ * @skewed: its frame does not look like one that a prologue makes
  * @blamed: a call has been found not to return
  * @open: a path has left for somewhere unknown
  * @imprecise: skipping may have lost a value that is needed
@@ -257,6 +258,7 @@ struct ts_span {
 	unsigned long function;
 	u64 watched;
 	bool following;
+	bool lenient;
 	bool tentative;
 	bool from_entry;
 	bool has_fp;

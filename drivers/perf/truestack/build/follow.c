@@ -13,6 +13,8 @@
 /* Instructions in which a prologue may still be preparing a large frame in scratch registers. */
 #define PROLOGUE_LENGTH	24
 #define CLONE_BUDGET	400
+/* Bytes that a jump within the first frame of a thread can cover. */
+#define ROOT_REACH	64
 #define COST_PATH	8
 /* What one instruction can add to the log. */
 #define LOG_RESERVE	8
@@ -344,11 +346,6 @@ static void leave_span(struct ts_builder *b, unsigned long target)
 	     !(rests_on_call(span) && span->calls[span->path.call].aligned)) ||
 	    (span->at.outcome == TS_CONFIRMED && !rests_on_call(span)))
 		return;
-	/* A frame that has been made and dropped again shows a tail call. */
-	if (span->has_prologue && span->path.call && span->path.id == TS_ID_ENTRY) {
-		confirm(span);
-		return;
-	}
 	ts_builder_scan(b, target, true, TS_GAP_BUDGET, &known);
 	known.flags = target & abi_of(b)->isa->mode_bits ? TS_RULE_OTHER_MODE : 0;
 	span->open = true;
@@ -478,6 +475,9 @@ static void count_arguments(struct ts_span *span, struct ts_value before)
 		path->owed_sp = TS_UNKNOWN;
 	if (sp.offset < before.offset && (path->call || !span->from_entry))
 		path->flags |= TS_STATE_PUSHED;
+	/* A prologue pushes only registers. */
+	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE)
+		span->skewed |= !span->has_prologue;
 }
 
 /* Return: whether the path goes on after the call that it has just run. */
@@ -495,7 +495,8 @@ static bool at_call(struct ts_builder *b)
 
 	if (rule->kind == TS_RULE_FRAME && !(insn->flags & TS_INSN_SYSCALL)) {
 		if (!ts_rule_suits_caller(rule, abi))
-			span->refuted |= span->tentative && (!span->at.outcome || !span->from_entry);
+			span->refuted |= span->tentative &&
+					 (!span->from_entry || (!span->at.outcome && !span->lenient));
 		else if (!check_frame(b))
 			return false;
 	}
@@ -643,6 +644,10 @@ static bool transfer(struct ts_builder *b, struct ts_value sp_before)
 	case TS_FLOW_INDIRECT:
 		return at_indirect_jump(b);
 	case TS_FLOW_JUMP:
+		/* Nothing would show that a first frame's call has led into another function. */
+		if (b->span.path.flags & TS_STATE_ROOT && b->span.path.call &&
+		    b->span.insn.target - b->span.block > ROOT_REACH)
+			return false;
 		return jump(b, b->span.insn.target);
 	case TS_FLOW_RETURN:
 		at_return(b, sp_before);
@@ -689,6 +694,9 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 		update_rule(b);
 		if (!rule_of_path(b)->kind)
 			lose_rule(b);
+		/* A frame has been made and dropped again, whatever way out follows. */
+		else if (span->has_prologue && path->id == TS_ID_ENTRY && insn->flow != TS_FLOW_CALL)
+			confirm(span);
 	}
 	if (span->ended || insn->flow == TS_FLOW_NEXT)
 		return !span->ended;

@@ -150,6 +150,17 @@ static bool enter_body(struct ts_builder *b, unsigned long pc, unsigned int id,
 	return true;
 }
 
+/* A compiler needs no frame for a call to a function that it can see. */
+static bool enter_frameless(struct ts_builder *b, unsigned long pc, bool may_guess)
+{
+	bool entered;
+
+	b->span.lenient = true;
+	entered = try_id(b, pc, TS_ID_ENTRY, TS_CONFIRMED);
+	b->span.lenient = false;
+	return entered || (may_guess && try_id(b, pc, TS_ID_ENTRY, TS_UNPROVEN));
+}
+
 static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct sweep *sweep,
 			   bool may_guess)
 {
@@ -164,8 +175,8 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 		return true;
 	if (rule.flags & TS_SAW_NO_RETURN)
 		check_bottom(b, pc);
-	if (may_guess && rule.kind && ts_same_frame(&rule, &b->rows.by_id[TS_ID_ENTRY]) &&
-	    try_id(b, pc, TS_ID_ENTRY, TS_UNPROVEN))
+	if (rule.kind && ts_same_frame(&rule, &b->rows.by_id[TS_ID_ENTRY]) &&
+	    enter_frameless(b, pc, may_guess && !sweep->at_switch))
 		return true;
 	if (may_guess && (try_id(b, pc, sweep->after_call, TS_UNPROVEN) ||
 			  try_id(b, pc, sweep->at_switch, TS_UNPROVEN)))

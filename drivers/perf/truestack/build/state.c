@@ -478,6 +478,7 @@ void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
 	state->owed_sp = TS_UNKNOWN;
 	if (rule->kind != TS_RULE_FRAME) {
 		state->flags = TS_STATE_ROOT;
+		ts_state_forget_sp(state);
 		return;
 	}
 	if (rule->flags & TS_RULE_INEXACT)

@@ -76,8 +76,10 @@ static bool refutes(struct ts_builder *b, const struct ts_insn *insn, const stru
 	int change = ts_insn_sp_change(insn);
 
 	/* After clone(), only one of the two threads has a caller. */
-	if (insn->flow == TS_FLOW_CALL || insn->flags & TS_INSN_SYSCALL)
+	if (insn->flags & TS_INSN_SYSCALL)
 		return !ts_rule_suits_caller(rule, abi);
+	if (insn->flow == TS_FLOW_CALL)
+		return ts_same(rule->ra, ts_sum(TS_REG_LR, 0));
 	if (insn->flow == TS_FLOW_RETURN)
 		return !ts_same(rule->sp, ts_sum(TS_REG_SP, ts_call_bytes(abi) ?: change));
 	if (insn->flow != TS_FLOW_NEXT)

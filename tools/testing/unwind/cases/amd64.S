@@ -419,6 +419,14 @@ function leaves_arguments_before_another_block
 	ret
 end leaves_arguments_before_another_block
 
+/* A compiler need not align the stack for a function that it can see. */
+function calls_without_a_frame
+	call	1f
+	call	1f
+	ret
+1:	ret
+end calls_without_a_frame
+
 function plt_entry
 	endbr64
 	jmp	*slot(%rip)

@@ -308,6 +308,17 @@ function process_start
 	bl	endless_loop
 	bl	endless_loop
 end process_start
+
+/* As a static program's start-up code reaches main(). */
+function follows_process_start
+	b	1f
+end follows_process_start
+	.skip	256
+function only_reached_from_there
+1:	push_record 16
+2:	bl	leaf
+	b	2b
+end only_reached_from_there
 	udf	0
 
 function signal_trampoline
