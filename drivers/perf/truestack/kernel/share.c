@@ -16,19 +16,27 @@
 
 static unsigned int scan_percent __read_mostly = 25;
 
+enum account { SCANS, BUILDS, BOTH };
+
+/* When each debt will be paid. An NMI can lose an update, which only forgives one walk. */
+static DEFINE_PER_CPU(u64, paid_at[BOTH + 1]);
+
+/* Debts were reckoned at the old share, and would outlast a low one by minutes. */
 static int set_percent(const char *text, const struct kernel_param *param)
 {
-	return param_set_uint_minmax(text, param, 0, 100) ? -EINVAL : 0;
+	unsigned int cpu, account;
+
+	if (param_set_uint_minmax(text, param, 0, 100))
+		return -EINVAL;
+	for_each_possible_cpu(cpu)
+		for (account = SCANS; account <= BOTH; account++)
+			WRITE_ONCE(per_cpu(paid_at[account], cpu), 0);
+	return 0;
 }
 
 static const struct kernel_param_ops percent_ops = { .set = set_percent, .get = param_get_uint };
 module_param_cb(scan_percent, &percent_ops, &scan_percent, 0644);
 MODULE_PARM_DESC(scan_percent, "The most of a CPU's time for reading code (default: 25)");
-
-enum account { SCANS, BUILDS, BOTH };
-
-/* When each debt will be paid. An NMI can lose an update, which only forgives one walk. */
-static DEFINE_PER_CPU(u64, paid_at[BOTH + 1]);
 
 static bool is_affordable(enum account account, unsigned int percent, u64 now)
 {

@@ -67,6 +67,9 @@ TEST_F(cap, zero_allows_no_build)
 	struct code code;
 
 	ASSERT_TRUE(set_cap(0));
+	/* A turn that has begun runs to its end. Count from then. */
+	sleep(1);
+	ASSERT_TRUE(set_cap(0));
 	ASSERT_EQ(0, chdir("/tmp"));
 	code = code_create(".", &deep_calls);
 	code_map(&code, PROT_READ | PROT_EXEC);
