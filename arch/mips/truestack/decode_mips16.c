@@ -4,7 +4,7 @@
  */
 #include "mips.h"
 
-#define MAJOR(h)	FIELD_GET(GENMASK(15, 11), h)
+#define MAJOR_OP(h)	FIELD_GET(GENMASK(15, 11), h)
 #define X_FIELD(h)	FIELD_GET(GENMASK(10, 8), h)
 #define Y_FIELD(h)	FIELD_GET(GENMASK(7, 5), h)
 #define LOW_FIELD(h)	FIELD_GET(GENMASK(4, 0), h)
@@ -230,11 +230,11 @@ static void overloaded(const struct m16 *m, struct ts_insn *insn)
 
 	if (is_e2(m))
 		ts_clobber(insn, rx);
-	else if (MAJOR(m->h) == M_LI)
+	else if (MAJOR_OP(m->h) == M_LI)
 		ts_emit(insn, TS_OP_ADD, rx, TS_REG_ZERO, (u16)uimm(m, 8, 1));
 	else
-		ts_emit(insn, MAJOR(m->h) == M_ADDIUSP ? TS_OP_ADD :
-			      MAJOR(m->h) == M_LWSP ? TS_OP_LOAD : TS_OP_STORE,
+		ts_emit(insn, MAJOR_OP(m->h) == M_ADDIUSP ? TS_OP_ADD :
+			      MAJOR_OP(m->h) == M_LWSP ? TS_OP_LOAD : TS_OP_STORE,
 			rx, R_SP, uimm(m, 8, 4));
 }
 
@@ -243,7 +243,7 @@ static void ordinary(const struct m16 *m, struct ts_insn *insn)
 {
 	u16 h = m->h;
 
-	switch (MAJOR(h)) {
+	switch (MAJOR_OP(h)) {
 	case M_B:
 		branch(m, TS_FLOW_JUMP, 11, insn);
 		break;
@@ -265,7 +265,7 @@ static void ordinary(const struct m16 *m, struct ts_insn *insn)
 		break;
 	case M_LW:
 	case M_SW:
-		ts_emit(insn, MAJOR(h) == M_LW ? TS_OP_LOAD : TS_OP_STORE, RY(h),
+		ts_emit(insn, MAJOR_OP(h) == M_LW ? TS_OP_LOAD : TS_OP_STORE, RY(h),
 			RX(h), uimm(m, 5, 4));
 		break;
 	case M_LWPC:
@@ -341,14 +341,14 @@ static void follow_table(const struct m16 *m, struct ts_insn *insn)
 	u16 load, add;
 
 	if (!fetch(m->code, m->pc - 4, &load) || !fetch(m->code, m->pc - 2, &add) ||
-	    (MAJOR(load) != M_LH && MAJOR(load) != M_LW) || LOW_FIELD(load) ||
-	    MAJOR(add) != M_RRR || RZ(add) != insn->reg)
+	    (MAJOR_OP(load) != M_LH && MAJOR_OP(load) != M_LW) || LOW_FIELD(load) ||
+	    MAJOR_OP(add) != M_RRR || RZ(add) != insn->reg)
 		return;
 	first = ts_code_at(m->code, table, 4);
 	if (!first)
 		return;
 	insn->flow = TS_FLOW_JUMP;
-	insn->target = (table + (MAJOR(load) == M_LH ? (s16)mips_half(first) :
+	insn->target = (table + (MAJOR_OP(load) == M_LH ? (s16)mips_half(first) :
 				 (s32)mips_word(first))) | MIPS_ISA_BIT;
 }
 
@@ -383,14 +383,14 @@ bool ts_mips16_decode(struct ts_code *code, unsigned long pc, struct ts_insn *in
 	if (!fetch(code, pc, &m.h))
 		return false;
 	insn->len = 2;
-	if (MAJOR(m.h) == M_JAL)
+	if (MAJOR_OP(m.h) == M_JAL)
 		return call_direct(&m, insn);
-	if (MAJOR(m.h) == M_RR && LOW_FIELD(m.h) == RR_JR)
+	if (MAJOR_OP(m.h) == M_RR && LOW_FIELD(m.h) == RR_JR)
 		return jump_register(&m, insn);
 	if (m.h == NOP16)
 		insn->flags |= TS_INSN_PADDING;
 
-	if (MAJOR(m.h) == M_EXTEND) {
+	if (MAJOR_OP(m.h) == M_EXTEND) {
 		m.extend = m.h;
 		insn->len = 4;
 		if (!fetch(code, pc + 2, &m.h))
@@ -409,10 +409,10 @@ unsigned long ts_mips16_data_of(struct ts_code *code, unsigned long pc, unsigned
 	*size = 4;
 	if (!(pc & MIPS_ISA_BIT) || !fetch(code, pc, &h))
 		return 0;
-	if (MAJOR(h) == M_LWPC)
+	if (MAJOR_OP(h) == M_LWPC)
 		return base + 4 * (u8)h;
 	extend = h;
-	if (MAJOR(extend) != M_EXTEND || !fetch(code, pc + 2, &h) || MAJOR(h) != M_LWPC)
+	if (MAJOR_OP(extend) != M_EXTEND || !fetch(code, pc + 2, &h) || MAJOR_OP(h) != M_LWPC)
 		return 0;
 	return base + (s16)(LOW_FIELD(extend) << 11 | (extend & GENMASK(10, 5)) | LOW_FIELD(h));
 }
@@ -429,10 +429,10 @@ unsigned int ts_mips16_guess_mode(struct ts_code *code, unsigned long addr)
 		return 0;
 	if (addr % 4)
 		return MIPS_ISA_BIT;
-	if (!fetch(code, addr, &h) || (MAJOR(h) == M_EXTEND && !fetch(code, addr + 2, &h)))
+	if (!fetch(code, addr, &h) || (MAJOR_OP(h) == M_EXTEND && !fetch(code, addr + 2, &h)))
 		return 0;
-	if (MAJOR(h) == M_I8 && (X_FIELD(h) == I8_SVRS ? h & SVRS_SAVE : X_FIELD(h) == I8_ADJSP))
+	if (MAJOR_OP(h) == M_I8 && (X_FIELD(h) == I8_SVRS ? h & SVRS_SAVE : X_FIELD(h) == I8_ADJSP))
 		return MIPS_ISA_BIT;
-	return MAJOR(h) == M_LI && RX(h) == R_V0 && fetch(code, addr + 6, &h) &&
-	       MAJOR(h) == M_ADDIUPC ? MIPS_ISA_BIT : 0;
+	return MAJOR_OP(h) == M_LI && RX(h) == R_V0 && fetch(code, addr + 6, &h) &&
+	       MAJOR_OP(h) == M_ADDIUPC ? MIPS_ISA_BIT : 0;
 }

@@ -821,7 +821,8 @@ enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const str
 	/* Skipping would pass over the loads that show where literal pools are. */
 	span->careful = abi->isa->mode_in_status;
 	while (true) {
-		memset(&span->at, 0, offsetof(struct ts_span, block) - offsetof(struct ts_span, at));
+		memset((u8 *)span + offsetof(struct ts_span, at), 0,
+		       offsetof(struct ts_span, block) - offsetof(struct ts_span, at));
 		span->at.outcome = tentative ? TS_UNPROVEN : TS_CONFIRMED;
 		ts_state_from_rule(&span->path, abi, first);
 		span->path.pc = pc;

@@ -53,11 +53,14 @@ static __always_inline u64 in_cache(struct ts_walk *walk, const struct ts_region
 	const u64 key = ts_cache_key(walk, pc, subject);
 	const struct ts_cache_entry *entry = ts_cache_entry(walk, key);
 	unsigned long at = pc - 1, mark = 0;
+	/* An index into the array itself would have UBSAN call out while we peek. */
+	const s32 *offsets;
 	u64 plain, digest, code;
 	unsigned int i;
 
 	if (!entry)
 		return 0;
+	offsets = entry->marks.offsets;
 	plain = READ_ONCE(entry->plain.word);
 	digest = ts_digest(walk->process + key, plain);
 	do {
@@ -71,7 +74,7 @@ static __always_inline u64 in_cache(struct ts_walk *walk, const struct ts_region
 		}
 		if (mark >= READ_ONCE(entry->marks.nr) || mark == TS_MAX_MARKS)
 			return digest == READ_ONCE(entry->digest) ? plain : 0;
-		at = pc + READ_ONCE(entry->marks.offsets[mark++]);
+		at = pc + READ_ONCE(offsets[mark++]);
 	} while (true);
 fault:
 	walk->slow = true;

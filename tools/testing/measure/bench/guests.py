@@ -71,7 +71,7 @@ def depth(arch: str, kernel: str) -> Iterator[Row]:
                     _costs(wide, kernel).without_fp[100], "instructions", 1.5)
     elif costs.stock:
         yield ratio(f"{name}: 100 frames, against the stock walk", costs.ours[100],
-                    costs.stock[100], "instructions", 1.3)
+                    costs.stock[100], "instructions", 1.0)
     else:
         yield ratio(f"{name}: 100 frames, against ours on arm64", costs.ours[100],
                     _costs("arm64", "intree").ours[100], "instructions", 1.5)

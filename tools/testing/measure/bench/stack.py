@@ -14,15 +14,15 @@ from .table import Row, limit
 NODE = re.compile(r'^node: \{ title: "([^"]+)" label: ".*\\n(\d+) bytes', re.M)
 EDGE = re.compile(r'^edge: \{ sourcename: "([^"]+)" targetname: "([^"]+)"', re.M)
 # What a function calls through a pointer. The kernel's own stack has other readers.
-READERS = {"user": {"find": "ts_find_mapping", "code": "ts_read_user_code",
+READERS = {"user": {"find": "find_mapping", "code": "ts_read_user_code",
                     "word": "ts_read_user_word", "return": "undo_return_probe"},
            "kernel": {"find": "find_text", "code": "read_text",
                       "word": "read_stack", "return": "ts_arch_kernel_return"}}
 POINTERS = {
-    "ts_region": "{find}", "read_line": "{code}", "ts_read_slot": "{word}",
-    "ts_frame_accept|ts_frame_caller": "{return}", "ts_code_fill": "read_for_scan",
-    "ts_scan": r"match_\w+|at_interrupt|at_return", "scan_and_keep|scan_budget": "ts_may_scan",
-    "meets_known_rule|explore|end_block": "recall", "ts_prove": "read_slot",
+    "ts_region|ts_find_region": "{find}", "read_line": "{code}", "ts_read_slot": "{word}",
+    "ts_frame_accept|ts_frame_caller": "{return}", "ts_code_fill": "read_line",
+    "ts_scan|ts_scan_idiom": r"match_\w+", "may_scan|ask_scan|ts_ask": "ts_may_scan|wish",
+    "ts_ask_table": "wish", "meets_known_rule|explore|end_block": "recall",
     "make_rule": r"is_yet_to_be_saved|pops_arguments_\w+|unwinds_exception",
 }
 

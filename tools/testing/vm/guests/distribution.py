@@ -20,6 +20,8 @@ MODULE_SETS = {
     "boot-modules": ("virtio_pci", "virtio_blk", "virtio_console", "9pnet_virtio", "9p",
                      "crc32c_generic", "ext4"),
     "overlayfs": ("overlay",),
+    # So that a test can load btrfs in the same way on every series
+    "blake2b": ("libblake2b",),
 }
 # Of Linux's source, what a kernel with no 9P needs to mount the shared directory
 NINE_P = {"net/9p/": ("CONFIG_NET_9P=m", "CONFIG_NET_9P_VIRTIO=m"), "fs/9p/": ("CONFIG_9P_FS=m",)}

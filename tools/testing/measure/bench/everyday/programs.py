@@ -22,8 +22,9 @@ RUNS = 6
 
 # Targets, in times the stock figure
 RUN_TIME = 1.1
-FIRST_RUN = 60
-LATER_RUN = 5
+RUN_TIME_AGAIN = 1.02
+FIRST_RUN = 5
+LATER_RUN = 1.5
 
 
 def _numbers(file: Path) -> list[float]:
@@ -31,9 +32,13 @@ def _numbers(file: Path) -> list[float]:
 
 
 def run_time(name: str, results: Path) -> Iterator[Row]:
-    ours, stock = (1000 * sum(_numbers(results / walker)) for walker in ("ours", "stock"))
-    yield ratio(f"{name} at 4,000 Hz, against stock chains", ours, stock, "M instructions",
-                RUN_TIME)
+    """What the command has built for itself counts twice, so these are upper bounds."""
+    def instructions(run: str) -> float:
+        return 1000 * sum(_numbers(results / run)) + _numbers(results / f"{run}.building")[0] / 1000
+
+    for run, when, most in (("ours", "", RUN_TIME), ("again", " again", RUN_TIME_AGAIN)):
+        yield ratio(f"{name} at 4,000 Hz{when}, against stock chains", instructions(run),
+                    1000 * sum(_numbers(results / "stock")), "M instructions", most)
 
 
 def first_sample(results: Path) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 from statistics import mean, quantiles
-from typing import Iterator, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 from testing.measure.bench.table import Row
 from testing.runner.baseline import Better, Figure
@@ -20,9 +20,19 @@ SECONDS = 90
 LEAST_SAMPLES = 50
 
 # Targets
-MEAN_INSTRUCTIONS = 20000
-WHOLE_PERCENT = 99.5
-WHOLE_LOADS = ("postgresql", "nginx", "python")
+MEAN_TIMES_STOCK = 1.3
+TAIL_TIMES_STOCK = 3
+WHOLE_PERCENT = 99.9
+# The others run generated code.
+FILE_LOADS = ("postgresql", "nginx", "python", "build", "mixed")
+
+
+class Cost(NamedTuple):
+    """The instructions that samples take"""
+
+    mean: float
+    tail: float  # the 99th percentile
+    text: str
 
 
 def _samples(results: Path, name: str) -> list[Sample]:
@@ -32,44 +42,55 @@ def _samples(results: Path, name: str) -> list[Sample]:
     return [sample for sample in found if sample.pid not in threads]
 
 
-def _cost(taken: Sequence[Sample]) -> tuple[float, str]:
+def _cost(taken: Sequence[Sample]) -> Cost:
     costs = [sample.took_ns >> ICOUNT for sample in taken if sample.took_ns is not None]
     if len(costs) < LEAST_SAMPLES:
         raise host.Failure(f"only {len(costs)} samples were timed: the load has stalled")
-    worst = quantiles(costs, n=100, method="inclusive")[-1]
-    return mean(costs), (f"mean {mean(costs):,.0f}, 99% {worst:,.0f} instructions, of {len(costs)}"
-                         + f" ({len(taken) - len(costs)} untimed)" * (len(costs) < len(taken)))
+    tail = quantiles(costs, n=100, method="inclusive")[-1]
+    return Cost(mean(costs), tail,
+                f"mean {mean(costs):,.0f}, 99% {tail:,.0f}, most {max(costs):,} instructions, "
+                f"of {len(costs)}"
+                + f" ({len(taken) - len(costs)} untimed)" * (len(costs) < len(taken)))
 
 
-def _warm(measure: str, taken: Sequence[Sample]) -> Row:
+def _warm(measure: str, taken: Sequence[Sample], stock: Cost) -> Row:
     """Long samples are the likeliest to be untimed, so a mean without those proves no target."""
-    cost, figures = _cost(taken)
+    cost = _cost(taken)
     if any(sample.took_ns is None for sample in taken):
-        return Row(measure, figures)
-    return Row(measure, figures, f"mean at most {MEAN_INSTRUCTIONS:,}", cost <= MEAN_INSTRUCTIONS,
-               (Figure(f"{measure} (instructions)", round(cost), Better.LOWER, "30%"),))
+        return Row(measure, cost.text)
+    return Row(measure, cost.text,
+               f"{MEAN_TIMES_STOCK} and {TAIL_TIMES_STOCK} times stock",
+               cost.mean <= MEAN_TIMES_STOCK * stock.mean
+               and cost.tail <= TAIL_TIMES_STOCK * stock.tail,
+               (Figure(f"{measure} (instructions)", round(cost.mean), Better.LOWER, "30%"),))
 
 
-def _whole(taken: Sequence[Sample]) -> float:
-    return 100 * mean(sample.whole for sample in taken if sample.whole is not None)
+def _whole(taken: Sequence[Sample], counts: dict[str, int]) -> float:
+    """A chain that has come to its root by a guess may lack callers."""
+    return 100 * (mean(sample.whole for sample in taken if sample.whole is not None)
+                  - counts["end_guess"] / counts["user_walks"])
 
 
-def _counters(file: Path) -> str:
-    counts = {name: int(count) for name, count in re.findall(r"(\w+):(\d+)", file.read_text())}
+def _counters(counts: dict[str, int]) -> str:
     ends = (f"{name} {count}" for name, count in counts.items()
-            if name.startswith("end_") and count)
-    return ", ".join([f"{counts['decoded'] / counts['user_walks']:,.0f} decoded a sample", *ends])
+            if name.startswith(("end_", "stock_", "capped_", "table_")) and count)
+    return ", ".join([f"{counts['decoded'] / counts['user_walks']:,.0f} decoded a sample",
+                      f"{counts['build_us'] * 1000 / 2**ICOUNT / 1e6:,.0f} M instructions of "
+                      "building", *ends])
 
 
 def rows(name: str, load: str, rates: Sequence[int], results: Path) -> Iterator[Row]:
+    stock = _cost(_samples(results, "stock"))
     for rate in rates:
         taken = _samples(results, str(rate))
+        counts = {counter: int(count) for counter, count in
+                  re.findall(r"(\w+):(\d+)", (results / f"{rate}.counters").read_text())}
         yield _warm(f"{name}, {rate} Hz: after a minute",
-                    [sample for sample in taken if sample.since_ns > WARM_SECONDS * 10**9])
-        yield Row(f"{name}, {rate} Hz: from an empty store", _cost(taken)[1])
-        whole, measure = _whole(taken), f"{name}, {rate} Hz: whole chains"
-        yield Row(measure, f"{whole:.2f}%", f"at least {WHOLE_PERCENT}" * (load in WHOLE_LOADS),
+                    [sample for sample in taken if sample.since_ns > WARM_SECONDS * 10**9], stock)
+        yield Row(f"{name}, {rate} Hz: from a module just loaded", _cost(taken).text)
+        whole, measure = _whole(taken, counts), f"{name}, {rate} Hz: whole chains"
+        yield Row(measure, f"{whole:.2f}%", f"at least {WHOLE_PERCENT}" * (load in FILE_LOADS),
                   whole >= WHOLE_PERCENT, (Figure(measure, whole, Better.HIGHER, "3"),))
-        yield Row(f"{name}, {rate} Hz: counters", _counters(results / f"{rate}.counters"))
-    yield Row(f"{name}: the stock walk", _cost(_samples(results, "stock"))[1])
-    yield Row(f"{name}: --call-graph dwarf", _cost(_samples(results, "dwarf"))[1])
+        yield Row(f"{name}, {rate} Hz: counters", _counters(counts))
+    yield Row(f"{name}: the stock walk", stock.text)
+    yield Row(f"{name}: --call-graph dwarf", _cost(_samples(results, "dwarf")).text)
