@@ -229,7 +229,6 @@ struct ts_passed_call {
  * @function: the last entry before the code that is being followed
  * @watched: the registers that any rule depends on
  * @following: some notes may yet be taken back
- * @lenient: a function may make a call with no frame
  * @tentative: the first rule is a hypothesis
  * @from_entry: it is that of a function's entry
  * @has_fp: it finds the frame pointer
@@ -239,6 +238,7 @@ struct ts_passed_call {
  * @refuted: the first rule is wrong
  * @has_prologue: the code has made a frame for its calls
  * @skewed: its frame does not look like one that a prologue makes
+ * @frameless: it has made a call with no frame
  * @blamed: a call has been found not to return
  * @open: a path has left for somewhere unknown
  * @imprecise: skipping may have lost a value that is needed
@@ -258,7 +258,6 @@ struct ts_span {
 	unsigned long function;
 	u64 watched;
 	bool following;
-	bool lenient;
 	bool tentative;
 	bool from_entry;
 	bool has_fp;
@@ -268,6 +267,7 @@ struct ts_span {
 	bool refuted;
 	bool has_prologue;
 	bool skewed;
+	bool frameless;
 	bool blamed;
 	bool open;
 	bool imprecise;

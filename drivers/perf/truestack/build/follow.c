@@ -464,6 +464,18 @@ static bool check_frame(struct ts_builder *b)
 	return true;
 }
 
+/* A compiler needs no frame for a call to a function that it can see, if the call pushes. */
+static void call_without_frame(struct ts_builder *b)
+{
+	struct ts_span *span = &b->span;
+
+	if (!span->tentative || (span->from_entry && span->at.outcome))
+		return;
+	span->frameless = true;
+	span->refuted |= !span->from_entry || !ts_call_bytes(abi_of(b)) ||
+			 !(span->insn.flags & TS_INSN_DIRECT);
+}
+
 /* The stack pointer has moved from @before. After the prologue, it goes down only for arguments. */
 static void count_arguments(struct ts_span *span, struct ts_value before)
 {
@@ -473,8 +485,11 @@ static void count_arguments(struct ts_span *span, struct ts_value before)
 	path->flags &= ~TS_STATE_PUSHED;
 	if (sp.base != TS_BASE_CFA || sp.offset > path->owed_sp.offset)
 		path->owed_sp = TS_UNKNOWN;
-	if (sp.offset < before.offset && (path->call || !span->from_entry))
+	if (sp.offset < before.offset && (path->call || !span->from_entry)) {
 		path->flags |= TS_STATE_PUSHED;
+		/* A call with no frame and then a prologue: a landing pad before a function. */
+		span->refuted |= span->frameless && span->at.outcome != TS_CONFIRMED;
+	}
 	/* A prologue pushes only registers. */
 	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE)
 		span->skewed |= !span->has_prologue;
@@ -495,8 +510,7 @@ static bool at_call(struct ts_builder *b)
 
 	if (rule->kind == TS_RULE_FRAME && !(insn->flags & TS_INSN_SYSCALL)) {
 		if (!ts_rule_suits_caller(rule, abi))
-			span->refuted |= span->tentative &&
-					 (!span->from_entry || (!span->at.outcome && !span->lenient));
+			call_without_frame(b);
 		else if (!check_frame(b))
 			return false;
 	}

@@ -150,15 +150,15 @@ static bool enter_body(struct ts_builder *b, unsigned long pc, unsigned int id,
 	return true;
 }
 
-/* A compiler needs no frame for a call to a function that it can see. */
-static bool enter_frameless(struct ts_builder *b, unsigned long pc, bool may_guess)
+/* Code that makes a call is likelier to be in the frame of some function. */
+static bool guess_entry(struct ts_builder *b, unsigned long pc)
 {
-	bool entered;
-
-	b->span.lenient = true;
-	entered = try_id(b, pc, TS_ID_ENTRY, TS_CONFIRMED);
-	b->span.lenient = false;
-	return entered || (may_guess && try_id(b, pc, TS_ID_ENTRY, TS_UNPROVEN));
+	if (follow(b, pc, &b->rows.by_id[TS_ID_ENTRY], true) == TS_REFUTED || b->span.frameless) {
+		ts_undo_code(b);
+		return false;
+	}
+	ts_keep_code(b, true);
+	return true;
 }
 
 static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct sweep *sweep,
@@ -175,16 +175,15 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 		return true;
 	if (rule.flags & TS_SAW_NO_RETURN)
 		check_bottom(b, pc);
-	if (rule.kind && ts_same_frame(&rule, &b->rows.by_id[TS_ID_ENTRY]) &&
-	    enter_frameless(b, pc, may_guess && !sweep->at_switch))
+	if (may_guess && !sweep->at_switch && rule.kind &&
+	    ts_same_frame(&rule, &b->rows.by_id[TS_ID_ENTRY]) && guess_entry(b, pc))
 		return true;
 	if (may_guess && (try_id(b, pc, sweep->after_call, TS_UNPROVEN) ||
 			  try_id(b, pc, sweep->at_switch, TS_UNPROVEN)))
 		return true;
 	if (rule.confidence == TS_SURE && try_rule(b, pc, &rule, TS_UNPROVEN))
 		return true;
-	return may_guess && (try_id(b, pc, TS_ID_ENTRY, TS_UNPROVEN) ||
-			     try_id(b, pc, sweep->in_body, TS_UNPROVEN));
+	return may_guess && (guess_entry(b, pc) || try_id(b, pc, sweep->in_body, TS_UNPROVEN));
 }
 
 static unsigned long last_mode(const struct ts_builder *b, const struct sweep *sweep)
@@ -288,7 +287,8 @@ static void pass_note(struct ts_builder *b, const u16 *note, struct sweep *sweep
 	sweep->after_call = *note & TS_NOTE_CALL ? id : 0;
 	if (*note & TS_NOTE_SWITCH)
 		sweep->at_switch = id;
-	if (!(*note & (TS_NOTE_CALL | TS_NOTE_TARGET)) || !ts_rule_suits_caller(rule, abi))
+	if (!(*note & (TS_NOTE_CALL | TS_NOTE_TARGET)) || !rule->ra.loaded ||
+	    !ts_rule_suits_caller(rule, abi))
 		return;
 	/* Arguments are popped before a branch. */
 	if (!abi->isa->pushes_arguments ? *note & TS_NOTE_CALL :

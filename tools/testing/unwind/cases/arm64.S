@@ -307,12 +307,9 @@ function process_start
 	ldr	x1, [sp]
 	bl	endless_loop
 	bl	endless_loop
-end process_start
-
-/* As a static program's start-up code reaches main(). */
-function follows_process_start
+	/* As a static program's start-up code goes on to main(). */
 	b	1f
-end follows_process_start
+end process_start
 	.skip	256
 function only_reached_from_there
 1:	push_record 16
