@@ -149,6 +149,9 @@ void ts_ask(struct ts_walk *walk, unsigned long pc, bool interrupted, struct ts_
 	answer->witness = TS_BY_TABLE;
 	if (ts_in_vdso_trampoline(walk, pc, interrupted, rule))
 		return;
+	/* A trampoline may be the first thing in its mapping. */
+	if (!(flags & TS_REGION_CODE) && !interrupted)
+		flags = ts_region(walk, pc)->flags;
 	if (!(flags & TS_REGION_CODE)) {
 		*rule = (struct ts_rule){ .kind = TS_RULE_UNREADABLE };
 		return;
