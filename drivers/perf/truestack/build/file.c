@@ -8,12 +8,15 @@
 /* The budget that the window on code has between two charges. */
 #define CODE_BUDGET	(1 << 30)
 
-static bool read_pages(struct ts_source *source, unsigned long offset, u8 *to, unsigned long len)
+static bool read_pages(struct ts_source *source, unsigned long offset, u8 *to, unsigned long len,
+		       bool needed)
 {
 	unsigned long piece;
 
 	for (; len; offset += piece, to += piece, len -= piece) {
 		piece = min(len, PAGE - offset % PAGE);
+		if (needed && source->fetch)
+			source->fetch(source, offset);
 		if (!source->read(source, offset, to, piece))
 			return false;
 	}
@@ -27,7 +30,7 @@ bool ts_read_file(struct ts_builder *b, unsigned long offset, void *to, unsigned
 		return false;
 	if (offset > b->source->size || len > b->source->size - offset)
 		b->error = -ENOEXEC;
-	else if (!read_pages(b->source, offset, to, len))
+	else if (!read_pages(b->source, offset, to, len, true))
 		b->error = -EAGAIN;
 	return !b->error;
 }
@@ -45,7 +48,7 @@ bool ts_window_fill(struct ts_builder *b, struct ts_window *window, unsigned lon
 		if (addr < load->start || addr >= load->end)
 			continue;
 		offset = load->offset + (addr - load->start);
-		len = min(min(load->end - addr, PAGE - offset % PAGE), (unsigned long)TS_WINDOW);
+		len = min_t(unsigned long, min(load->end - addr, PAGE - offset % PAGE), TS_WINDOW);
 		b->budget -= TS_COST_LINE;
 		if (!ts_read_file(b, offset, window->bytes, len))
 			return false;
@@ -72,7 +75,7 @@ static bool read_line(struct ts_code *code, unsigned long addr, u8 *line)
 	if (from >= to ||
 	    (b->effort == TS_THOROUGH &&
 	     read_pages(b->source, text->offset + (from - text->start), line + (from - addr),
-			to - from)))
+			to - from, false)))
 		return true;
 	b->lacks_code = true;
 	return false;

@@ -20,11 +20,11 @@ static void find_text(struct ts_walk *walk, unsigned long addr, struct ts_region
 		region->flags = TS_REGION_CODE;
 }
 
-/* Where frames have records only the first needs a rule, and a scan nearly always finds that. */
+/* This code has no CFI and never changes, so scans cost less than its table, unless they are long. */
 static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
 		 enum ts_wish wish)
 {
-	if (region->source && (wish != TS_WISH_PART || !walk->abi->isa->record))
+	if (region->source && wish != TS_WISH_PART)
 		ts_file_wish(region->source, addr + region->bias);
 }
 
@@ -146,8 +146,13 @@ bool truestack_callchain_kernel(struct perf_callchain_entry_ctx *ctx,
 	walk->memory = &kernel_memory;
 	see_through_kprobe(walk);
 	ts_count(TS_STAT_KERNEL_WALKS, 1);
-	for (end = ts_arch_kernel_start(walk, regs); !end;)
-		end = ts_arch_kernel_next(walk);
+	for (end = ts_arch_kernel_start(walk, regs); !end; end = ts_arch_kernel_next(walk)) {
+		if (walk->abi->isa->record || !walk->nr_scans)
+			continue;
+		/* With no records, the stock walk too reads code for each frame. */
+		ts_count(TS_STAT_DECODED, TS_WALK_BUDGET - walk->budget);
+		walk->budget = TS_WALK_BUDGET;
+	}
 	ts_sample_end(walk, ctx, end);
 	return true;
 }

@@ -192,11 +192,8 @@ void truestack_consumer_added(void)
 	task = target_of_event(&later);
 	if (!task && !xchg(&ts_demand.everyone, true) && ts_is_on())
 		mod_delayed_work(system_unbound_wq, &sweep_work, 0);
-	if (ts_is_on()) {
-		ts_prepare_kernel_chains();
-		if (!later)
-			ts_follow_task(task ?: current, true);
-	}
+	if (ts_is_on() && !later)
+		ts_follow_task(task ?: current, true);
 	if (task)
 		put_task_struct(task);
 }

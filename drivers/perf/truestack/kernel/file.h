@@ -43,7 +43,7 @@ enum {
  * @refs: references
  * @maps: how many of those are held by processes' maps, or -1 as it is released
  * @lock: held to change @table or its parts, and to read the inode outside RCU.
- *	Its holder never waits for I/O.
+ *	Its holder never waits for a server.
  * @bytes: the memory that @table takes
  * @next_part: where eager building goes on
  * @missed: the offset that is awaited from the file system
@@ -131,7 +131,7 @@ void ts_table_drop(struct ts_file *file);
 int ts_work_init(void);
 void ts_work_exit(void);
 void ts_work_prepare(struct ts_file *file);
-void ts_file_build(struct ts_file *file, bool at_once);
+void ts_file_build(struct ts_file *file, struct file *mapped);
 void ts_file_await(struct ts_file *file, unsigned long deadline);
 void ts_file_wish(struct ts_file *file, unsigned long offset);
 

@@ -9,11 +9,7 @@
 
 #include "kernel/kernel.h"
 
-/* How long opening an event waits for the kernel's table. */
-#define OPEN_PATIENCE	(10 * HZ)
-
 struct ts_process ts_kernel = { .lock = __MUTEX_INITIALIZER(ts_kernel.lock) };
-static struct ts_file *image;
 
 /* Show the instructions that kprobes have replaced by breakpoints. */
 static void hide_kprobes(unsigned long addr, kprobe_opcode_t *code, unsigned int len)
@@ -40,7 +36,7 @@ bool ts_read_kernel_code(unsigned long addr, void *to, unsigned int len)
 	return true;
 }
 
-static struct ts_file *add_code(unsigned long start, unsigned long size)
+static void add_code(unsigned long start, unsigned long size)
 {
 	struct ts_mapping mapping = {
 		start, start + size, -start, ts_file_map_kernel(start, size, ts_arch_native_abi()),
@@ -49,14 +45,13 @@ static struct ts_file *add_code(unsigned long start, unsigned long size)
 	bool added;
 
 	if (!mapping.file)
-		return NULL;
+		return;
 	mutex_lock(&ts_kernel.lock);
 	added = ts_map_set(&ts_kernel, &mapping, true);
 	mutex_unlock(&ts_kernel.lock);
 	if (!added)
 		ts_file_retire(mapping.file);
 	ts_file_unmap(mapping.file);
-	return added ? mapping.file : NULL;
 }
 
 /* If the map has no room to change, the file stays in it, and is only retired. */
@@ -92,15 +87,6 @@ static int at_module(struct notifier_block *block, unsigned long state, void *da
 
 static struct notifier_block module_notifier = { .notifier_call = at_module };
 
-/* Where frames keep no records, each needs a rule. Elsewhere parts are built as samples ask. */
-void ts_prepare_kernel_chains(void)
-{
-	if (!image || ts_arch_native_abi()->isa->record)
-		return;
-	ts_file_build(image, false);
-	ts_file_await(image, jiffies + OPEN_PATIENCE);
-}
-
 int __init ts_image_init(void)
 {
 	unsigned long start = round_down((unsigned long)_stext, TS_CODE_LINE);
@@ -109,6 +95,6 @@ int __init ts_image_init(void)
 	RCU_INIT_POINTER(ts_kernel.map, ts_map_new(0));
 	if (!rcu_access_pointer(ts_kernel.map))
 		return -ENOMEM;
-	image = add_code(start, round_up((unsigned long)_etext - start, TS_CODE_LINE));
+	add_code(start, round_up((unsigned long)_etext - start, TS_CODE_LINE));
 	return register_module_notifier(&module_notifier);
 }

@@ -220,11 +220,9 @@ void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs);
 extern struct ts_process ts_kernel;
 
 int ts_image_init(void);
-void ts_prepare_kernel_chains(void);
 bool ts_read_kernel_code(unsigned long addr, void *to, unsigned int len);
 #else
 static inline int ts_image_init(void) { return 0; }
-static inline void ts_prepare_kernel_chains(void) { }
 #define ts_read_kernel_code(...)	false
 #endif
 

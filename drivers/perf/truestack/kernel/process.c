@@ -204,13 +204,13 @@ static struct ts_file *next_file(const struct mm_struct *mm, unsigned long *addr
 	return file;
 }
 
-static void build_files(const struct mm_struct *mm, bool at_once)
+static void build_files(const struct mm_struct *mm)
 {
 	unsigned long addr = 0;
 	struct ts_file *file;
 
 	while ((file = next_file(mm, &addr))) {
-		ts_file_build(file, at_once);
+		ts_file_build(file, NULL);
 		ts_file_put(file);
 	}
 }
@@ -249,7 +249,7 @@ bool ts_follow_task(struct task_struct *task, bool await)
 	}
 	mmput(mm);
 	if (added || await)
-		build_files(mm, false);
+		build_files(mm);
 	if (await)
 		await_files(mm);
 	return locked;
@@ -359,26 +359,27 @@ void truestack_mmap(struct vm_area_struct *vma)
 {
 	struct ts_mapping mapping = { vma->vm_start, vma->vm_end };
 	struct ts_process *process;
+	bool added;
 
 	if (!ts_mmap_matters(vma))
 		return;
+	added = !is_followed(vma->vm_mm) && follow(vma->vm_mm, 0);
 	process = ts_process_lock(vma->vm_mm);
-	if (!process) {
-		if (follow(vma->vm_mm, 0))
-			build_files(vma->vm_mm, true);
+	if (!process)
 		return;
-	}
 	if (is_listed(vma))
 		mapping = describe(process, vma);
 	/* A map that is untrue would be worse than none. */
 	if (!ts_map_set(process, &mapping, is_listed(vma)))
 		forget(process);
 	ts_process_unlock(process);
-	if (!mapping.file)
-		return;
-	if (ts_chains_are_wanted())
-		ts_file_build(mapping.file, true);
-	ts_file_unmap(mapping.file);
+	if (mapping.file) {
+		if (ts_chains_are_wanted())
+			ts_file_build(mapping.file, vma->vm_file);
+		ts_file_unmap(mapping.file);
+	}
+	if (added)
+		build_files(vma->vm_mm);
 }
 
 /* mremap() is about to return @addr. */
@@ -420,7 +421,7 @@ void truestack_fork(struct task_struct *child)
 	follow(child->mm, patched);
 	mmap_read_unlock(child->mm);
 	if (!parent)
-		build_files(child->mm, false);
+		build_files(child->mm);
 }
 
 bool ts_exit_matters(const struct mm_struct *mm)

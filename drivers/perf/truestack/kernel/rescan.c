@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Scans of generated code that are too long for an interrupt. A worker makes them
- * in the process's address space, and leaves the answers for later samples.
+ * Scans that are too long for an interrupt: of generated code, or of a file whose table
+ * is slow to come. A worker makes them in the process's address space, and leaves the
+ * answers for later samples.
  */
 #include <linux/irq_work.h>
 #include <linux/kthread.h>

@@ -15,6 +15,7 @@
 /* What is fetched around an offset: all of a part's code, or the CFI of many. */
 #define FETCH_BEFORE	(TS_PART_SIZE / 8)
 #define FETCH_AFTER	(TS_PART_SIZE + TS_PART_SIZE / 4)
+#define DISK_CHUNK	SZ_128K
 
 /* Guards each file's reader. */
 static DEFINE_SPINLOCK(readers_lock);
@@ -92,6 +93,35 @@ void ts_reader_open(struct ts_reader *reader, struct ts_file *file, struct file 
 		reader->source = (struct ts_source){
 			read_file, min_t(loff_t, i_size_read(file->inode), SZ_2G)
 		};
+}
+
+/* The task's mmap_lock is held, so this takes only such locks as a page fault does. */
+static void fetch_from_disk(struct ts_source *source, unsigned long offset)
+{
+	struct ts_reader *reader = container_of(source, struct ts_reader, source);
+	struct address_space *mapping = reader->mapped->f_mapping;
+	struct page *page;
+
+	if (ts_reader_has(reader, offset) || fatal_signal_pending(current))
+		return;
+	page_cache_sync_readahead(mapping, &reader->ahead, reader->mapped, offset >> PAGE_SHIFT,
+				  DIV_ROUND_UP(DISK_CHUNK, PAGE_SIZE));
+	page = read_mapping_page(mapping, offset >> PAGE_SHIFT, reader->mapped);
+	if (!IS_ERR(page))
+		put_page(page);
+}
+
+/* Let the builder wait for its CFI, if @mapped is on a disk. A running program never reads that. */
+void ts_reader_use_disk(struct ts_reader *reader, struct file *mapped)
+{
+	const struct inode *inode = reader->file->inode;
+
+	if (!has_page_cache(inode) || !(inode->i_sb->s_type->fs_flags & FS_REQUIRES_DEV) ||
+	    inode->i_sb->s_magic == FUSE_SUPER_MAGIC)
+		return;
+	reader->mapped = mapped;
+	reader->source.fetch = fetch_from_disk;
+	file_ra_state_init(&reader->ahead, mapped->f_mapping);
 }
 
 void ts_reader_close(struct ts_reader *reader)

@@ -2,8 +2,9 @@
 /*
  * A file's bytes, for the builder.
  *
- * The builder reads only what is in memory, so it never waits for a disk or a
- * server. What it misses is asked for apart, and it is then run again.
+ * A worker's builder reads only what is in memory, so it never waits for a disk or a
+ * server. What it misses is asked for apart, and it is then run again. A task that maps
+ * a file is about to wait for its code, and so may wait for a local disk here too.
  */
 #ifndef _TRUESTACK_SOURCE_H
 #define _TRUESTACK_SOURCE_H
@@ -16,6 +17,8 @@
  * @source: for the builder
  * @file: the file, whose lock is held
  * @opened: NULL, or a file of a file system that lies in memory but not in the page cache
+ * @mapped: NULL, or the file as the current task has just mapped it
+ * @ahead: the state of reading ahead in that
  * @page: the latest page, with a reference, or NULL
  * @index: which that is
  * @missed: the first offset that was not in memory, or %ULONG_MAX
@@ -24,12 +27,15 @@ struct ts_reader {
 	struct ts_source source;
 	struct ts_file *file;
 	struct file *opened;
+	struct file *mapped;
+	struct file_ra_state ahead;
 	struct page *page;
 	pgoff_t index;
 	unsigned long missed;
 };
 
 void ts_reader_open(struct ts_reader *reader, struct ts_file *file, struct file *opened);
+void ts_reader_use_disk(struct ts_reader *reader, struct file *mapped);
 void ts_reader_close(struct ts_reader *reader);
 bool ts_reader_has(struct ts_reader *reader, unsigned long offset);
 bool ts_is_memory_file(const struct file *opened);

@@ -34,7 +34,7 @@ static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned 
 {
 	if (wish == TS_WISH_PART)
 		ts_file_wish(region->source, addr + region->bias);
-	else if (!region->source || region->flags & TS_REGION_PATCHED)
+	else
 		ts_wish_scan(walk->abi, addr, wish == TS_WISH_SCAN_INTERRUPTED);
 }
 

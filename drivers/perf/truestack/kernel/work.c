@@ -2,8 +2,8 @@
 /*
  * When a file's table is built, and by whom.
  *
- * A small file that is in memory is built by the task that maps it, so that its first
- * sample has a table. The rest is work: a few parts at a time, so that files take turns.
+ * A small file in memory or on a disk is built by the task that maps it, so that its
+ * first sample has a table. The rest is work: a few parts at a time, so that files take turns.
  * What samples have asked for has a queue of its own, and so have requests to file
  * systems, which alone can block.
  */
@@ -140,7 +140,7 @@ static int build_part(struct turn *turn, unsigned long index, bool needed)
 	if (old && !(needed && old->unread))
 		return 0;
 	/* Code that is not in memory has not run lately. Only a sample makes us read it in. */
-	if (!needed && !outline->has_cfi && turn->reader.file->inode &&
+	if (!needed && !outline->has_cfi &&
 	    !ts_reader_has(&turn->reader, max(index << TS_PART_SHIFT, outline->code_start)) &&
 	    !ts_reader_has(&turn->reader, min((index + 1) << TS_PART_SHIFT, outline->code_end) - 1))
 		return 0;
@@ -192,8 +192,7 @@ static enum next build_parts(struct turn *turn)
 
 	outline = ts_builder_outline(turn->builder);
 	end = test_bit(TS_FILE_EAGER, &file->flags) ? ts_nr_parts(outline->code_end) : 0;
-	if (file->inode && !outline->code_start && outline->code_end > LARGEST_BARE &&
-	    !outline->has_cfi)
+	if (!outline->code_start && outline->code_end > LARGEST_BARE && !outline->has_cfi)
 		end = min(end, 1UL);
 	index = max(file->next_part, outline->code_start >> TS_PART_SHIFT);
 	for (; index < end; index++) {
@@ -227,22 +226,24 @@ static enum next build_within_cap(struct turn *turn)
 	return next;
 }
 
-/* The caller holds the file's lock. @opened: see &struct ts_reader. */
-static enum next take_turn(struct ts_file *file, struct file *opened, bool in_mapper)
+/* The caller holds the file's lock. @opened and @mapped: see &struct ts_reader. */
+static enum next take_turn(struct ts_file *file, struct file *opened, struct file *mapped)
 {
-	struct turn turn = { .bytes = TURN_BYTES, .in_mapper = in_mapper };
+	struct turn turn = { .bytes = TURN_BYTES, .in_mapper = mapped };
 	unsigned int flags = memalloc_nofs_save();
 	enum next next = check_version(file);
 
 	if (next == BUILD) {
 		ts_reader_open(&turn.reader, file, opened);
+		if (mapped)
+			ts_reader_use_disk(&turn.reader, mapped);
 		if (!file->missed_at || opened || ts_reader_has(&turn.reader, file->missed))
 			next = build_within_cap(&turn);
 		else
 			next = jiffies - file->missed_at < PATIENCE ? AWAIT : give_up(file, REST);
 		ts_reader_close(&turn.reader);
 	}
-	if (next == FETCH && !in_mapper) {
+	if (next == FETCH && !mapped) {
 		file->missed = turn.reader.missed;
 		WRITE_ONCE(file->missed_at, jiffies ?: 1);
 	} else if (next != AWAIT) {
@@ -256,8 +257,10 @@ static enum next take_turn_locked(struct ts_file *file, struct file *opened)
 {
 	enum next next;
 
-	mutex_lock(&file->lock);
-	next = take_turn(file, opened, false);
+	/* A mapper may be waiting for a disk, and workers are few. */
+	if (!mutex_trylock(&file->lock))
+		return opened ? FETCH : AWAIT;
+	next = take_turn(file, opened, NULL);
 	if (next == FETCH && opened)
 		next = give_up(file, REST);
 	mutex_unlock(&file->lock);
@@ -333,16 +336,16 @@ static bool is_built(const struct ts_file *file)
 		(rcu_access_pointer(file->table) && READ_ONCE(file->next_part)));
 }
 
-/* See to it that @file, which the caller has mapped, gets a whole table. @at_once: begin here. */
-void ts_file_build(struct ts_file *file, bool at_once)
+/* See to it that @file gets a whole table. If the current task has just @mapped it, begin here. */
+void ts_file_build(struct ts_file *file, struct file *mapped)
 {
 	enum next next = BUILD;
 
 	if (is_built(file) || !ts_is_on())
 		return;
 	set_bit(TS_FILE_EAGER, &file->flags);
-	if (at_once && !test_bit(TS_FILE_BUSY, &file->flags) && mutex_trylock(&file->lock)) {
-		next = take_turn(file, NULL, true);
+	if (mapped && !test_bit(TS_FILE_BUSY, &file->flags) && mutex_trylock(&file->lock)) {
+		next = take_turn(file, NULL, mapped);
 		mutex_unlock(&file->lock);
 	}
 	if (next != IDLE)
