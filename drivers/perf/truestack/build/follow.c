@@ -13,6 +13,8 @@
 /* Instructions in which a prologue may still be preparing a large frame in scratch registers. */
 #define PROLOGUE_LENGTH	24
 #define CLONE_BUDGET	400
+/* Bytes that a jump within the first frame of a thread can cover. */
+#define ROOT_REACH	64
 #define COST_PATH	8
 /* What one instruction can add to the log. */
 #define LOG_RESERVE	8
@@ -282,8 +284,11 @@ static bool has_other_saves(struct ts_builder *b, const u16 *note, const struct 
 	if (ts_same(known->ra, ts_sum(TS_REG_LR, 0)) &&
 	    ts_state_reg(&span->path, TS_REG_LR).base == TS_BASE_STALE)
 		return true;
-	return !ts_state_has_saves(&span->path, abi_of(b), known) && known->confidence == TS_SURE &&
-	       (!note || (span->tentative && !is_logged(b, note)));
+	if (ts_state_has_saves(&span->path, abi_of(b), known) || known->confidence != TS_SURE)
+		return false;
+	/* With a back chain, no rule names a slot that its register has been restored from. */
+	return !note || (ts_has_back_chain(abi_of(b)->isa) && known->fp.loaded && rests_on_call(span)) ||
+	       (span->tentative && !is_logged(b, note));
 }
 
 /*
@@ -341,11 +346,6 @@ static void leave_span(struct ts_builder *b, unsigned long target)
 	     !(rests_on_call(span) && span->calls[span->path.call].aligned)) ||
 	    (span->at.outcome == TS_CONFIRMED && !rests_on_call(span)))
 		return;
-	/* A frame that has been made and dropped again shows a tail call. */
-	if (span->has_prologue && span->path.call && span->path.id == TS_ID_ENTRY) {
-		confirm(span);
-		return;
-	}
 	ts_builder_scan(b, target, true, TS_GAP_BUDGET, &known);
 	known.flags = target & abi_of(b)->isa->mode_bits ? TS_RULE_OTHER_MODE : 0;
 	span->open = true;
@@ -464,6 +464,18 @@ static bool check_frame(struct ts_builder *b)
 	return true;
 }
 
+/* A compiler needs no frame for a call to a function that it can see, if the call pushes. */
+static void call_without_frame(struct ts_builder *b)
+{
+	struct ts_span *span = &b->span;
+
+	if (!span->tentative || (span->from_entry && span->at.outcome))
+		return;
+	span->frameless = true;
+	span->refuted |= !span->from_entry || !ts_call_bytes(abi_of(b)) ||
+			 !(span->insn.flags & TS_INSN_DIRECT);
+}
+
 /* The stack pointer has moved from @before. After the prologue, it goes down only for arguments. */
 static void count_arguments(struct ts_span *span, struct ts_value before)
 {
@@ -473,8 +485,14 @@ static void count_arguments(struct ts_span *span, struct ts_value before)
 	path->flags &= ~TS_STATE_PUSHED;
 	if (sp.base != TS_BASE_CFA || sp.offset > path->owed_sp.offset)
 		path->owed_sp = TS_UNKNOWN;
-	if (sp.offset < before.offset && (path->call || !span->from_entry))
+	if (sp.offset < before.offset && (path->call || !span->from_entry)) {
 		path->flags |= TS_STATE_PUSHED;
+		/* A call with no frame and then a prologue: a landing pad before a function. */
+		span->refuted |= span->frameless && span->at.outcome != TS_CONFIRMED;
+	}
+	/* A prologue pushes only registers. */
+	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE)
+		span->skewed |= !span->has_prologue;
 }
 
 /* Return: whether the path goes on after the call that it has just run. */
@@ -492,7 +510,7 @@ static bool at_call(struct ts_builder *b)
 
 	if (rule->kind == TS_RULE_FRAME && !(insn->flags & TS_INSN_SYSCALL)) {
 		if (!ts_rule_suits_caller(rule, abi))
-			span->refuted |= span->tentative && (!span->at.outcome || !span->from_entry);
+			call_without_frame(b);
 		else if (!check_frame(b))
 			return false;
 	}
@@ -566,6 +584,8 @@ static bool at_indirect_jump(struct ts_builder *b)
 	unsigned long next = span->path.pc;
 	u16 *last = last_note(b);
 
+	if (span->path.flags & TS_STATE_ROOT)
+		return false;
 	if (ts_same_frame(rule_of_path(b), &b->rows.by_id[TS_ID_ENTRY])) {
 		if (insn->flags & TS_INSN_TAIL) {
 			confirm(span);
@@ -638,6 +658,10 @@ static bool transfer(struct ts_builder *b, struct ts_value sp_before)
 	case TS_FLOW_INDIRECT:
 		return at_indirect_jump(b);
 	case TS_FLOW_JUMP:
+		/* Nothing would show that a first frame's call has led into another function. */
+		if (b->span.path.flags & TS_STATE_ROOT && b->span.path.call &&
+		    b->span.insn.target - b->span.block > ROOT_REACH)
+			return false;
 		return jump(b, b->span.insn.target);
 	case TS_FLOW_RETURN:
 		at_return(b, sp_before);
@@ -684,6 +708,9 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 		update_rule(b);
 		if (!rule_of_path(b)->kind)
 			lose_rule(b);
+		/* A frame has been made and dropped again, whatever way out follows. */
+		else if (span->has_prologue && path->id == TS_ID_ENTRY && insn->flow != TS_FLOW_CALL)
+			confirm(span);
 	}
 	if (span->ended || insn->flow == TS_FLOW_NEXT)
 		return !span->ended;
@@ -816,7 +843,8 @@ enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const str
 	/* Skipping would pass over the loads that show where literal pools are. */
 	span->careful = abi->isa->mode_in_status;
 	while (true) {
-		memset(&span->at, 0, offsetof(struct ts_span, block) - offsetof(struct ts_span, at));
+		memset((u8 *)span + offsetof(struct ts_span, at), 0,
+		       offsetof(struct ts_span, block) - offsetof(struct ts_span, at));
 		span->at.outcome = tentative ? TS_UNPROVEN : TS_CONFIRMED;
 		ts_state_from_rule(&span->path, abi, first);
 		span->path.pc = pc;

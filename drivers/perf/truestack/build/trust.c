@@ -76,8 +76,10 @@ static bool refutes(struct ts_builder *b, const struct ts_insn *insn, const stru
 	int change = ts_insn_sp_change(insn);
 
 	/* After clone(), only one of the two threads has a caller. */
-	if (insn->flow == TS_FLOW_CALL || insn->flags & TS_INSN_SYSCALL)
+	if (insn->flags & TS_INSN_SYSCALL)
 		return !ts_rule_suits_caller(rule, abi);
+	if (insn->flow == TS_FLOW_CALL)
+		return ts_same(rule->ra, ts_sum(TS_REG_LR, 0));
 	if (insn->flow == TS_FLOW_RETURN)
 		return !ts_same(rule->sp, ts_sum(TS_REG_SP, ts_call_bytes(abi) ?: change));
 	if (insn->flow != TS_FLOW_NEXT)
@@ -131,7 +133,7 @@ static bool is_refuted(struct ts_builder *b, const struct ts_fde *fde)
 /* Add the rows for the code of @fde. Return: false if they are to come from analysis. */
 bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde)
 {
-	unsigned int seen = ts_cfi_run(b, fde, add_rows);
+	unsigned int seen = ts_cfi_run(b, fde, NULL);
 	bool unwinder = seen & TS_CFI_UNWINDER && fde->end - fde->start < LONGEST_UNWINDER;
 	bool suspect = seen & TS_CFI_AT_ENTRY &&
 		       (!(seen & TS_CFI_SHRINKS) ||

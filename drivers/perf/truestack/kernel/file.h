@@ -43,7 +43,7 @@ enum {
  * @refs: references
  * @maps: how many of those are held by processes' maps, or -1 as it is released
  * @lock: held to change @table or its parts, and to read the inode outside RCU.
- *	Its holder never waits for I/O.
+ *	Its holder never waits for a server.
  * @bytes: the memory that @table takes
  * @next_part: where eager building goes on
  * @missed: the offset that is awaited from the file system
@@ -94,9 +94,10 @@ static __always_inline bool ts_file_is_current(const struct ts_file *file)
 		return false;
 	if (!file->inode)
 		return true;
+	/* A torn time is a changed one. */
 	changed = data_race(ts_inode_ctime(file->inode));
-	return changed.tv_nsec == READ_ONCE(file->changed.tv_nsec) &&
-	       changed.tv_sec == data_race(file->changed.tv_sec);
+	/* So is ours, while it is replaced. */
+	return data_race(timespec64_equal(&changed, &file->changed));
 }
 
 /* All CPUs read this cache line, so it is seldom written. */
@@ -130,7 +131,7 @@ void ts_table_drop(struct ts_file *file);
 int ts_work_init(void);
 void ts_work_exit(void);
 void ts_work_prepare(struct ts_file *file);
-void ts_file_build(struct ts_file *file, bool at_once);
+void ts_file_build(struct ts_file *file, struct file *mapped);
 void ts_file_await(struct ts_file *file, unsigned long deadline);
 void ts_file_wish(struct ts_file *file, unsigned long offset);
 

@@ -67,6 +67,9 @@ TEST_F(cap, zero_allows_no_build)
 	struct code code;
 
 	ASSERT_TRUE(set_cap(0));
+	/* A turn that has begun runs to its end. Count from then. */
+	sleep(1);
+	ASSERT_TRUE(set_cap(0));
 	ASSERT_EQ(0, chdir("/tmp"));
 	code = code_create(".", &deep_calls);
 	code_map(&code, PROT_READ | PROT_EXEC);
@@ -88,9 +91,9 @@ TEST_F(cap, known_rules_need_no_scan)
 {
 	struct code code = code_generate(&deep_calls);
 
-	/* One loop, so that both shots have the same callers. */
-	for (volatile int percent = 100; percent >= 0; percent -= 100) {
-		ASSERT_TRUE(set_cap(percent));
+	/* One loop, so that all shots have the same callers. The last is under the cap. */
+	for (volatile int left = SHOTS_TO_LEARN; left >= 0; left--) {
+		ASSERT_TRUE(set_cap(left ? 100 : 0));
 		EXPECT_TRUE(deep_code_becomes_exact(&code));
 		EXPECT_EQ(0, counter("capped_walks"));
 	}

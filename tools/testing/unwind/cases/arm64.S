@@ -307,7 +307,15 @@ function process_start
 	ldr	x1, [sp]
 	bl	endless_loop
 	bl	endless_loop
+	/* As a static program's start-up code goes on to main(). */
+	b	1f
 end process_start
+	.skip	256
+function only_reached_from_there
+1:	push_record 16
+2:	bl	leaf
+	b	2b
+end only_reached_from_there
 	udf	0
 
 function signal_trampoline
