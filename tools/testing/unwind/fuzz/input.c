@@ -9,6 +9,7 @@
 #define CODE		0x400000UL
 #define STACK		0x70000000UL
 #define CALL_REACH	256
+#define LINKED_FRAMES	24
 
 static const struct ts_abi *choose_abi(unsigned int choice)
 {
@@ -97,11 +98,55 @@ static unsigned int code_kind(const struct input *input)
 	return input->header.signatures / 2 % NR_INPUT_CODE_KINDS;
 }
 
-/* Give the code its table, if it is to have one. */
-void input_build_table(struct input *input)
+/* Return: where @rule keeps the return address of a frame at @sp, or NULL if not on the stack. */
+static u8 *return_slot(const struct input *input, const struct ts_rule *rule, unsigned long sp)
+{
+	unsigned long slot = sp + rule->sp.offset + rule->ra.offset;
+
+	if (rule->kind != TS_RULE_FRAME || rule->sp.base != TS_REG_SP || rule->sp.loaded ||
+	    rule->ra.base != TS_BASE_CFA || slot - STACK >= SPACE_PAGE)
+		return NULL;
+	return space_at(&input->space, slot, input->space.abi->word);
+}
+
+/*
+ * Few stacks lead anywhere by chance. Make this one a chain of those calls that have rules.
+ * Return: its length.
+ */
+static unsigned int link_frames(struct input *input)
+{
+	unsigned long sp = input->regs[TS_REG_SP], ra;
+	u8 *slot = NULL, *next;
+	unsigned int nr = 0, i;
+	struct ts_rule rule;
+
+	for (i = 0; i < LINKED_FRAMES; i++) {
+		ra = make_word(input, input->header.stack[i], NR_OTHER_KINDS);
+		space_scan(&input->space, ra, false, &rule);
+		next = return_slot(input, &rule, sp);
+		if (!next)
+			continue;
+		if (slot)
+			space_copy(slot, &ra, input->space.abi->word);
+		else
+			input->pc = ra;
+		slot = next;
+		sp += rule.sp.offset;
+		nr++;
+	}
+	return nr;
+}
+
+/* Give the code its table, and the stack its chain of calls, if they are to have them. */
+void input_prepare_walk(struct input *input)
 {
 	struct region *code = &input->space.regions[0];
+	unsigned int shape = input->header.subject / NR_INPUT_SUBJECTS % 4;
+	unsigned int linked = shape ? link_frames(input) : 0;
 
+	/* What lies beyond those frames often takes the whole budget, and then less can be checked. */
+	if (linked && shape > 1)
+		input->header.depth = linked;
 	code->patched = code_kind(input) == INPUT_PATCHED;
 	if (code->patched || code_kind(input) == INPUT_TABLE)
 		code->table = table_build(code->bytes, code->size, code->start, input->space.abi,

@@ -55,7 +55,7 @@ struct input {
 };
 
 bool input_parse(struct input *input, const u8 *data, size_t size);
-void input_build_table(struct input *input);
+void input_prepare_walk(struct input *input);
 void input_free(struct input *input);
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

@@ -7,6 +7,7 @@
 
 #include "input.h"
 #include "lib/walking.h"
+#include "walk/parts.h"
 
 #define USER_MASK	GENMASK(46, 0)
 #define MAX_ENTRIES	256
@@ -57,7 +58,10 @@ static bool read_word(struct ts_walk *walk, unsigned long addr, unsigned int siz
 static bool read_code(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
 		      u8 *line)
 {
-	assert(addr % TS_CODE_LINE == 0 && space_region(walked, addr)->kind < REGION_DATA);
+	/* Ordinary memory counts as code only around a return address that has been adopted. */
+	assert(addr % TS_CODE_LINE == 0);
+	assert(space_region(walked, addr)->kind < REGION_DATA ||
+	       (walk->adopted > 1 && ts_region_holds(region, walk->adopted)));
 	return count_call(space_memory.read_code(walk, region, addr, line));
 }
 
@@ -233,16 +237,14 @@ static void check_walker(struct input *input)
 	static struct outcome cold, warm, fast;
 
 	max_steps = UINT_MAX;
-	input_build_table(input);
+	input_prepare_walk(input);
 	/* For another process, the cache is as good as empty. */
 	process++;
 	run(input, true, &cold);
 	run(input, true, &warm);
 	run(input, false, &fast);
-	if (!cold.spent) {
-		assert(same_outcome(&cold, &warm));
-		assert(same_outcome(&warm, &fast));
-	}
+	assert(cold.spent || same_outcome(&cold, &warm));
+	assert(warm.spent || same_outcome(&warm, &fast));
 	check_progress(input);
 }
 

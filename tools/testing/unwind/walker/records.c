@@ -136,3 +136,16 @@ TEST(a_rule_in_generated_code_does_not_pass_over_a_record)
 	poke(f.regs[X86_RSP] + 16, AT(small_ra));
 	CHECK_WALK(GUESS, jit, IN(framed), IN(framed), IN(start));
 }
+
+/* A runtime has made its code writable, and not executable, to patch it. */
+TEST(a_record_leads_into_ordinary_memory_only_after_a_call)
+{
+	const unsigned long ra = OTHER_STACK + 256;
+	u8 *code = space_map(&f.space, ra - 2, 4, REGION_DATA);
+
+	call_from_framed(ra);
+	call_from_framed(AT(framed_ra));
+	CHECK_WALK(BAD_RETURN, AT(leaf), IN(framed));
+	memcpy(code, "\xff\xd0\xc9\xc3", 4);	/* call *%rax; leave; ret */
+	CHECK_WALK(ROOT, AT(leaf), IN(framed), ra - 1, IN(start));
+}
