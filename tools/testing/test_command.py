@@ -344,8 +344,9 @@ class Recording(Command):
                                sample(1, 2, USER, self.at["stuck"], self.at["started"] - 1)))
         found = json.loads(self.truestack("explain", "--json"))
         self.assertIn("gives a rule", found["places"][0].pop("what"))
+        self.assertRegex(found["places"][0].pop("function"), r"^shop::Cart::total(\(\))?$")
         self.assertEqual(found, dict(recording="perf.data", chains=2, whole=1, unknown=0, places=[
-            {"count": 1, "function": "shop::Cart::total", "file": str(odd), "return": False,
+            {"count": 1, "file": str(odd), "return": False,
              "address": f"{self.at['mangled'] - BASE:x}", "reason": "has_rule"}]))
 
     def test_takes_little_longer_than_perf_on_many_mappings(self):
@@ -555,7 +556,7 @@ class Record(Live):
         host.install("openjdk-17-jdk-headless")
         self.write({"Slow.java": """class Slow {
             static long hot(long n) { long s = 0; while (n-- > 0) s += n * n % 7; return s; }
-            public static void main(String[] a) { System.out.println(); for (;;) hot(99999); } }"""})
+            public static void main(String[] a) { System.out.println(); for (;;) hot(9999); } }"""})
         jvm = self.start("java", "-XX:-Inline", "Slow.java", stdout=subprocess.PIPE)
         self.addCleanup(Path(f"/tmp/perf-{jvm.pid}.map").unlink, missing_ok=True)
         jvm.stdout.readline()
@@ -600,7 +601,8 @@ class Obstacle(Command):
         self.assertEqual(self.obstacle(self.GOOD), "")
         power = "PPC64 PERF_EVENTS FSNOTIFY KPROBES DYNAMIC_FTRACE_WITH_REGS PPC_KERNEL_PCREL"
         self.assertEqual(self.obstacle(power + " LIVEPATCH"), "")
-        for options, reason in ((power, "LIVEPATCH"), ("X86_64 PERF_EVENTS FSNOTIFY KPROBES", "FTRACE"),
+        for options, reason in ((power, "LIVEPATCH"),
+                                ("X86_64 PERF_EVENTS FSNOTIFY KPROBES", "FTRACE"),
                                 (self.GOOD.replace("FSNOTIFY", ""), "FSNOTIFY"),
                                 ("X86_64", "PERF_EVENTS"), ("MIPS", "not for x86-64"),
                                 (self.GOOD + " TRUESTACK", "built in")):

@@ -77,7 +77,9 @@ static int run_perf(int argc, char **argv, uint64_t max_size)
 	struct sigaction stop = { .sa_sigaction = stop_perf, .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigaction old[COUNT_OF(signals)];
 	/* The user's options come later, and so prevail. Without a name perf would write to a pipe. */
-	char *ours[] = { "perf", "record", "-g", "-o", DEFAULT_OUTPUT, text_of("--max-size=%" PRIu64 "B", max_size) };
+	const char *const ours[] = {
+		"perf", "record", "-g", "-o", DEFAULT_OUTPUT, text_of("--max-size=%" PRIu64 "B", max_size)
+	};
 	char **words = must(calloc(COUNT_OF(ours) + argc, sizeof(*words)));
 	int status;
 
@@ -140,14 +142,14 @@ static uint64_t new_size(const char *path, const struct stat *before)
 /* Return: the processes that have samples, and none if perf cannot read the file. */
 static const struct tally *sampled_pids(const char *path, size_t *nr)
 {
-	const char *argv[] = { "perf", "script", text_of("--input=%s", path), "-G", "-F", "pid", NULL };
+	const char *input = text_of("--input=%s", path);
 	char *line = NULL, pid[16], other;
 	struct child script;
 	void *tree = NULL;
 	size_t size = 0;
 	int status;
 
-	if (!child_start(&script, argv, true))
+	if (!child_start(&script, (const char *[]){ "perf", "script", input, "-G", "-F", "pid", NULL }, true))
 		cannot_run_perf();
 	while (getline(&line, &size, script.output) > 0)
 		if (sscanf(line, " %15[-0-9] %c", pid, &other) == 1)
