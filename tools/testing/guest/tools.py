@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
+from graft.payload import PROJECT
 from testing import command, workloads
 from testing.runner import tap
 from testing.vm.guests import cli, host, machine
@@ -155,7 +156,7 @@ def _status(program: Program, output: str) -> Verdict:
     chains = status["chains"]
     passed = (status["enabled"] and chains["walks"] == plain + limited
               and abs(chains["whole"] - plain) < min(plain, limited) / 4
-              and chains["commonest_cut"]["id"] == "end_depth")
+              and chains["at_depth"] > limited / 2 and chains["whole_percent"] > 95)
     return passed, f"{chains['whole']} of {chains['walks']} whole", "" if passed else output
 
 
@@ -167,6 +168,34 @@ def _explained(program: Program, output: str) -> Verdict:
     cut = int(first[1]) if first else 0
     passed = FEWEST_SAMPLES <= cut and limited / 2 < cut <= limited
     return passed, f"{cut} of {limited} cut in outer", "" if passed else output
+
+
+def _agrees(program: Program, output: str) -> Verdict:
+    """explain must find as many whole chains as the kernel has counted."""
+    status, explained = map(json.loads, output.splitlines())
+    ours, kernels = explained["whole"], status["chains"]["whole"]
+    passed = FEWEST_SAMPLES <= ours == kernels and not explained["unknown"]
+    return passed, f"{ours} whole, and the kernel says {kernels}", "" if passed else output
+
+
+def _exported(program: Program, output: str) -> Verdict:
+    chains = Counter(_spelled(iter(line.split())) for line in output.splitlines())
+    return _judge(program, chains, r"\bspin ", ANY_KERNEL + SPINNING)
+
+
+def _heaviest(pattern: str, program: Program, output: str) -> Verdict:
+    """bpftrace prints the entry with the greatest value last."""
+    *_, stack, value = ["", "0", *re.split(r"\]: (-?\d+)", output)[:-1]]
+    chain = _spelled(iter(stack.rpartition("[\n")[2].split()))
+    passed = int(value) > 0 and bool(re.fullmatch(pattern + START[program.guest.arch], chain))
+    return passed, f"{value} for the heaviest chain", "" if passed else output
+
+
+def _recipes() -> dict[str, str]:
+    """Return the commands under each heading of the page, by the heading's anchor."""
+    sections = re.findall(r"^## (.*)\n(?s:[^#]*?)```sh\n((?s:.*?))```",
+                          (PROJECT / "docs/recipes.md").read_text(), re.M)
+    return {heading.lower().replace(" ", "-"): commands for heading, commands in sections}
 
 
 SPINS = partial(_script, r"\bspin ", ANY_KERNEL + SPINNING)
@@ -201,11 +230,21 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
     "nobody": {"truestack without privileges": partial(
         _says, r"Only root can read.*status 0\n.*perf_event_paranoid is 3.*sudo.*status 2\n$")},
     "explain": {"truestack explain": _explained},
+    "contained": {"truestack explain, of a container that is gone": _agrees},
+    "upgraded": {"truestack explain, of a program upgraded under its process": _agrees},
+    "a-flame-graph": {"truestack record, of a deep stack": partial(
+        _says, r"Picture: +perf.svg\n.* (100|99)\.\d% are whole\n.*\n127\n[2-9]\d\d\n1\n$")},
+    "the-firefox-profiler-or-speedscope": {"the recipe for other viewers": _exported},
+    "time-off-the-cpu": {"the recipe for time off the CPU": partial(_heaviest, DOZING)},
+    "a-container": {"the recipe for a container": partial(
+        _says, r"(100|99)\.\d% are whole\n.*\nnest;[^\n]*;main;outer;middle;spin \d\d")},
     "overflow": {"truestack status finds a full map": partial(
         _says, r"^[^\n]*map @many is full at 4096 keys[^\n]*\n$")},
 }
-WITH_BPFTRACE = ("bpftrace", "overflow")
-WITH_COMMAND = ("check", "off", "status", "nobody", "explain", "overflow")
+RECIPES = _recipes()
+WITH_BPFTRACE = ("bpftrace", "overflow", *RECIPES)
+WITH_COMMAND = ("check", "off", "status", "nobody", "explain", "contained", "upgraded", "overflow",
+                *RECIPES)
 # MIPS has no bpftrace or command, and Linux has no userstacktrace there or on powerpc.
 LACKING = {"mips": (*WITH_BPFTRACE, *WITH_COMMAND, "reuse", "userstacktrace", "nested"),
            "powerpc": ("userstacktrace", "nested")}
@@ -236,7 +275,9 @@ def main() -> int:
     skipped = (*args.skip, *LACKING.get(guest.arch, ()), *["deferred"] * (args.series != "newest"))
     cases = args.only or [case for case in CASES if case not in skipped]
     if set(WITH_BPFTRACE) & set(cases):
-        chosen = replace(chosen, packages=(*chosen.packages, "bpftrace"))
+        chosen = replace(chosen, packages=(*chosen.packages, "bpftrace", "libdevel-nytprof-perl"))
+    if untested := set(RECIPES) - set(CASES):
+        raise host.Failure(f"no case runs the recipes {untested}")
 
     writer = tap.Writer()
     host.install(*guest.toolchain)
@@ -250,6 +291,8 @@ def main() -> int:
                      "-o", share / name)
         if set(WITH_COMMAND) & set(cases):
             shutil.copy(command.build(guest.name), share)
+        for name, commands in RECIPES.items():
+            (share / f"{name}.sh").write_text(commands)
         if "go" in cases:
             (share / "go").mkdir()
             shutil.copy(workloads.build_go(guest.name, workloads.PROGRAMS / "nest.go"),
