@@ -200,6 +200,11 @@ static void lose_rule(struct ts_builder *b)
 
 	ts_trace("build: lost", span->path.pc);
 	span->ended = true;
+	/* The code has left its own frame record, with a stack pointer that only it knows. */
+	if (sp.base != TS_BASE_CFA && span->has_prologue && span->path.flags & TS_STATE_NEEDS_FP &&
+	    ts_has_records(abi_of(b)->isa) && span->insn.nr_ops && span->insn.ops[0].kind == TS_OP_LOAD &&
+	    ts_same(ts_state_reg(&span->path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
+		confirm(span);
 	if (sp.base == TS_BASE_CFA && sp.offset > -ts_call_bytes(abi_of(b)))
 		disprove(b);
 	else if (span->path.flags & TS_STATE_SKIPPED)
@@ -709,7 +714,8 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 		if (!rule_of_path(b)->kind)
 			lose_rule(b);
 		/* A frame has been made and dropped again, whatever way out follows. */
-		else if (span->has_prologue && path->id == TS_ID_ENTRY && insn->flow != TS_FLOW_CALL)
+		else if (span->has_prologue && insn->flow != TS_FLOW_CALL &&
+			 ts_same_frame(rule_of_path(b), &b->rows.by_id[TS_ID_ENTRY]))
 			confirm(span);
 	}
 	if (span->ended || insn->flow == TS_FLOW_NEXT)

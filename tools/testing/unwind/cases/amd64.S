@@ -309,6 +309,25 @@ v8_tail_call:
 1:	jmp	*%rcx
 end v8_tail_call
 
+/* Each return pops a varying number of arguments. That does not show that the call has none. */
+function v8_builtin
+	make_record
+	call	leaf
+	.rept	3
+	push	%rax
+	.endr
+1:	call	leaf
+	test	%eax, %eax
+	jz	1b
+	drop_record
+	pop	%r10
+	.cfi_def_cfa_offset 0
+	.cfi_register %rip, %r10
+	lea	(%rsp, %r8, 8), %rsp
+end v8_builtin
+	push	%r10
+	ret
+
 function table_jump
 	grow	56
 	movslq	(%rdx, %rdi, 4), %rax
