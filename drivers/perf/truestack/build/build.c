@@ -101,6 +101,8 @@ static void add_text(struct ts_builder *b)
 		if (fde.start - done >= FUNCTION_ALIGN || fde.start % FUNCTION_ALIGN ||
 		    done == text->start)
 			add_by_analysis(b, done, fde.start);
+		else if (done < fde.start && ts_may_pass_for_call(b))
+			ts_add_row(&b->rows, done, TS_ID_NONE);
 		if (fde.end > b->rows.from && fde.start < b->rows.to && !ts_add_fde(b, &fde))
 			add_by_analysis(b, fde.start, fde.end);
 		done = fde.end;

@@ -379,6 +379,18 @@ static inline u16 *ts_note(struct ts_builder *b, unsigned long pc)
 	return index < b->span.size ? &b->span.notes[index] : NULL;
 }
 
+/*
+ * Whether the last row must not run on over padding. A coroutine's first function returns to
+ * the start of another, and that must not pass for the return address of a call.
+ */
+static inline bool ts_may_pass_for_call(const struct ts_builder *b)
+{
+	const struct ts_rows *rows = &b->rows;
+
+	return rows->nr &&
+	       ts_rule_suits_caller(&rows->rules[rows->rows[rows->nr - 1].rule], b->outline.abi);
+}
+
 static inline const struct ts_rule *ts_noted_rule(const struct ts_builder *b, const u16 *note)
 {
 	return &b->rows.by_id[*note & TS_NOTE_ID];

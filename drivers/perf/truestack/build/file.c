@@ -45,7 +45,7 @@ bool ts_window_fill(struct ts_builder *b, struct ts_window *window, unsigned lon
 		if (addr < load->start || addr >= load->end)
 			continue;
 		offset = load->offset + (addr - load->start);
-		len = min(min(load->end - addr, PAGE - offset % PAGE), (unsigned long)TS_WINDOW);
+		len = min_t(unsigned long, min(load->end - addr, PAGE - offset % PAGE), TS_WINDOW);
 		b->budget -= TS_COST_LINE;
 		if (!ts_read_file(b, offset, window->bytes, len))
 			return false;

@@ -296,6 +296,29 @@ static bool has_other_saves(struct ts_builder *b, const u16 *note, const struct 
 	       (span->tentative && !is_logged(b, note));
 }
 
+/* The path has the CFA of @known. Return: whether it finds a saved register in a better way. */
+static bool meet(struct ts_builder *b, const u16 *note, const struct ts_rule *known, bool loops,
+		 bool disputed)
+{
+	struct ts_span *span = &b->span;
+
+	if (known != rule_of_path(b)) {
+		if (disputed && has_other_saves(b, note, known)) {
+			contradict(b, TS_UNKNOWN);
+			return false;
+		}
+		if (ts_state_meet(&span->path, abi_of(b), known, loops || !disputed)) {
+			update_rule(b);
+			return true;
+		}
+	}
+	/* Code that the same hypothesis has led to proves nothing. */
+	if (known->confidence == TS_SURE &&
+	    (!note || (span->at.outcome != TS_CONFIRMED && !is_logged(b, note))))
+		confirm(span);
+	return false;
+}
+
 /*
  * The path has come to code with the rule @known. @loops: by a branch back.
  *
@@ -309,28 +332,24 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 	bool disputed = !(path->flags & TS_STATE_REVISING) || !note ||
 			*note & (TS_NOTE_TARGET | TS_NOTE_ENTRY);
 
-	if (known->kind != TS_RULE_FRAME || rule->kind != TS_RULE_FRAME ||
-	    (disputed && path->flags & TS_STATE_RETURNED))
+	if (known->kind != TS_RULE_FRAME || rule->kind != TS_RULE_FRAME)
+		return false;
+	/* A branch outweighs a call that may not return, unless alloca() has made the difference. */
+	if (disputed && path->flags & TS_STATE_RETURNED &&
+	    (path->regs[TS_REG_SP].base == TS_BASE_CFA || known->sp.base != TS_REG_SP ||
+	     !ts_state_has_saves(path, abi_of(b), known) || !is_logged(b, note)))
 		return false;
 	if ((known->flags ^ rule->flags) & TS_RULE_OTHER_MODE) {
 		if (span->tentative || rests_on_call(span)) {
 			contradict(b, TS_UNKNOWN);
 			return false;
 		}
-	} else if (known != rule &&
-		   !ts_same(ts_state_cfa_by(path, abi_of(b), known), ts_sum(TS_BASE_CFA, 0))) {
-		if (disputed && !prevails(b, note, known, loops))
+	} else if (known == rule ||
+		   ts_same(ts_state_cfa_by(path, abi_of(b), known), ts_sum(TS_BASE_CFA, 0))) {
+		if (!meet(b, note, known, loops, disputed))
 			return false;
-	} else if (known != rule && disputed && has_other_saves(b, note, known)) {
-		contradict(b, TS_UNKNOWN);
+	} else if (disputed && !prevails(b, note, known, loops)) {
 		return false;
-	} else if (known == rule || !ts_state_meet(path, abi_of(b), known, loops || !disputed)) {
-		if (known->confidence == TS_SURE &&
-		    (!note || (span->at.outcome != TS_CONFIRMED && !is_logged(b, note))))
-			confirm(span);
-		return false;
-	} else {
-		update_rule(b);
 	}
 	if (disputed)
 		ts_trace("build: revise", path->pc);
@@ -461,7 +480,8 @@ static bool check_frame(struct ts_builder *b)
 	if (!span->skewed && sp.base == TS_BASE_CFA && sp.offset < -ts_call_bytes(abi))
 		note_prologue(span);
 	if (skew && skew == ts_call_bytes(abi) && rests_on_call(span) && last.base == TS_BASE_CFA &&
-	    !(last.offset % abi->align) && last.offset > sp.offset) {
+	    !(last.offset % abi->align) && last.offset > sp.offset &&
+	    !ts_same(rule_of_path(b)->sp, ts_sum(TS_REG_FP, 2 * abi->word))) {
 		/* This is the next function's frame, less the return address that it expects. */
 		contradict(b, last);
 		return false;

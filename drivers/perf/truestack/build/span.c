@@ -311,11 +311,11 @@ static unsigned long next_gap(struct ts_builder *b, unsigned long addr, struct s
 			else if ((*note & TS_NOTE_ID) >= TS_ID_ENTRY)
 				sweep->last = *note & TS_NOTE_ID;
 			note = next_change(note);
-		} else if (IS_ALIGNED(span->start + (note - span->notes), align)) {
-			break;
-		} else {
-			note++;
+			continue;
 		}
+		if (IS_ALIGNED(span->start + (note - span->notes), align))
+			break;
+		note++;
 	}
 	return span->start + (note - span->notes);
 }
@@ -356,6 +356,8 @@ static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 
 	span->function = 0;
 	while (b->budget > 0 && addr < end && (addr = next_gap(b, addr, &sweep)) < end) {
+		u16 broken_off = *ts_note(b, addr) & TS_NOTE_TARGET;
+
 		pc = addr | mode_at(b, addr, &sweep);
 		b->budget -= TS_COST_DECODE;
 		zeros = *ts_note(b, addr) ? 0 : count_zeros(b, addr);
@@ -372,6 +374,7 @@ static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 			left = true;
 		} else if (!enter_idiom(b, pc, insn->len) &&
 			   !(enter_gap(b, pc, &sweep) && *ts_note(b, pc) & TS_NOTE_ID)) {
+			*ts_note(b, pc) |= broken_off;
 			addr = end_of_run(b, pc) & ~(unsigned long)b->outline.abi->isa->mode_bits;
 			sweep.astray = true;
 			sweep.after_call = 0;
@@ -397,19 +400,28 @@ static void add_rows(struct ts_builder *b)
 	const struct ts_span *span = &b->span;
 	const u16 *note = span->notes, *next;
 	unsigned int id, before = TS_MAX_IDS;
+	const struct ts_rule *rule;
+	unsigned long addr;
 
 	for (; note < span->notes + span->size; note = next) {
 		next = next_change(note);
 		id = *note & TS_NOTE_ID;
+		rule = ts_noted_rule(b, next);
+		addr = span->start + (note - span->notes);
 		/* A function may begin with padding. Other padding needs no row. */
 		if (id == TS_ID_FILLER && (*next & TS_NOTE_ID) == TS_ID_ENTRY &&
-		    !IS_ALIGNED(span->start + (next - span->notes), b->outline.abi->align))
+		    !IS_ALIGNED(addr + (next - note), b->outline.abi->align))
 			id = TS_ID_ENTRY;
-		else if (id == TS_ID_FILLER && before != TS_MAX_IDS &&
-			 ts_noted_rule(b, next)->kind == TS_RULE_FRAME)
+		else if (id == TS_ID_FILLER && before != TS_MAX_IDS && rule->kind == TS_RULE_FRAME &&
+			 !(*next & TS_NOTE_ENTRY && ts_may_pass_for_call(b)))
 			id = before;
 		if (id != before)
-			ts_add_row(&b->rows, span->start + (note - span->notes), id);
+			ts_add_row(&b->rows, addr, id);
+		/* Nothing before a trampoline may pass for a call that returns to it. */
+		if (rule->kind == TS_RULE_SIGNAL && b->rows.by_id[id].kind == TS_RULE_FRAME) {
+			id = TS_ID_NONE;
+			ts_add_row(&b->rows, addr + (next - note) - 1, id);
+		}
 		before = id;
 	}
 }

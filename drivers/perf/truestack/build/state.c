@@ -205,12 +205,8 @@ static struct ts_value load_by(struct ts_state *state, const struct ts_abi *abi,
  */
 static void find_base(struct ts_state *state, const struct ts_abi *abi)
 {
-	if (abi->isa->pushes_arguments)
-		return;
-	if (ts_state_reg(state, TS_REG_FP).base == TS_BASE_CFA)
+	if (!abi->isa->pushes_arguments && ts_state_reg(state, TS_REG_FP).base == TS_BASE_CFA)
 		state->base = TS_REG_FP;
-	else if (ts_state_reg(state, abi->extras[0]).base == TS_BASE_CFA)
-		state->base = abi->extras[0];
 }
 
 /* Apply the effects of @insn. Return: whether the rule may have changed. */

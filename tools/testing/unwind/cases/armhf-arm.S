@@ -15,6 +15,22 @@ function frame_on_r11
 	pop	{r11, pc}
 end frame_on_r11
 
+/* The path with alloca() joins the other straight after a call. */
+function conditional_alloca
+	push	{r11, lr}
+	.cfi_def_cfa_offset 8
+	.cfi_offset lr, -4
+	add	r11, sp, #4
+	.cfi_def_cfa r11, 4
+	beq	1f
+	sub	sp, sp, r0
+	blx	r3
+1:	blx	r3
+	sub	sp, r11, #4
+	.cfi_def_cfa sp, 8
+	pop	{r11, pc}
+end conditional_alloca
+
 /* The return loads the stack pointer, so the CFA is the word at sp + @at. */
 .macro apcs_record at
 	.cfi_escape 0x0f, 3, 0x7d, \at, 6

@@ -58,7 +58,7 @@ static void visit(const struct place *place)
 
 static void trace(const char *what, unsigned long addr)
 {
-	const char prefix[] = "build: ";
+	static const char prefix[] = "build: ";
 
 	if (!strncmp(what, prefix, strlen(prefix)))
 		printf("# %s %lx\n", what + strlen(prefix), addr);
