@@ -497,6 +497,7 @@ static void call_without_frame(struct ts_builder *b)
 	if (!span->tentative || (span->from_entry && span->at.outcome))
 		return;
 	span->frameless = true;
+	span->path.flags |= TS_STATE_FRAMELESS;
 	span->refuted |= !span->from_entry || !ts_call_bytes(abi_of(b)) ||
 			 !(span->insn.flags & TS_INSN_DIRECT);
 }
@@ -513,7 +514,7 @@ static void count_arguments(struct ts_span *span, struct ts_value before)
 	if (sp.offset < before.offset && (path->call || !span->from_entry)) {
 		path->flags |= TS_STATE_PUSHED;
 		/* A call with no frame and then a prologue: a landing pad before a function. */
-		span->refuted |= span->frameless && span->at.outcome != TS_CONFIRMED;
+		span->refuted |= path->flags & TS_STATE_FRAMELESS && span->at.outcome != TS_CONFIRMED;
 	}
 	/* A prologue pushes only registers. */
 	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE)
@@ -859,6 +860,7 @@ enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const str
 {
 	const struct ts_abi *abi = abi_of(b);
 	struct ts_span *span = &b->span;
+	const u16 *note;
 
 	ts_trace(tentative ? "build: try" : "build: entry", pc);
 	span->tentative = tentative;
@@ -883,7 +885,11 @@ enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const str
 		run(b);
 		while (span->at.nr_pending && !span->refuted && !span->imprecise) {
 			span->path = span->pending[--span->at.nr_pending];
-			run(b);
+			note = ts_note(b, span->path.pc);
+			/* Another path may have revised the rule meanwhile. */
+			if ((*note & TS_NOTE_ID) == span->path.id || !is_seen(*note) ||
+			    join(b, note, ts_noted_rule(b, note), false))
+				run(b);
 		}
 		ts_builder_charge(b);
 		if (span->refuted || !span->imprecise)

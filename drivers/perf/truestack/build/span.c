@@ -167,8 +167,9 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 	struct ts_rule rule;
 
 	ts_builder_scan(b, pc, true, TS_LONG_SCAN, &rule);
+	/* longjmp() has its caller's frame until it loads another's. */
 	if (rule.flags & (TS_RULE_UNWINDING | TS_SAW_STACK_SWITCH))
-		return false;
+		return pc == b->span.start && guess_entry(b, pc);
 	if (rule.kind == TS_RULE_ROOT && try_rule(b, pc, &rule, TS_UNPROVEN))
 		return true;
 	if (rule.confidence >= TS_LIKELY && try_rule(b, pc, &rule, TS_PLAUSIBLE))

@@ -256,7 +256,7 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	if (!(state->flags & TS_STATE_NEEDS_FP) && !is_in_frame(ts_state_reg(state, TS_REG_FP)))
 		set(state, TS_REG_FP, ts_sum(TS_REG_FP, 0));
 	value = state->regs[TS_REG_SP];
-	if (written & BIT_ULL(state->base) || new_base != TS_REG_SP ||
+	if (ts_state_reg(state, state->base).base != TS_BASE_CFA || new_base != TS_REG_SP ||
 	    (value.base == TS_BASE_CFA && value.offset > state->regs[state->base].offset))
 		state->base = new_base;
 	if ((value.base == before.base && value.offset < before.offset) ||

@@ -25,8 +25,10 @@ enum { TS_SAVED_RA, TS_SAVED_FP, TS_SAVED_EXTRA, TS_SAVED_SP = TS_SAVED_EXTRA + 
 #define TS_STATE_NEEDS_FP	BIT(8)	/* the frame pointer has been saved, or was never known */
 #define TS_STATE_IN_TABLE	BIT(9)	/* it is going through the table of a switch */
 #define TS_STATE_LAGS		BIT(10)	/* its rule still reads a register that it has saved */
+#define TS_STATE_FRAMELESS	BIT(11)	/* it has made a call with no frame */
 /* Those that a branch ends. */
-#define TS_STATE_IN_BLOCK	(TS_STATE_RETURNED | TS_STATE_REVISING | TS_STATE_IN_TABLE)
+#define TS_STATE_IN_BLOCK	(TS_STATE_RETURNED | TS_STATE_REVISING | TS_STATE_IN_TABLE | \
+				 TS_STATE_FRAMELESS)
 
 /**
  * struct ts_state - the state at the end of one path

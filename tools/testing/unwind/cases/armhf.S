@@ -38,6 +38,22 @@ function follows_an_unknown_literal
 	leave_frame
 end follows_an_unknown_literal
 
+/* Only one path has moved the stack pointer, and the epilogue adds to r7 first. */
+function conditional_alloca
+	enter_frame
+	add	r7, sp, #0
+	.cfi_def_cfa_register r7
+	cbnz	r0, 2f
+1:	adds	r7, #8
+	.cfi_def_cfa_offset 16
+	mov	sp, r7
+	.cfi_def_cfa_register sp
+	pop	{r4, r5, r7, pc}
+	.cfi_def_cfa r7, 24
+2:	sub	sp, sp, r0
+	b	1b
+end conditional_alloca
+
 function compare_and_branch
 	cbz	r0, 1f
 	enter_frame
