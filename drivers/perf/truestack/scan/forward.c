@@ -170,6 +170,23 @@ static bool meets_known_rule(struct ts_scan *scan, unsigned long pc, bool interr
 	       ts_exit_by_rule(scan, known, rule) == TS_SURE;
 }
 
+/* Return: whether the path has come to a call with the record that it had at the pc. */
+static bool has_kept_record(struct ts_scan *scan, struct ts_rule *rule)
+{
+	const struct ts_abi *abi = scan->ex.code.abi;
+	const struct ts_path *path = scan->ex.path;
+
+	if (!scan->callers_have_records || path->rank != TS_RANK_DIRECT ||
+	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
+		return false;
+	*rule = ts_rule_at_entry(abi);
+	rule->sp = ts_sum(TS_REG_FP, 2 * abi->word);
+	rule->ra = ts_word_at(TS_BASE_CFA, -abi->word);
+	rule->fp = ts_word_at(TS_BASE_CFA, -2 * abi->word);
+	rule->flags = TS_RULE_INEXACT;
+	return true;
+}
+
 /* Leave a place at which later scans of a long function can stop. */
 static void note_waypoint(struct ts_scan *scan, struct ts_path *path, unsigned long pc)
 {
@@ -211,6 +228,8 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 		jump(scan);
 		break;
 	case TS_FLOW_CALL:
+		if (has_kept_record(scan, rule))
+			return TS_SURE;
 		call(scan, path, ex->at);
 		if (meets_known_rule(scan, path->pc, false, rule))
 			return TS_SURE;

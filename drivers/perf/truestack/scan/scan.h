@@ -43,6 +43,7 @@ struct ts_sweep {
  * struct ts_scan - the space for one scan, far too large for a kernel stack
  * @recall: optional. Give the rule for another @pc, if that is known. The scan
  *	can then stop there. It may add to the marks of @ex.path.
+ * @callers_have_records: every function that calls keeps a frame record, as in the kernel
  * @pc: the address whose rule is wanted
  * @interrupted: @pc is about to run; otherwise it is a return address
  * @seen: the TS_SAW_* so far
@@ -61,11 +62,12 @@ struct ts_sweep {
  * @sweep: the current exploration's gaps
  * @ex: the explorer
  *
- * The user sets @recall, and the reader and ABI of @ex.code.
+ * The user sets the first two, and the reader and ABI of @ex.code.
  */
 struct ts_scan {
 	bool (*recall)(struct ts_scan *scan, unsigned long pc, bool interrupted,
 		       struct ts_rule *rule);
+	bool callers_have_records;
 	unsigned long pc;
 	bool interrupted;
 	u16 seen;

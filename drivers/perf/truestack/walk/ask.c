@@ -63,6 +63,9 @@ static bool may_scan(struct ts_walk *walk)
 		return false;
 	walk->nr_scans++;
 	walk->scan.recall = recall;
+	/* On x86 a function calls __fentry__ before it has one. */
+	walk->scan.callers_have_records = walk->memory->trusted &&
+					  walk->abi->isa->record == TS_RECORD_ANYWHERE;
 	return true;
 }
 
