@@ -64,7 +64,7 @@ static void serve(struct work_struct *unused)
 	for (request = requests; request < requests + ARRAY_SIZE(requests); request++) {
 		if (atomic_read_acquire(&request->state) != FULL)
 			continue;
-		if (context && ts_may_build())
+		if (context && ts_may_build(true))
 			scan(context, request);
 		atomic_set_release(&request->state, FREE);
 		cond_resched();

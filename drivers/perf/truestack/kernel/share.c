@@ -75,9 +75,15 @@ void ts_charge_scans(const struct ts_context *context)
 	       local_clock() - context->scanning_since);
 }
 
-bool ts_may_build(void)
+/* What is not @needed at once leaves half of the window to what is. */
+bool ts_may_build(bool needed)
 {
-	return is_affordable(BUILDS, READ_ONCE(scan_percent), local_clock());
+	unsigned int percent = READ_ONCE(scan_percent);
+	u64 now = local_clock();
+
+	if (needed || !percent || percent == 100)
+		return is_affordable(BUILDS, percent, now);
+	return (s64)(this_cpu_read(paid_at[BOTH]) - now) < WINDOW_NS / 2;
 }
 
 bool ts_cap_will_lift(void)

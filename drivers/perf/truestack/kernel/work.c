@@ -25,7 +25,9 @@
 /* In jiffies: how long a file system gets, and how long it is then left alone. */
 #define PATIENCE		(4 * HZ)
 #define REST			(10 * HZ)
-#define CAPPED_PAUSE		(HZ / 4)
+/* At the cap: the pause of a file that samples lack, and of any other. */
+#define SHORT_PAUSE		(HZ / 10)
+#define LONG_PAUSE		HZ
 /* How long someone who awaits a table bears with a file system. */
 #define SHORT_PATIENCE		(HZ / 4)
 
@@ -44,12 +46,18 @@ enum next { IDLE, BUILD, PAUSE, AWAIT, FETCH };
  * @builder: the builder, once there is something to build
  * @bytes: the code that it may still build, as for %TURN_BYTES
  * @in_mapper: it runs in a task that has mapped the file
+ * @first: that task would otherwise start with no table at all
+ * @clock: the time up to which it has been charged to the cap
+ * @ran: the task's run time then
  */
 struct turn {
 	struct ts_reader reader;
 	struct ts_builder *builder;
 	long bytes;
 	bool in_mapper;
+	bool first;
+	u64 clock;
+	u64 ran;
 };
 
 static bool has_wishes(const struct ts_file *file)
@@ -170,6 +178,18 @@ static int open_builder(struct turn *turn)
 			      turn->reader.source.size);
 }
 
+static void charge(struct turn *turn)
+{
+	u64 clock = local_clock(), ran = READ_ONCE(current->se.sum_exec_runtime);
+	/* The clock also runs while we do not, and our run time is only as new as a tick. */
+	u64 spent = min_t(u64, clock - turn->clock, ran - turn->ran + TICK_NSEC);
+
+	ts_charge_build(spent);
+	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
+	turn->clock = clock;
+	turn->ran = ran;
+}
+
 static enum next build_parts(struct turn *turn)
 {
 	struct ts_file *file = turn->reader.file;
@@ -198,6 +218,9 @@ static enum next build_parts(struct turn *turn)
 	for (; index < end; index++) {
 		if (turn->bytes <= 0)
 			return BUILD;
+		charge(turn);
+		if (!ts_may_build(turn->first))
+			return PAUSE;
 		err = build_part(turn, index, false);
 		if (err)
 			return after_error(turn, err);
@@ -210,19 +233,18 @@ static enum next build_parts(struct turn *turn)
 
 static enum next build_within_cap(struct turn *turn)
 {
-	u64 start = local_clock(), ran = current->se.sum_exec_runtime, spent;
+	struct ts_file *file = turn->reader.file;
 	enum next next;
 
-	if (!ts_may_build())
-		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(turn->reader.file, 0);
+	turn->first = turn->in_mapper && !table_of(turn);
+	if (!ts_may_build(turn->first || (!turn->in_mapper && has_wishes(file))))
+		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(file, 0);
+	turn->clock = local_clock();
+	turn->ran = READ_ONCE(current->se.sum_exec_runtime);
 	next = build_parts(turn);
 	if (turn->builder)
 		ts_builder_close(turn->builder);
-	/* The clock also runs while we are preempted, and our run time is only as new as a tick. */
-	spent = min_t(u64, local_clock() - start,
-		      READ_ONCE(current->se.sum_exec_runtime) - ran + TICK_NSEC);
-	ts_charge_build(spent);
-	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
+	charge(turn);
 	return next;
 }
 
@@ -310,8 +332,10 @@ static void work(struct work_struct *work)
 	assign_bit(TS_FILE_FETCHING, &file->flags, next == FETCH);
 	if (next == AWAIT) {
 		queue(file, 1 + (since ? (jiffies - since) / 8 : 0));
+	} else if (next == PAUSE) {
+		queue(file, has_wishes(file) ? SHORT_PAUSE : LONG_PAUSE);
 	} else if (next != IDLE) {
-		queue(file, next == PAUSE ? CAPPED_PAUSE : next == FETCH && fetching);
+		queue(file, next == FETCH && fetching);
 	} else {
 		clear_bit(TS_FILE_BUSY, &file->flags);
 		/* Whoever has asked for more meanwhile has found the file busy. */
@@ -356,7 +380,7 @@ static bool is_worth_awaiting(const struct ts_file *file)
 {
 	unsigned long since = READ_ONCE(file->missed_at);
 
-	return test_bit(TS_FILE_BUSY, &file->flags) && ts_may_build() &&
+	return test_bit(TS_FILE_BUSY, &file->flags) && ts_may_build(false) &&
 	       (!since || jiffies - since < SHORT_PATIENCE);
 }
 
