@@ -70,7 +70,7 @@ static unsigned int number_of(struct ts_rows *rows, unsigned int id)
 /* Let a rule hold from @addr on, in place of any that was added for there or beyond. */
 void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
 {
-	unsigned int nr = rows->nr, offset, number;
+	unsigned int nr = rows->nr, offset, number, before;
 
 	if (addr >= rows->to)
 		return;
@@ -79,7 +79,12 @@ void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
 		nr--;
 	/* The last row that there is room for ends the others. */
 	number = nr < TS_MAX_ROWS - 1 ? number_of(rows, id) : 0;
-	if (number != (nr ? rows->rows[nr - 1].rule : 0))
+	before = nr ? rows->rows[nr - 1].rule : 0;
+	/* While a thread's first function exits, its pc is at what follows. Only a scan can tell. */
+	if (unlikely(rows->rules[before].kind == TS_RULE_ROOT) && id == TS_ID_ENTRY &&
+	    nr < TS_MAX_ROWS - 2 && addr + 1 < rows->to)
+		rows->rows[nr++] = (struct ts_row){ offset++, 0 };
+	if (number != before)
 		rows->rows[nr++] = (struct ts_row){ offset, number };
 	rows->nr = nr;
 }
