@@ -31,6 +31,7 @@ def _parts() -> Iterator[tuple[str, Part]]:
     fast = replace(guest.MACHINE, icount=programs.ICOUNT)
     for name, command in programs.COMMANDS.items():
         yield f"run time {name}", Part(fast, ("program", command), partial(programs.run_time, name))
+    yield "spawn", Part(fast, ("spawn",), programs.spawn)
     yield "first sample", Part(fast, ("first", str(programs.RUNS)), programs.first_sample)
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What our chains cost one program: under perf's default rate, and at its only sample."""
+"""What our chains cost one program: at perf's default rate, as it starts, at its only sample."""
 from pathlib import Path
 from typing import Iterator
 
@@ -25,6 +25,7 @@ RUN_TIME = 1.1
 RUN_TIME_AGAIN = 1.02
 FIRST_RUN = 5
 LATER_RUN = 1.5
+SPAWN = {"idle": 1.01, "profiled": 1.05}
 
 
 def _numbers(file: Path) -> list[float]:
@@ -39,6 +40,14 @@ def run_time(name: str, results: Path) -> Iterator[Row]:
     for run, when, most in (("ours", "", RUN_TIME), ("again", " again", RUN_TIME_AGAIN)):
         yield ratio(f"{name} at 4,000 Hz{when}, against stock chains", instructions(run),
                     1000 * sum(_numbers(results / "stock")), "M instructions", most)
+
+
+def spawn(results: Path) -> Iterator[Row]:
+    for state, most in SPAWN.items():
+        ours, stock = (1000 * _numbers(results / f"{side}-{state}")[0]
+                       for side in ("ours", "stock"))
+        yield ratio(f"300 forks and execs, {state}, against no module", ours, stock,
+                    "M instructions", most)
 
 
 def first_sample(results: Path) -> Iterator[Row]:
