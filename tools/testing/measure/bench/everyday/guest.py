@@ -16,7 +16,7 @@ from testing.workloads.runtimes import generated, table
 
 HERE = Path(__file__).parent
 LOADS = workloads.PROGRAMS / "everyday"
-SCRIPTS = ("common.sh", "first", "program", "system")
+SCRIPTS = ("common.sh", "first", "program", "system", "spawn")
 PACKAGES = ("apache2-utils", "clang-14", "gcc", "iproute2", "libc6-dev", "make",
             "mariadb-server-core", "nginx", "postgresql-15", table.JRE, *symbols.PACKAGES)
 DEPTH = 40
