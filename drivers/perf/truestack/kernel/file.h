@@ -23,6 +23,7 @@ enum {
 	TS_FILE_REFUSED,	/* as it is now, it gets no table */
 	TS_FILE_QUIET,		/* a write to it may bring no event */
 	TS_FILE_EAGER,		/* all its parts are wanted */
+	TS_FILE_AWAITED,	/* an event is being opened on a task that maps it */
 	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */
 	TS_FILE_WISHED,		/* it is on the list of wishes, which holds a reference */
 	TS_FILE_FETCHING,	/* @work is to read from its file system, not to build */

@@ -145,7 +145,7 @@ bool ts_may_scan(struct ts_walk *walk);
 void ts_charge_scans(const struct ts_context *context);
 bool ts_may_build(bool needed);
 bool ts_cap_will_lift(void);
-void ts_charge_build(u64 spent);
+void ts_charge_build(u64 spent, bool needed);
 
 /**
  * struct ts_demand - whose chains are wanted

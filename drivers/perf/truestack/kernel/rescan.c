@@ -52,7 +52,7 @@ static void scan(struct ts_context *context, const struct request *request)
 	}
 	ts_context_leave(context);
 	kthread_unuse_mm(mm);
-	ts_charge_build(local_clock() - start);
+	ts_charge_build(local_clock() - start, true);
 	mmput(mm);
 }
 

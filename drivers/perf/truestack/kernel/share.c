@@ -3,8 +3,9 @@
  * The cap on the share of a CPU's time that scanning and building take.
  *
  * Each CPU owes for that time, and pays it off at the allowed share. Such work may
- * begin unless the debt is too old. So that neither kind can starve the other, each
- * also has an account of its own, which is paid off at half that share.
+ * begin unless the debt is too old. So that scans and the building that is needed at
+ * once cannot starve each other, each also has an account of its own, which is paid off
+ * at half that share.
  */
 #include <linux/moduleparam.h>
 #include <linux/sched/clock.h>
@@ -54,6 +55,8 @@ static void charge(enum account account, unsigned int percent, u64 start, u64 sp
 		return;
 	spent = div_u64(min_t(u64, spent, WINDOW_NS) * 100, percent);
 	at[BOTH] = max(at[BOTH], start) + spent;
+	if (account == BOTH)
+		return;
 	/* What is spent while there is plenty does not count against the half. */
 	at[account] = min_t(u64, max(at[account], start), start + WINDOW_NS / 4) + 2 * spent;
 }
@@ -91,9 +94,9 @@ bool ts_cap_will_lift(void)
 	return READ_ONCE(scan_percent);
 }
 
-void ts_charge_build(u64 spent)
+void ts_charge_build(u64 spent, bool needed)
 {
 	preempt_disable();
-	charge(BUILDS, READ_ONCE(scan_percent), local_clock() - spent, spent);
+	charge(needed ? BUILDS : BOTH, READ_ONCE(scan_percent), local_clock() - spent, spent);
 	preempt_enable();
 }

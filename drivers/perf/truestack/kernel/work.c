@@ -46,7 +46,7 @@ enum next { IDLE, BUILD, PAUSE, AWAIT, FETCH };
  * @builder: the builder, once there is something to build
  * @bytes: the code that it may still build, as for %TURN_BYTES
  * @in_mapper: it runs in a task that has mapped the file
- * @first: that task would otherwise start with no table at all
+ * @first: a task is about to be sampled in it, and it had no table at all
  * @clock: the time up to which it has been charged to the cap
  * @ran: the task's run time then
  */
@@ -68,6 +68,12 @@ static bool has_wishes(const struct ts_file *file)
 		if (READ_ONCE(file->wishes[i]))
 			return true;
 	return false;
+}
+
+/* The kernel's own code does well enough without. */
+static bool is_lacked(const struct ts_file *file)
+{
+	return file->inode && has_wishes(file);
 }
 
 static enum next give_up(struct ts_file *file, unsigned long rest)
@@ -178,13 +184,13 @@ static int open_builder(struct turn *turn)
 			      turn->reader.source.size);
 }
 
-static void charge(struct turn *turn)
+static void charge(struct turn *turn, bool needed)
 {
 	u64 clock = local_clock(), ran = READ_ONCE(current->se.sum_exec_runtime);
 	/* The clock also runs while we do not, and our run time is only as new as a tick. */
 	u64 spent = min_t(u64, clock - turn->clock, ran - turn->ran + TICK_NSEC);
 
-	ts_charge_build(spent);
+	ts_charge_build(spent, needed);
 	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
 	turn->clock = clock;
 	turn->ran = ran;
@@ -205,6 +211,7 @@ static enum next build_parts(struct turn *turn)
 		index = READ_ONCE(file->wishes[i]);
 		if (index && index <= ts_nr_parts(table_of(turn)->size))
 			err = build_part(turn, index - 1, true);
+		charge(turn, file->inode);
 		if (err)
 			return after_error(turn, err);
 		cmpxchg(&file->wishes[i], index, 0);
@@ -218,10 +225,10 @@ static enum next build_parts(struct turn *turn)
 	for (; index < end; index++) {
 		if (turn->bytes <= 0)
 			return BUILD;
-		charge(turn);
 		if (!ts_may_build(turn->first))
 			return PAUSE;
 		err = build_part(turn, index, false);
+		charge(turn, turn->first);
 		if (err)
 			return after_error(turn, err);
 		WRITE_ONCE(file->next_part, index + 1);
@@ -236,15 +243,16 @@ static enum next build_within_cap(struct turn *turn)
 	struct ts_file *file = turn->reader.file;
 	enum next next;
 
-	turn->first = turn->in_mapper && !table_of(turn);
-	if (!ts_may_build(turn->first || (!turn->in_mapper && has_wishes(file))))
+	turn->first = (turn->in_mapper || test_bit(TS_FILE_AWAITED, &file->flags)) &&
+		      !READ_ONCE(file->next_part);
+	if (!ts_may_build(turn->first || (!turn->in_mapper && is_lacked(file))))
 		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(file, 0);
 	turn->clock = local_clock();
 	turn->ran = READ_ONCE(current->se.sum_exec_runtime);
 	next = build_parts(turn);
 	if (turn->builder)
 		ts_builder_close(turn->builder);
-	charge(turn);
+	charge(turn, false);
 	return next;
 }
 
@@ -310,7 +318,8 @@ static enum next fetch(struct ts_file *file)
 static void queue(struct ts_file *file, unsigned long delay)
 {
 	queue_delayed_work(test_bit(TS_FILE_FETCHING, &file->flags) ? fetch_queue :
-			   has_wishes(file) ? wish_queue : eager_queue, &file->work, delay);
+			   has_wishes(file) || test_bit(TS_FILE_AWAITED, &file->flags) ?
+			   wish_queue : eager_queue, &file->work, delay);
 }
 
 static void start_work(struct ts_file *file)
@@ -333,7 +342,7 @@ static void work(struct work_struct *work)
 	if (next == AWAIT) {
 		queue(file, 1 + (since ? (jiffies - since) / 8 : 0));
 	} else if (next == PAUSE) {
-		queue(file, has_wishes(file) ? SHORT_PAUSE : LONG_PAUSE);
+		queue(file, is_lacked(file) ? SHORT_PAUSE : LONG_PAUSE);
 	} else if (next != IDLE) {
 		queue(file, next == FETCH && fetching);
 	} else {
@@ -376,32 +385,42 @@ void ts_file_build(struct ts_file *file, struct file *mapped)
 		start_work(file);
 }
 
+/* Return: whether @file was pausing, or waiting among many, and now is not. */
+static bool hasten(struct ts_file *file)
+{
+	if (READ_ONCE(file->missed_at) || !cancel_delayed_work(&file->work))
+		return false;
+	queue(file, 0);
+	return true;
+}
+
 static bool is_worth_awaiting(const struct ts_file *file)
 {
 	unsigned long since = READ_ONCE(file->missed_at);
 
-	return test_bit(TS_FILE_BUSY, &file->flags) && ts_may_build(false) &&
+	return test_bit(TS_FILE_BUSY, &file->flags) &&
+	       ts_may_build(!READ_ONCE(file->next_part)) &&
 	       (!since || jiffies - since < SHORT_PATIENCE);
 }
 
 /* Wait until @file has been built, unless that depends on a slow file system. */
 void ts_file_await(struct ts_file *file, unsigned long deadline)
 {
+	set_bit(TS_FILE_AWAITED, &file->flags);
+	hasten(file);
 	while (time_before(jiffies, deadline) &&
 	       !wait_event_killable_timeout(progress, !is_worth_awaiting(file), SHORT_PATIENCE))
 		;
+	clear_bit(TS_FILE_AWAITED, &file->flags);
 }
 
-/* A file that was waiting among many moves to the short queue. */
 static void hear_wishes(struct irq_work *unused)
 {
 	struct ts_file *file, *next;
 
 	llist_for_each_entry_safe(file, next, llist_del_all(&wished), wished) {
 		clear_bit_unlock(TS_FILE_WISHED, &file->flags);
-		if (!READ_ONCE(file->missed_at) && cancel_delayed_work(&file->work))
-			queue(file, 0);
-		else
+		if (!hasten(file))
 			start_work(file);
 		ts_file_put(file);
 	}
