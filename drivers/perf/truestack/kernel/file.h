@@ -23,6 +23,7 @@ enum {
 	TS_FILE_REFUSED,	/* as it is now, it gets no table */
 	TS_FILE_QUIET,		/* a write to it may bring no event */
 	TS_FILE_EAGER,		/* all its parts are wanted */
+	TS_FILE_AWAITED,	/* an event is being opened on a task that maps it */
 	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */
 	TS_FILE_WISHED,		/* it is on the list of wishes, which holds a reference */
 	TS_FILE_FETCHING,	/* @work is to read from its file system, not to build */
@@ -43,7 +44,7 @@ enum {
  * @refs: references
  * @maps: how many of those are held by processes' maps, or -1 as it is released
  * @lock: held to change @table or its parts, and to read the inode outside RCU.
- *	Its holder never waits for I/O.
+ *	Its holder never waits for a server.
  * @bytes: the memory that @table takes
  * @next_part: where eager building goes on
  * @missed: the offset that is awaited from the file system
@@ -131,7 +132,7 @@ void ts_table_drop(struct ts_file *file);
 int ts_work_init(void);
 void ts_work_exit(void);
 void ts_work_prepare(struct ts_file *file);
-void ts_file_build(struct ts_file *file, bool at_once);
+void ts_file_build(struct ts_file *file, struct file *mapped);
 void ts_file_await(struct ts_file *file, unsigned long deadline);
 void ts_file_wish(struct ts_file *file, unsigned long offset);
 

@@ -143,9 +143,9 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 /* share.c */
 bool ts_may_scan(struct ts_walk *walk);
 void ts_charge_scans(const struct ts_context *context);
-bool ts_may_build(void);
+bool ts_may_build(bool needed);
 bool ts_cap_will_lift(void);
-void ts_charge_build(u64 spent);
+void ts_charge_build(u64 spent, bool needed);
 
 /**
  * struct ts_demand - whose chains are wanted
@@ -220,11 +220,9 @@ void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs);
 extern struct ts_process ts_kernel;
 
 int ts_image_init(void);
-void ts_prepare_kernel_chains(void);
 bool ts_read_kernel_code(unsigned long addr, void *to, unsigned int len);
 #else
 static inline int ts_image_init(void) { return 0; }
-static inline void ts_prepare_kernel_chains(void) { }
 #define ts_read_kernel_code(...)	false
 #endif
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Scans of generated code that are too long for an interrupt. A worker makes them
- * in the process's address space, and leaves the answers for later samples.
+ * Scans that are too long for an interrupt: of generated code, or of a file whose table
+ * is slow to come. A worker makes them in the process's address space, and leaves the
+ * answers for later samples.
  */
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
@@ -51,7 +52,7 @@ static void scan(struct ts_context *context, const struct request *request)
 	}
 	ts_context_leave(context);
 	kthread_unuse_mm(mm);
-	ts_charge_build(local_clock() - start);
+	ts_charge_build(local_clock() - start, true);
 	mmput(mm);
 }
 
@@ -63,7 +64,7 @@ static void serve(struct work_struct *unused)
 	for (request = requests; request < requests + ARRAY_SIZE(requests); request++) {
 		if (atomic_read_acquire(&request->state) != FULL)
 			continue;
-		if (context && ts_may_build())
+		if (context && ts_may_build(true))
 			scan(context, request);
 		atomic_set_release(&request->state, FREE);
 		cond_resched();

@@ -2,8 +2,8 @@
 /*
  * When a file's table is built, and by whom.
  *
- * A small file that is in memory is built by the task that maps it, so that its first
- * sample has a table. The rest is work: a few parts at a time, so that files take turns.
+ * A small file in memory or on a disk is built by the task that maps it, so that its
+ * first sample has a table. The rest is work: a few parts at a time, so that files take turns.
  * What samples have asked for has a queue of its own, and so have requests to file
  * systems, which alone can block.
  */
@@ -25,7 +25,9 @@
 /* In jiffies: how long a file system gets, and how long it is then left alone. */
 #define PATIENCE		(4 * HZ)
 #define REST			(10 * HZ)
-#define CAPPED_PAUSE		(HZ / 4)
+/* At the cap: the pause of a file that samples lack, and of any other. */
+#define SHORT_PAUSE		(HZ / 10)
+#define LONG_PAUSE		HZ
 /* How long someone who awaits a table bears with a file system. */
 #define SHORT_PATIENCE		(HZ / 4)
 
@@ -44,12 +46,18 @@ enum next { IDLE, BUILD, PAUSE, AWAIT, FETCH };
  * @builder: the builder, once there is something to build
  * @bytes: the code that it may still build, as for %TURN_BYTES
  * @in_mapper: it runs in a task that has mapped the file
+ * @first: a task is about to be sampled in it, and it had no table at all
+ * @clock: the time up to which it has been charged to the cap
+ * @ran: the task's run time then
  */
 struct turn {
 	struct ts_reader reader;
 	struct ts_builder *builder;
 	long bytes;
 	bool in_mapper;
+	bool first;
+	u64 clock;
+	u64 ran;
 };
 
 static bool has_wishes(const struct ts_file *file)
@@ -60,6 +68,12 @@ static bool has_wishes(const struct ts_file *file)
 		if (READ_ONCE(file->wishes[i]))
 			return true;
 	return false;
+}
+
+/* The kernel's own code does well enough without. */
+static bool is_lacked(const struct ts_file *file)
+{
+	return file->inode && has_wishes(file);
 }
 
 static enum next give_up(struct ts_file *file, unsigned long rest)
@@ -140,7 +154,7 @@ static int build_part(struct turn *turn, unsigned long index, bool needed)
 	if (old && !(needed && old->unread))
 		return 0;
 	/* Code that is not in memory has not run lately. Only a sample makes us read it in. */
-	if (!needed && !outline->has_cfi && turn->reader.file->inode &&
+	if (!needed && !outline->has_cfi &&
 	    !ts_reader_has(&turn->reader, max(index << TS_PART_SHIFT, outline->code_start)) &&
 	    !ts_reader_has(&turn->reader, min((index + 1) << TS_PART_SHIFT, outline->code_end) - 1))
 		return 0;
@@ -170,6 +184,18 @@ static int open_builder(struct turn *turn)
 			      turn->reader.source.size);
 }
 
+static void charge(struct turn *turn, bool needed)
+{
+	u64 clock = local_clock(), ran = READ_ONCE(current->se.sum_exec_runtime);
+	/* The clock also runs while we do not, and our run time is only as new as a tick. */
+	u64 spent = min_t(u64, clock - turn->clock, ran - turn->ran + TICK_NSEC);
+
+	ts_charge_build(spent, needed);
+	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
+	turn->clock = clock;
+	turn->ran = ran;
+}
+
 static enum next build_parts(struct turn *turn)
 {
 	struct ts_file *file = turn->reader.file;
@@ -185,6 +211,7 @@ static enum next build_parts(struct turn *turn)
 		index = READ_ONCE(file->wishes[i]);
 		if (index && index <= ts_nr_parts(table_of(turn)->size))
 			err = build_part(turn, index - 1, true);
+		charge(turn, file->inode);
 		if (err)
 			return after_error(turn, err);
 		cmpxchg(&file->wishes[i], index, 0);
@@ -192,14 +219,16 @@ static enum next build_parts(struct turn *turn)
 
 	outline = ts_builder_outline(turn->builder);
 	end = test_bit(TS_FILE_EAGER, &file->flags) ? ts_nr_parts(outline->code_end) : 0;
-	if (file->inode && !outline->code_start && outline->code_end > LARGEST_BARE &&
-	    !outline->has_cfi)
+	if (!outline->code_start && outline->code_end > LARGEST_BARE && !outline->has_cfi)
 		end = min(end, 1UL);
 	index = max(file->next_part, outline->code_start >> TS_PART_SHIFT);
 	for (; index < end; index++) {
 		if (turn->bytes <= 0)
 			return BUILD;
+		if (!ts_may_build(turn->first))
+			return PAUSE;
 		err = build_part(turn, index, false);
+		charge(turn, turn->first);
 		if (err)
 			return after_error(turn, err);
 		WRITE_ONCE(file->next_part, index + 1);
@@ -211,38 +240,40 @@ static enum next build_parts(struct turn *turn)
 
 static enum next build_within_cap(struct turn *turn)
 {
-	u64 start = local_clock(), ran = current->se.sum_exec_runtime, spent;
+	struct ts_file *file = turn->reader.file;
 	enum next next;
 
-	if (!ts_may_build())
-		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(turn->reader.file, 0);
+	turn->first = (turn->in_mapper || test_bit(TS_FILE_AWAITED, &file->flags)) &&
+		      !READ_ONCE(file->next_part);
+	if (!ts_may_build(turn->first || (!turn->in_mapper && is_lacked(file))))
+		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(file, 0);
+	turn->clock = local_clock();
+	turn->ran = READ_ONCE(current->se.sum_exec_runtime);
 	next = build_parts(turn);
 	if (turn->builder)
 		ts_builder_close(turn->builder);
-	/* The clock also runs while we are preempted, and our run time is only as new as a tick. */
-	spent = min_t(u64, local_clock() - start,
-		      READ_ONCE(current->se.sum_exec_runtime) - ran + TICK_NSEC);
-	ts_charge_build(spent);
-	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
+	charge(turn, false);
 	return next;
 }
 
-/* The caller holds the file's lock. @opened: see &struct ts_reader. */
-static enum next take_turn(struct ts_file *file, struct file *opened, bool in_mapper)
+/* The caller holds the file's lock. @opened and @mapped: see &struct ts_reader. */
+static enum next take_turn(struct ts_file *file, struct file *opened, struct file *mapped)
 {
-	struct turn turn = { .bytes = TURN_BYTES, .in_mapper = in_mapper };
+	struct turn turn = { .bytes = TURN_BYTES, .in_mapper = mapped };
 	unsigned int flags = memalloc_nofs_save();
 	enum next next = check_version(file);
 
 	if (next == BUILD) {
 		ts_reader_open(&turn.reader, file, opened);
+		if (mapped)
+			ts_reader_use_disk(&turn.reader, mapped);
 		if (!file->missed_at || opened || ts_reader_has(&turn.reader, file->missed))
 			next = build_within_cap(&turn);
 		else
 			next = jiffies - file->missed_at < PATIENCE ? AWAIT : give_up(file, REST);
 		ts_reader_close(&turn.reader);
 	}
-	if (next == FETCH && !in_mapper) {
+	if (next == FETCH && !mapped) {
 		file->missed = turn.reader.missed;
 		WRITE_ONCE(file->missed_at, jiffies ?: 1);
 	} else if (next != AWAIT) {
@@ -256,8 +287,10 @@ static enum next take_turn_locked(struct ts_file *file, struct file *opened)
 {
 	enum next next;
 
-	mutex_lock(&file->lock);
-	next = take_turn(file, opened, false);
+	/* A mapper may be waiting for a disk, and workers are few. */
+	if (!mutex_trylock(&file->lock))
+		return opened ? FETCH : AWAIT;
+	next = take_turn(file, opened, NULL);
 	if (next == FETCH && opened)
 		next = give_up(file, REST);
 	mutex_unlock(&file->lock);
@@ -285,7 +318,8 @@ static enum next fetch(struct ts_file *file)
 static void queue(struct ts_file *file, unsigned long delay)
 {
 	queue_delayed_work(test_bit(TS_FILE_FETCHING, &file->flags) ? fetch_queue :
-			   has_wishes(file) ? wish_queue : eager_queue, &file->work, delay);
+			   has_wishes(file) || test_bit(TS_FILE_AWAITED, &file->flags) ?
+			   wish_queue : eager_queue, &file->work, delay);
 }
 
 static void start_work(struct ts_file *file)
@@ -307,8 +341,10 @@ static void work(struct work_struct *work)
 	assign_bit(TS_FILE_FETCHING, &file->flags, next == FETCH);
 	if (next == AWAIT) {
 		queue(file, 1 + (since ? (jiffies - since) / 8 : 0));
+	} else if (next == PAUSE) {
+		queue(file, is_lacked(file) ? SHORT_PAUSE : LONG_PAUSE);
 	} else if (next != IDLE) {
-		queue(file, next == PAUSE ? CAPPED_PAUSE : next == FETCH && fetching);
+		queue(file, next == FETCH && fetching);
 	} else {
 		clear_bit(TS_FILE_BUSY, &file->flags);
 		/* Whoever has asked for more meanwhile has found the file busy. */
@@ -333,48 +369,58 @@ static bool is_built(const struct ts_file *file)
 		(rcu_access_pointer(file->table) && READ_ONCE(file->next_part)));
 }
 
-/* See to it that @file, which the caller has mapped, gets a whole table. @at_once: begin here. */
-void ts_file_build(struct ts_file *file, bool at_once)
+/* See to it that @file gets a whole table. If the current task has just @mapped it, begin here. */
+void ts_file_build(struct ts_file *file, struct file *mapped)
 {
 	enum next next = BUILD;
 
 	if (is_built(file) || !ts_is_on())
 		return;
 	set_bit(TS_FILE_EAGER, &file->flags);
-	if (at_once && !test_bit(TS_FILE_BUSY, &file->flags) && mutex_trylock(&file->lock)) {
-		next = take_turn(file, NULL, true);
+	if (mapped && !test_bit(TS_FILE_BUSY, &file->flags) && mutex_trylock(&file->lock)) {
+		next = take_turn(file, NULL, mapped);
 		mutex_unlock(&file->lock);
 	}
 	if (next != IDLE)
 		start_work(file);
 }
 
+/* Return: whether @file was pausing, or waiting among many, and now is not. */
+static bool hasten(struct ts_file *file)
+{
+	if (READ_ONCE(file->missed_at) || !cancel_delayed_work(&file->work))
+		return false;
+	queue(file, 0);
+	return true;
+}
+
 static bool is_worth_awaiting(const struct ts_file *file)
 {
 	unsigned long since = READ_ONCE(file->missed_at);
 
-	return test_bit(TS_FILE_BUSY, &file->flags) && ts_may_build() &&
+	return test_bit(TS_FILE_BUSY, &file->flags) &&
+	       ts_may_build(!READ_ONCE(file->next_part)) &&
 	       (!since || jiffies - since < SHORT_PATIENCE);
 }
 
 /* Wait until @file has been built, unless that depends on a slow file system. */
 void ts_file_await(struct ts_file *file, unsigned long deadline)
 {
+	set_bit(TS_FILE_AWAITED, &file->flags);
+	hasten(file);
 	while (time_before(jiffies, deadline) &&
 	       !wait_event_killable_timeout(progress, !is_worth_awaiting(file), SHORT_PATIENCE))
 		;
+	clear_bit(TS_FILE_AWAITED, &file->flags);
 }
 
-/* A file that was waiting among many moves to the short queue. */
 static void hear_wishes(struct irq_work *unused)
 {
 	struct ts_file *file, *next;
 
 	llist_for_each_entry_safe(file, next, llist_del_all(&wished), wished) {
 		clear_bit_unlock(TS_FILE_WISHED, &file->flags);
-		if (!READ_ONCE(file->missed_at) && cancel_delayed_work(&file->work))
-			queue(file, 0);
-		else
+		if (!hasten(file))
 			start_work(file);
 		ts_file_put(file);
 	}
