@@ -22,7 +22,10 @@ WRONG = 0.05
 SECONDS = 3
 # Until then HotSpot's compilers take most of the CPU, and little of their code runs.
 LONGER = {"java": 15, "java-fp": 10, "java-c1": 6}
-QUICK_SECONDS = 1
+QUICK_SECONDS = 4
+QUICK_PERIOD_NS = 100000
+# The target is one chain in 2,000, so a run with fewer samples says little.
+FEWEST_QUICK_SAMPLES = 2500
 QUICK = ("java-xint", "go-cgo", "go-alloc", "luajit", "pcre2", "switch", "endless-realigned",
          "bash")
 # A new figure's noise: so many standard errors, and so many points of a percent
@@ -54,7 +57,8 @@ class Suite:
                 seconds = QUICK_SECONDS if self._quick else LONGER.get(name, SECONDS)
                 jobs[measure] = guest.named(arch, name, seconds)
         try:
-            results = guest.compare(Machine(GUESTS[arch], "module"), list(jobs.values()))
+            results = guest.compare(Machine(GUESTS[arch], "module"), list(jobs.values()),
+                                    QUICK_PERIOD_NS if self._quick else guest.PERIOD_NS)
         except host.Failure as failure:
             results = [failure] * len(jobs)
         self._results.update(zip(jobs, results))
@@ -73,10 +77,13 @@ class Suite:
         return result
 
     def meets_targets(self, measure: str) -> bool:
-        """A quick run has too few samples to tell, and is held to its baseline alone."""
+        """A quick run is mostly start-up, so only its baseline says how much must be whole."""
         tally, arch = self.tally(measure), self.measures[measure][0]
-        return self._quick or (tally.percent("lost") < LOST and tally.percent("wrong") < WRONG
-                               and (tally.percent("whole") >= WHOLE or arch != "amd64"))
+        if tally.percent("lost") >= LOST or tally.percent("wrong") >= WRONG:
+            return False
+        if self._quick:
+            return tally.samples >= FEWEST_QUICK_SAMPLES
+        return tally.percent("whole") >= WHOLE or arch != "amd64"
 
     def figures(self, measure: str) -> Iterator[Figure]:
         tally = self.tally(measure)
