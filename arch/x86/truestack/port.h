@@ -15,6 +15,7 @@
 do {										\
 	typeof(var) __value = 0;						\
 										\
+	(void)(walk);								\
 	asm volatile("1: mov %1, %0\n2:\n" _ASM_EXTABLE_UA(1b, 2b)		\
 		     : "+r" (__value) : "m" (*(typeof(var) *)(addr)));		\
 	var = __value;								\

@@ -67,6 +67,15 @@ static unsigned int number_of(struct ts_rows *rows, unsigned int id)
 	return rows->numbers[id];
 }
 
+static noinline bool follows_exit(struct ts_rows *rows, unsigned long addr)
+{
+	struct ts_code *code = ts_builder_code(container_of(rows, struct ts_builder, rows));
+	struct ts_insn insn;
+
+	return ts_decode(code, addr - code->isa->syscall_len, &insn) &&
+	       insn.flags & TS_INSN_SYSCALL && insn.len == code->isa->syscall_len;
+}
+
 /* Let a rule hold from @addr on, in place of any that was added for there or beyond. */
 void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
 {
@@ -82,7 +91,7 @@ void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
 	before = nr ? rows->rows[nr - 1].rule : 0;
 	/* While a thread's first function exits, its pc is at what follows. Only a scan can tell. */
 	if (unlikely(rows->rules[before].kind == TS_RULE_ROOT) && id == TS_ID_ENTRY &&
-	    nr < TS_MAX_ROWS - 2 && addr + 1 < rows->to)
+	    nr < TS_MAX_ROWS - 2 && addr + 1 < rows->to && follows_exit(rows, addr))
 		rows->rows[nr++] = (struct ts_row){ offset++, 0 };
 	if (number != before)
 		rows->rows[nr++] = (struct ts_row){ offset, number };

@@ -224,7 +224,7 @@ void ts_file_unmap(struct ts_file *file)
 }
 
 /* Show each file to @visit, which may sleep, until that returns false. The next call goes on. */
-void ts_for_each_file(bool (*visit)(struct ts_file *file, void *data), void *data)
+void ts_for_each_file(ts_visit_t visit, void *data)
 {
 	unsigned long left = READ_ONCE(nr_files);
 	struct ts_file *file;

@@ -108,6 +108,8 @@ static __always_inline void ts_file_touch(struct ts_file *file)
 		WRITE_ONCE(file->used_at, jiffies);
 }
 
+typedef bool (*ts_visit_t)(struct ts_file *file, void *data);
+
 /* file.c */
 int ts_files_init(void);
 void ts_files_exit(void);
@@ -119,7 +121,7 @@ void ts_file_retire(struct ts_file *file);
 void ts_file_put(struct ts_file *file);
 void ts_file_may_change(const struct inode *inode);
 bool ts_files_age(unsigned long idle);
-void ts_for_each_file(bool (*visit)(struct ts_file *file, void *data), void *data);
+void ts_for_each_file(ts_visit_t visit, void *data);
 
 /* memory.c */
 int ts_memory_init(void);

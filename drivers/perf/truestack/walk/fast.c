@@ -188,19 +188,41 @@ fault:
 }
 
 /* Each shape has a loop of its own, in a function with registers to spare. */
-#define SHAPE(name, source, narrow)							\
-static noinline unsigned int name(struct ts_walk *walk, const struct ts_region *region,	\
-				  struct hurry *at)					\
-{											\
-	return walk_in(walk, region, at, source, narrow);				\
+static noinline unsigned int by_table_narrow(struct ts_walk *walk,
+					     const struct ts_region *region, struct hurry *at)
+{
+	return walk_in(walk, region, at, FROM_TABLE, true);
 }
 
-SHAPE(by_table_narrow, FROM_TABLE, true)
-SHAPE(by_cache_narrow, FROM_CACHE, true)
-SHAPE(by_records_narrow, FROM_RECORDS, true)
-SHAPE(by_table, FROM_TABLE, sizeof(long) == 4)
-SHAPE(by_cache, FROM_CACHE, sizeof(long) == 4)
-SHAPE(by_records, FROM_RECORDS, sizeof(long) == 4)
+static noinline unsigned int by_cache_narrow(struct ts_walk *walk,
+					     const struct ts_region *region, struct hurry *at)
+{
+	return walk_in(walk, region, at, FROM_CACHE, true);
+}
+
+static noinline unsigned int by_records_narrow(struct ts_walk *walk,
+					       const struct ts_region *region, struct hurry *at)
+{
+	return walk_in(walk, region, at, FROM_RECORDS, true);
+}
+
+static noinline unsigned int by_table(struct ts_walk *walk,
+				      const struct ts_region *region, struct hurry *at)
+{
+	return walk_in(walk, region, at, FROM_TABLE, sizeof(long) == 4);
+}
+
+static noinline unsigned int by_cache(struct ts_walk *walk,
+				      const struct ts_region *region, struct hurry *at)
+{
+	return walk_in(walk, region, at, FROM_CACHE, sizeof(long) == 4);
+}
+
+static noinline unsigned int by_records(struct ts_walk *walk,
+					const struct ts_region *region, struct hurry *at)
+{
+	return walk_in(walk, region, at, FROM_RECORDS, sizeof(long) == 4);
+}
 
 /* With no scans left, code that has no rule and has been come to by a record gets its own. */
 static bool needs_records(const struct ts_walk *walk, const struct hurry *at)
