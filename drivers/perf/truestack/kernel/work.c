@@ -433,7 +433,7 @@ void ts_file_wish(struct ts_file *file, unsigned long offset)
 {
 	unsigned long wish = (offset >> TS_PART_SHIFT) + 1, *slot = &file->wishes[wish % TS_NR_WISHES];
 
-	if (READ_ONCE(*slot) || offset >= SZ_2G ||
+	if (READ_ONCE(*slot) || offset >= SZ_2G || !ts_cap_will_lift() ||
 	    time_before(jiffies, READ_ONCE(file->rest_until)))
 		return;
 	WRITE_ONCE(file->mapper, current->mm);
