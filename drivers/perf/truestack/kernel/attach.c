@@ -239,6 +239,22 @@ static int __init attach_probe(struct attachment *attachment, void *function)
 	return -EINVAL;
 }
 
+/*
+ * Short of memory, ftrace_set_filter() can succeed and leave the filter empty,
+ * which stands for every function. All empty filters are one object.
+ */
+static int __init set_filter(struct ftrace_ops *ops, const char *target)
+{
+	const struct ftrace_hash *empty;
+	int err = ftrace_set_filter(ops, NULL, 0, true);
+
+	if (err)
+		return err;
+	empty = rcu_access_pointer(ops->func_hash->filter_hash);
+	err = ftrace_set_filter(ops, (unsigned char *)target, strlen(target), true);
+	return !err && rcu_access_pointer(ops->func_hash->filter_hash) == empty ? -ENOMEM : err;
+}
+
 static int __init attach_one(struct attachment *attachment)
 {
 	const char *target = attachment->target;
@@ -258,7 +274,7 @@ static int __init attach_one(struct attachment *attachment)
 	ops->flags = FTRACE_OPS_FL_PERMANENT | TS_FTRACE_REGS | TS_FTRACE_NESTS;
 	if (attachment->replacement)
 		ops->flags |= FTRACE_OPS_FL_IPMODIFY;
-	err = ftrace_set_filter(ops, (unsigned char *)target, strlen(target), true);
+	err = set_filter(ops, target);
 	if (err && !attach_probe(attachment, function))
 		return 0;
 	if (err) {
