@@ -23,7 +23,7 @@ int ts_builder_open(struct ts_builder **builder, struct ts_source *source,
 	b->source = source;
 	b->outline.abi = abi;
 	ts_read_layout(b);
-	if (!b->error)
+	if (!b->error && !source->lacks_cfi)
 		ts_cfi_open(b);
 	b->outline.has_cfi = b->cfi.nr_fdes;
 	err = b->error;

@@ -18,12 +18,14 @@
  *	if they are not at hand. It may also sleep, or refuse so as to end the build.
  * @size: its size
  * @address: if not 0, it is bare code that runs at this address
+ * @lacks_cfi: any CFI that it has cannot be read
  * @fetch: optional. Try to get what is at @offset, since no part can be built without it.
  */
 struct ts_source {
 	bool (*read)(struct ts_source *source, unsigned long offset, void *to, unsigned int len);
 	unsigned long size;
 	unsigned long address;
+	bool lacks_cfi;
 	void (*fetch)(struct ts_source *source, unsigned long offset);
 };
 

@@ -22,6 +22,7 @@ enum {
 	TS_FILE_GONE,		/* it is no longer watched, and its inode must not be touched */
 	TS_FILE_REFUSED,	/* as it is now, it gets no table */
 	TS_FILE_QUIET,		/* a write to it may bring no event */
+	TS_FILE_NO_CFI,		/* its CFI is not in memory, and must not be asked for */
 	TS_FILE_EAGER,		/* all its parts are wanted */
 	TS_FILE_AWAITED,	/* an event is being opened on a task that maps it */
 	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */

@@ -25,6 +25,14 @@ static bool has_page_cache(const struct inode *inode)
 	return !IS_DAX(inode) && inode->i_sb->s_magic != HUGETLBFS_MAGIC;
 }
 
+/* Once a FUSE server has taken a request, no signal ends the wait. virtiofs never waits. */
+bool ts_may_fetch(const struct inode *inode)
+{
+	const struct super_block *sb = inode->i_sb;
+
+	return sb->s_magic != FUSE_SUPER_MAGIC || !strcmp(sb->s_type->name, "virtiofs");
+}
+
 /* Whether reading @opened waits for nothing but memory and swap. Those do not read ahead. */
 bool ts_is_memory_file(const struct file *opened)
 {
@@ -91,7 +99,8 @@ void ts_reader_open(struct ts_reader *reader, struct ts_file *file, struct file 
 	};
 	if (file->inode)
 		reader->source = (struct ts_source){
-			read_file, min_t(loff_t, i_size_read(file->inode), SZ_2G)
+			read_file, min_t(loff_t, i_size_read(file->inode), SZ_2G),
+			.lacks_cfi = test_bit(TS_FILE_NO_CFI, &file->flags),
 		};
 }
 
@@ -117,7 +126,7 @@ void ts_reader_use_disk(struct ts_reader *reader, struct file *mapped)
 	const struct inode *inode = reader->file->inode;
 
 	if (!has_page_cache(inode) || !(inode->i_sb->s_type->fs_flags & FS_REQUIRES_DEV) ||
-	    inode->i_sb->s_magic == FUSE_SUPER_MAGIC)
+	    !ts_may_fetch(inode))
 		return;
 	reader->mapped = mapped;
 	reader->source.fetch = fetch_from_disk;

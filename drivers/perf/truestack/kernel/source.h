@@ -38,6 +38,7 @@ void ts_reader_open(struct ts_reader *reader, struct ts_file *file, struct file 
 void ts_reader_use_disk(struct ts_reader *reader, struct file *mapped);
 void ts_reader_close(struct ts_reader *reader);
 bool ts_reader_has(struct ts_reader *reader, unsigned long offset);
+bool ts_may_fetch(const struct inode *inode);
 bool ts_is_memory_file(const struct file *opened);
 void ts_fetch(struct ts_file *file, struct file *opened);
 void ts_interrupt_fetches(unsigned long patience);

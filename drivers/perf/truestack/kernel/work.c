@@ -123,8 +123,13 @@ static enum next after_error(struct turn *turn, int err)
 {
 	struct ts_file *file = turn->reader.file;
 
-	if (err == -EAGAIN && turn->reader.missed != ULONG_MAX)
-		return FETCH;
+	if (err == -EAGAIN && turn->reader.missed != ULONG_MAX) {
+		if (ts_may_fetch(file->inode))
+			return FETCH;
+		/* The code that has run is in memory, and will have to do. */
+		if (!test_and_set_bit(TS_FILE_NO_CFI, &file->flags))
+			return BUILD;
+	}
 	if (err == -ENOEXEC) {
 		set_bit(TS_FILE_REFUSED, &file->flags);
 		ts_table_drop(file);
