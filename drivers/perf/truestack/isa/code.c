@@ -16,6 +16,7 @@ void ts_code_reset(struct ts_code *code, int budget)
 	code->faults = 0;
 	code->absolute = false;
 	code->refused = ULONG_MAX;
+	code->hole = ULONG_MAX;
 }
 
 /* A line never crosses a page boundary, so it is readable whole or not at all. */
@@ -35,6 +36,6 @@ bool ts_code_fill(struct ts_code *code, unsigned long addr)
 		}
 		code->refused = line;
 	}
-	code->faults++;
+	code->faults += line != code->hole;
 	return false;
 }

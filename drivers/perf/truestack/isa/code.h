@@ -34,6 +34,7 @@
  * @absolute: a decoded jump goes where it does only at this load address
  * @epoch: counts uses of the window, so that @tags seldom needs clearing
  * @refused: the latest line that could not be had, which is not tried again
+ * @hole: @read may set this to a line that it refuses for being no code. That is no fault.
  * @tags: the address of each line in @bytes, plus @epoch
  * @bytes: a ring of lines, then a copy of the first and room to overrun it
  */
@@ -46,6 +47,7 @@ struct ts_code {
 	bool absolute;
 	unsigned long epoch;
 	unsigned long refused;
+	unsigned long hole;
 	unsigned long tags[TS_CODE_LINES];
 	u8 bytes[TS_CODE_SIZE + TS_CODE_LINE + 2 * TS_CODE_SPAN] __aligned(8);
 };

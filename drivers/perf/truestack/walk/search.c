@@ -113,7 +113,7 @@ bool ts_search_stack(struct ts_walk *walk)
 {
 	const struct ts_frame *frame = &walk->frame;
 	unsigned long size = SEARCH_WORDS * walk->abi->word, slot, ra, entry;
-	bool generated = ts_is_generated(walk, frame->pc), indirect;
+	bool generated = ts_is_generated(walk, frame->pc), indirect, direct;
 	const struct ts_insn *call;
 
 	if (walk->here.rule.kind > TS_RULE_FRAME ||
@@ -132,6 +132,7 @@ bool ts_search_stack(struct ts_walk *walk)
 		call = ts_ask_call(walk, ra);
 		if (!call)
 			continue;
+		direct = call->flags & TS_INSN_DIRECT;
 		entry = callee_of(walk, call);
 		indirect = !entry || ts_is_generated(walk, entry);
 		if (!indirect && try_dispatcher(walk, entry, slot))
@@ -140,8 +141,8 @@ bool ts_search_stack(struct ts_walk *walk)
 			continue;
 		if (has_callers(walk, ra, slot))
 			return true;
-		/* If that is the caller, going on would skip it. */
-		if (ts_is_generated(walk, ra))
+		/* If that is the caller, going on would skip it. Direct calls are of subroutines. */
+		if (ts_is_generated(walk, ra) && !direct)
 			break;
 	}
 	return false;

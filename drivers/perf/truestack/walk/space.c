@@ -96,8 +96,10 @@ static bool read_line(struct ts_code *code, unsigned long addr, u8 *line)
 	const struct ts_region *region = ts_region(walk, addr);
 	const struct ts_probe *probe = &walk->probe;
 
-	if (!(region->flags & TS_REGION_CODE))
+	if (!(region->flags & TS_REGION_CODE)) {
+		code->hole = addr;
 		return false;
+	}
 	if (unlikely(walk->budget < -TS_WALK_BUDGET / 2 ||
 		     !walk->memory->read_code(walk, region, addr, line))) {
 		walk->budget -= TS_COST_FAULT;
