@@ -62,12 +62,10 @@ static void computed_jump(struct a32 *d, u32 w)
 	u32 entry = a32_word(d->code, d->pc + 4);
 
 	d->insn->flow = TS_FLOW_INDIRECT;
-	if (A32_RN(w) == A32_PC) {
+	if (A32_RN(w) == A32_PC)
 		d->insn->flags |= w == VENEER_JUMP ? TS_INSN_TAIL : TS_INSN_TABLE;
-	} else if (A32_COND(entry) != A32_ALWAYS && entry && !(entry % 4)) {
-		d->code->absolute |= loads;
+	else if (A32_COND(entry) != A32_ALWAYS && entry && !(entry % 4))
 		a32_switch(d, loads ? entry : d->pc + 4 + entry);
-	}
 }
 
 static bool pushes_apcs_frame(u32 w)

@@ -55,7 +55,6 @@ static void word_table(struct a32 *d, bool absolute)
 	unsigned long table = round_up((d->pc & ~A32_THUMB) + d->insn->len, 4);
 	u32 entry = a32_word(d->code, table);
 
-	d->code->absolute |= absolute;
 	if (entry & A32_THUMB)
 		a32_switch(d, absolute ? entry : table + entry);
 }

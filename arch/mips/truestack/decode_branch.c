@@ -209,7 +209,6 @@ static void delayed(struct ts_code *code, unsigned long pc, u32 w,
 		regimm(pc, w, insn);
 		break;
 	case OP_J:
-		code->absolute = true;
 		to_target(insn, pc, target, DELAYED | ALWAYS);
 		break;
 	case OP_JAL:

@@ -328,8 +328,6 @@ static void branch(struct ts_code *code, unsigned long pc, u32 w,
 	s32 offset = OPCD(w) == OPCD_B ? LI(w) : SI(w) & ~3;
 
 	insn->target = (w & AA ? 0 : pc) + offset;
-	if (w & AA)
-		code->absolute = true;
 	insn->flags |= TS_INSN_DIRECT;
 	if (!(w & LK)) {
 		insn->flow = is_conditional(w) ? TS_FLOW_BRANCH : TS_FLOW_JUMP;

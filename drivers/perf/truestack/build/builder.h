@@ -49,7 +49,6 @@ struct ts_window {
  * @entry: where a process starts, or 0
  * @index: the address of .eh_frame_hdr, or 0
  * @pointer: the bytes in an address
- * @movable: it need not run where it was linked to
  */
 struct ts_layout {
 	struct ts_segment loads[TS_MAX_SEGMENTS];
@@ -59,7 +58,6 @@ struct ts_layout {
 	unsigned long entry;
 	unsigned long index;
 	u8 pointer;
-	bool movable;
 };
 
 /**

@@ -96,7 +96,6 @@ static void read_elf(struct ts_builder *b, const u8 *elf)
 		return;
 	}
 	layout->entry = MEMBER(b, elf, Ehdr, e_entry);
-	layout->movable = MEMBER(b, elf, Ehdr, e_type) != ET_EXEC;
 	read_segments(b, elf);
 	trim_texts(b, elf);
 }
@@ -111,12 +110,10 @@ void ts_read_layout(struct ts_builder *b)
 	struct ts_segment *last;
 
 	if (!source->address && source->size >= sizeof(elf) &&
-	    ts_read_file(b, 0, elf, sizeof(elf)) && !memcmp(elf, ELFMAG, SELFMAG)) {
+	    ts_read_file(b, 0, elf, sizeof(elf)) && !memcmp(elf, ELFMAG, SELFMAG))
 		read_elf(b, elf);
-	} else if (source->size) {
+	else if (source->size)
 		layout->texts[layout->nr_texts++] = (struct ts_segment){ start, start + source->size };
-		layout->movable = !source->address;
-	}
 	if (!layout->nr_texts) {
 		b->error = b->error ?: -ENOEXEC;
 		return;

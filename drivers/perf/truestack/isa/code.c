@@ -14,7 +14,6 @@ void ts_code_reset(struct ts_code *code, int budget)
 	code->isa = code->abi->isa;
 	code->budget = budget;
 	code->faults = 0;
-	code->absolute = false;
 	code->refused = ULONG_MAX;
 }
 

@@ -31,7 +31,6 @@
  * @isa: the instruction set of @abi
  * @budget: what may still be spent
  * @faults: times that a line could not be had
- * @absolute: a decoded jump goes where it does only at this load address
  * @epoch: counts uses of the window, so that @tags seldom needs clearing
  * @refused: the latest line that could not be had, which is not tried again
  * @tags: the address of each line in @bytes, plus @epoch
@@ -43,7 +42,6 @@ struct ts_code {
 	const struct ts_isa *isa;
 	int budget;
 	unsigned int faults;
-	bool absolute;
 	unsigned long epoch;
 	unsigned long refused;
 	unsigned long tags[TS_CODE_LINES];
