@@ -139,6 +139,7 @@ struct ts_fde {
  * @cies: see @nr_cies
  * @refuted: the code is at odds with the FDE
  * @late_calls: if not 0, an unwinder is near its end, and 1 more than the calls since
+ * @late_target: where it jumps after those, or 0
  * @next_sp: the CFA that the code has led to, or unknown
  * @steps: a cache of what an instruction makes of a rule
  * @index: a window on the index
@@ -151,6 +152,7 @@ struct ts_cfi {
 	struct ts_cie cies[TS_NR_CIES];
 	bool refuted;
 	u8 late_calls;
+	unsigned long late_target;
 	struct ts_value next_sp;
 	u64 steps[1 << TS_STEP_BITS];
 	struct ts_window index;

@@ -55,16 +55,31 @@ static void add_unwinder_rows(struct ts_builder *b, unsigned long pc, unsigned l
 	bool starts_block = true;
 
 	for (; pc < end && ts_decode(&b->scan.ex.code, pc, insn); pc += insn->len) {
-		if (starts_block)
+		if (pc == b->cfi.late_target)
+			b->cfi.late_calls = UNWINDER_LAST_CALLS + 1;
+		if (starts_block || pc == b->cfi.late_target)
 			add_unwinder_row(b, pc, pc, rule);
 		starts_block = insn->flow && (insn->flow != TS_FLOW_CALL || b->cfi.late_calls);
 		if (insn->flow == TS_FLOW_CALL) {
 			add_unwinder_row(b, pc + insn->len - 1, pc + insn->len, rule);
 			b->cfi.late_calls += !!b->cfi.late_calls;
 		} else if (insn->flow > TS_FLOW_BRANCH) {
+			if (insn->flow == TS_FLOW_JUMP && b->cfi.late_calls > UNWINDER_LAST_CALLS)
+				b->cfi.late_target = insn->target;
 			b->cfi.late_calls = 0;
 		}
 	}
+}
+
+/* Its last steps may jump back, to an epilogue that an ordinary return shares. */
+static void add_unwinder(struct ts_builder *b, const struct ts_fde *fde)
+{
+	b->cfi.late_calls = 0;
+	b->cfi.late_target = 0;
+	ts_cfi_run(b, fde, add_unwinder_rows);
+	b->cfi.late_calls = 0;
+	if (b->cfi.late_target)
+		ts_cfi_run(b, fde, add_unwinder_rows);
 }
 
 /* Return: whether @insn cannot run under @rule. @last: the rule ends with it. */
@@ -144,11 +159,10 @@ bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde)
 	if (b->effort == TS_THOROUGH) {
 		b->lacks_code = false;
 		ts_builder_code(b);
-		b->cfi.late_calls = 0;
 		if (seen & TS_CFI_UNUSABLE || (suspect && !unwinder && is_refuted(b, fde)))
 			return false;
 		if (unwinder)
-			ts_cfi_run(b, fde, add_unwinder_rows);
+			add_unwinder(b, fde);
 		if (!b->lacks_code)
 			return true;
 	}
