@@ -144,7 +144,7 @@ static void list_functions(struct listing *listing)
 
 	listing->cfi = dwarf_getcfi(dwarf_begin_elf(listing->image.elf, DWARF_C_READ, NULL));
 	if (listing->cfi) {
-		listing->omits_fp = is_go(listing);
+		listing->omits_fp = ts_has_records(space->abi->isa) && is_go(listing);
 		list_symbols(listing);
 	} else if (image_segment(&listing->image, PT_GNU_EH_FRAME, &phdr)) {
 		listing->cfi = dwarf_getcfi_elf(listing->image.elf);
