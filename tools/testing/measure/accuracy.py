@@ -52,7 +52,8 @@ DECODED_STATIC = ("libc.a", "libm.a")
 WITH_STOCK_CHAINS = ("amd64", "arm64", "ppc64el")
 WITH_CFI = ("amd64", "i386", "arm64", "ppc64el")
 WITHOUT_CFI = ("sqlite", "perl")
-WITH_GO = ("amd64", "arm64", "mips64el", "mipsel", "ppc64el")
+# On ppc64el Go carries the return address in r31, which the oracle takes for the frame pointer.
+WITH_GO = ("amd64", "arm64", "mips64el", "mipsel")
 QUICK_ADDRESSES = 10000
 QUICK = (r"^decode \S+ libm|^cfi \S+ lib(c|stdc\+\+)\.\S+$|^step \S+ (sqlite|throw)$"
          r"|^build \S+ gcc -O2$")

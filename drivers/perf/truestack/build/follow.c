@@ -503,7 +503,7 @@ static void call_without_frame(struct ts_builder *b)
 }
 
 /* The stack pointer has moved from @before. After the prologue, it goes down only for arguments. */
-static void count_arguments(struct ts_span *span, struct ts_value before)
+static void count_arguments(struct ts_span *span, const struct ts_abi *abi, struct ts_value before)
 {
 	struct ts_state *path = &span->path;
 	struct ts_value sp = path->regs[TS_REG_SP];
@@ -516,8 +516,9 @@ static void count_arguments(struct ts_span *span, struct ts_value before)
 		/* A call with no frame and then a prologue: a landing pad before a function. */
 		span->refuted |= path->flags & TS_STATE_FRAMELESS && span->at.outcome != TS_CONFIRMED;
 	}
-	/* A prologue pushes only registers. */
-	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE)
+	/* A prologue begins by pushing registers, and not arguments. */
+	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE &&
+	    before.offset == -ts_call_bytes(abi) && !span->path.call)
 		span->skewed |= !span->has_prologue;
 }
 
@@ -577,7 +578,7 @@ static bool at_call(struct ts_builder *b)
 	popped = abi->args_on_stack ? ts_callee_pops(&b->scan.ex, insn, path->pc) : 0;
 	if (popped) {
 		path->regs[TS_REG_SP] = ts_plus(path->regs[TS_REG_SP], popped);
-		count_arguments(span, call->sp);
+		count_arguments(span, abi, call->sp);
 		update_rule(b);
 	}
 	return true;
@@ -717,7 +718,7 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 	if (insn->nr_ops || insn->clobbers || insn->flags & TS_INSN_POPS_ARGUMENTS || path->in_clone)
 		changed = ts_state_execute(path, abi_of(b), insn);
 	if (abi_of(b)->isa->pushes_arguments && !ts_same(sp, path->regs[TS_REG_SP]))
-		count_arguments(span, sp);
+		count_arguments(span, abi_of(b), sp);
 	if (unlikely(path->flags & TS_STATE_IMPOSSIBLE)) {
 		contradict(b, TS_UNKNOWN);
 		return false;

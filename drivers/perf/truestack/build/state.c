@@ -252,8 +252,9 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	if (!(written & state->watched) && new_base == TS_REG_SP)
 		return changed;
 
-	/* Assembly may use the frame pointer as scratch. Its callers then cannot rely on it. */
-	if (!(state->flags & TS_STATE_NEEDS_FP) && !is_in_frame(ts_state_reg(state, TS_REG_FP)))
+	/* Data read as code may have led here, and the true prologue is yet to save the register. */
+	if (!(state->flags & TS_STATE_NEEDS_FP) &&
+	    ts_state_reg(state, TS_REG_FP).base == TS_BASE_UNKNOWN)
 		set(state, TS_REG_FP, ts_sum(TS_REG_FP, 0));
 	value = state->regs[TS_REG_SP];
 	if (ts_state_reg(state, state->base).base != TS_BASE_CFA || new_base != TS_REG_SP ||
@@ -380,6 +381,9 @@ void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, st
 	rule->flags = (state->flags & TS_STATE_INEXACT ? TS_RULE_INEXACT : 0) |
 		      (state->in_clone ? TS_RULE_CLONE : 0);
 
+	/* Code may use the frame pointer as scratch. Its callers then cannot rely on it. */
+	if (rule->fp.base == TS_BASE_UNKNOWN && !(state->flags & TS_STATE_NEEDS_FP))
+		rule->fp = ts_sum(TS_REG_FP, 0);
 	if (state->flags & TS_STATE_ROOT)
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 	else if (rule->sp.base == TS_BASE_UNKNOWN || rule->ra.base == TS_BASE_UNKNOWN ||

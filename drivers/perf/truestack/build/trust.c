@@ -2,7 +2,7 @@
 /*
  * Whether to believe an FDE.
  *
- * Reading CFI costs a twentieth of what reading the code does, so the code is looked
+ * Reading CFI costs a fiftieth of what reading the code does, so the code is looked
  * at only where the CFI has the shape of one that is often untrue: assembly with
  * nothing but .cfi_startproc, frames that some compilers never show being dropped, and,
  * where arguments are pushed, frames too small for a call, which assembly has.

@@ -191,6 +191,16 @@ function switch_after_popped_arguments
 	leave_frame
 end switch_after_popped_arguments
 
+/* Only the alignment at its call shows that this is a whole function. */
+	.p2align 4
+function passes_constants_and_never_returns
+	enter_frame
+	grow	12
+	pass	$0
+	call	*%ecx
+	ud2
+end passes_constants_and_never_returns
+
 function saves_all_registers
 	pusha
 	.cfi_adjust_cfa_offset 32

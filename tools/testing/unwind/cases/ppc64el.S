@@ -214,6 +214,19 @@ function go_keeps_no_back_chain
 	blr
 end go_keeps_no_back_chain
 
+function go_saves_by_way_of_r31
+	move_lr	31
+	stdu	31, -48(1)
+	.cfi_def_cfa_offset 48
+	.cfi_offset LR, -48
+	bl	leaf
+	ld	31, 0(1)
+	mtlr	31
+	.cfi_restore LR
+	shrink	48
+	blr
+end go_saves_by_way_of_r31
+
 function prefixed_instructions
 	enter	32
 	pld	9, leaf@pcrel
