@@ -599,6 +599,16 @@ static bool is_table_entry(const struct ts_insn *insn)
 	return insn->flow == TS_FLOW_BRANCH && insn->flags & TS_INSN_PADDING;
 }
 
+/* A switch checks its bounds. A jump with no branch since a call may be all of the next function. */
+static bool may_be_thunk(struct ts_builder *b)
+{
+	const struct ts_span *span = &b->span;
+	const u16 *first = ts_note(b, span->block);
+
+	return !(span->insn.flags & TS_INSN_TABLE) && span->calls[span->path.call].aligned &&
+	       first && follows_call(b, first);
+}
+
 /*
  * The cases of a switch are left as gaps, but for any that the decoder points out.
  *
@@ -618,7 +628,7 @@ static bool at_indirect_jump(struct ts_builder *b)
 			confirm(span);
 			return false;
 		}
-	} else if (insn->flags & TS_INSN_TAIL && rests_on_call(span)) {
+	} else if (rests_on_call(span) && (insn->flags & TS_INSN_TAIL || may_be_thunk(b))) {
 		contradict(b, span->path.regs[TS_REG_SP]);
 		return false;
 	} else if (!check_frame(b)) {

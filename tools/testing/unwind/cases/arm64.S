@@ -283,6 +283,18 @@ function jumps_to_a_shared_tail_call
 end jumps_to_a_shared_tail_call
 	udf	0
 
+	.p2align 4
+function ends_with_a_call_before_a_thunk
+	push_record 16
+	mov	w0, 1
+	bl	endless_loop
+end ends_with_a_call_before_a_thunk
+
+function thunk
+	mov	x16, x1
+	br	x16
+end thunk
+
 function plt_entry
 	adrp	x16, slot
 	ldr	x17, [x16, :lo12:slot]
