@@ -49,7 +49,6 @@ struct ts_window {
  * @entry: where a process starts, or 0
  * @index: the address of .eh_frame_hdr, or 0
  * @pointer: the bytes in an address
- * @movable: it need not run where it was linked to
  */
 struct ts_layout {
 	struct ts_segment loads[TS_MAX_SEGMENTS];
@@ -59,7 +58,6 @@ struct ts_layout {
 	unsigned long entry;
 	unsigned long index;
 	u8 pointer;
-	bool movable;
 };
 
 /**
@@ -141,6 +139,7 @@ struct ts_fde {
  * @cies: see @nr_cies
  * @refuted: the code is at odds with the FDE
  * @late_calls: if not 0, an unwinder is near its end, and 1 more than the calls since
+ * @late_target: where it jumps after those, or 0
  * @next_sp: the CFA that the code has led to, or unknown
  * @steps: a cache of what an instruction makes of a rule
  * @index: a window on the index
@@ -153,6 +152,7 @@ struct ts_cfi {
 	struct ts_cie cies[TS_NR_CIES];
 	bool refuted;
 	u8 late_calls;
+	unsigned long late_target;
 	struct ts_value next_sp;
 	u64 steps[1 << TS_STEP_BITS];
 	struct ts_window index;
