@@ -13,7 +13,7 @@ from testing.runner.baseline import Baseline
 from testing.vm.guests import host
 from testing.vm.guests.table import GUESTS
 
-from . import guests, native, stack
+from . import counters, guests, native, stack
 from .everyday import parts as everyday
 from .table import Row
 
@@ -27,6 +27,7 @@ PARTS: dict[str, Callable[[], Iterator[Row]]] = {
        for arch in ("amd64", "arm64", "mipsel", "ppc64el")},
     **{f"stack {arch}": partial(stack.stack, arch) for arch in ARCHES
        if not GUESTS[arch].runs_on},
+    **{f"counters {cpu}": partial(counters.costs, cpu) for cpu in counters.CPUS},
 }
 
 

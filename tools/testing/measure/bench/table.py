@@ -5,7 +5,8 @@ from typing import NamedTuple
 from testing.runner.baseline import Better, Figure
 
 # The units that a busy host does not move, and their noise. Only these can fail a run.
-COUNTED = {"instructions": "6%", "M instructions": "3%", "KiB": "2%", "bytes": "2%"}
+COUNTED = {"instructions": "6%", "M instructions": "3%", "KiB": "2%", "bytes": "2%",
+           "accesses": "6%"}
 
 
 class Row(NamedTuple):

@@ -10,6 +10,9 @@
 void counters_enter(CPUState *cs);
 void counters_leave(CPUState *cs);
 
+/* Count one read or write of a register of the counters. */
+void counters_tally(void);
+
 void arm_counters_init(CPUState *cs);
 uint64_t arm_counters_instructions(CPUState *cs);
 uint64_t arm_counters_cycles(CPUState *cs);

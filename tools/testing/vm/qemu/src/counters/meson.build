@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-specific_ss.add(files('engine.c'))
+specific_ss.add(files('engine.c', 'tally.c'))
 specific_ss.add(when: 'TARGET_AARCH64', if_true: files('arm.c', 'arm-virt.c'))
 specific_ss.add(when: 'TARGET_MIPS64', if_true: files('mips.c'))
 specific_ss.add(when: 'TARGET_PPC64', if_true: files('power.c'))

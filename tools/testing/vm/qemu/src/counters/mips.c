@@ -108,6 +108,7 @@ static struct mips_pmu *access_register(CPUMIPSState *env, uint32_t select)
 {
 	struct bank *bank = bank_access(env_cpu(env));
 
+	counters_tally();
 	return bank && select / 2 < to_pmu(bank)->core->counters ? to_pmu(bank) : NULL;
 }
 

@@ -186,6 +186,12 @@ void helper_store_mmcr1(CPUPPCState *env, uint64_t value)
 	helper_store_pmc(env, SPR_POWER_MMCR1, value);
 }
 
+/* Translated code calls this before each access to a register of the counters. */
+void helper_tally_pmu_access(void)
+{
+	counters_tally();
+}
+
 /* Translated code calls these two only if env->pmc_ins_cnt is set, which we never do. */
 void helper_insns_inc(CPUPPCState *env, uint32_t instructions)
 {

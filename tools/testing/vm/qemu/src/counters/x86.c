@@ -81,6 +81,7 @@ void x86_counters_unmasked(CPUState *cs)
 {
 	struct x86_pmu *pmu = x86_pmu_of(cs);
 
+	counters_tally();
 	if (pmu && pmu->unmasked)
 		pmu->unmasked(cs);
 }
@@ -106,6 +107,7 @@ bool x86_counters_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value)
 	reg = pmu->find(pmu, msr);
 	if (!reg)
 		return pmu->uncore && uncore_rdmsr(pmu->uncore, msr, value);
+	counters_tally();
 	*value = *reg;
 	return true;
 }
@@ -120,6 +122,7 @@ bool x86_counters_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
 	reg = pmu->find(pmu, msr);
 	if (!reg)
 		return pmu->uncore && uncore_wrmsr(pmu->uncore, msr, value);
+	counters_tally();
 	pmu->write(pmu, msr, reg, value);
 	return true;
 }
@@ -129,6 +132,7 @@ bool x86_counters_rdpmc(CPUState *cs, uint32_t index, uint64_t *value)
 	struct x86_pmu *pmu = access_pmu(cs);
 	uint64_t *reg = pmu ? pmu->rdpmc(pmu, index) : NULL;
 
+	counters_tally();
 	if (reg)
 		*value = *reg;
 	return reg;
