@@ -32,11 +32,13 @@ static inline bool pmc_power_in_use(void) { return false; }
 #ifdef CONFIG_PMC_X86
 bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc);
 void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page);
+void pmc_x86_admits_reader(void);
 bool pmc_uncore_in_use(void);
 #else
 static inline bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc) { return false; }
 static inline void pmc_x86_update_userpage(struct perf_event *event,
 					   struct perf_event_mmap_page *page) {}
+static inline void pmc_x86_admits_reader(void) {}
 static inline bool pmc_uncore_in_use(void) { return false; }
 #endif
 

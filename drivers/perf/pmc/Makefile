@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-$(CONFIG_PMC) += pmc.o
 
-pmc-y := core.o counters.o event.o hotplug.o period.o plan.o sysfs.o
+pmc-y := core.o counters.o event.o hotplug.o plan.o sysfs.o
 
 pmc-$(CONFIG_PMC_ARMV8) += armv8.o armv8_events.o armv8_irq.o armv8_of.o armv8_probe.o
 pmc-$(CONFIG_PMC_ARMV8) += armv8_user.o $(if $(CONFIG_ACPI),armv8_acpi.o)

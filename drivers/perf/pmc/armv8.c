@@ -2,6 +2,7 @@
 /* The ARMV8 class: PMUv3's event counters and its cycle counter. */
 #include <linux/arch_topology.h>
 #include <linux/bitfield.h>
+#include <linux/percpu.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf/arm_pmuv3.h>
 
@@ -19,7 +20,13 @@
 #define CONFIG1_LONG		BIT_ULL(0)
 #define CONFIG1_RDPMC		BIT_ULL(1)
 
+/* No event has this value of PMEVTYPER. */
+#define UNKNOWN_TYPE		U64_MAX
+
 bool armv8_guests_are_mixed_in __ro_after_init;
+
+/* The counters that count only in guests, where it is KVM that starts them */
+static DEFINE_PER_CPU(unsigned long, left_to_kvm);
 
 /* A 64-bit counter whose reader sees only 32 bits. */
 static const struct pmc_shape short_turns = { 64, PMC_ON_WRAP, .max_period = S32_MAX };
@@ -104,9 +111,16 @@ static void armv8_opened(struct perf_event *event)
 #endif
 }
 
-static u64 armv8_read(struct pmc_cpu *cpu, unsigned int counter)
+static __always_inline u64 armv8_read(const struct perf_event *event)
 {
+	int counter = event->hw.idx;
+
 	return counter == ARMV8_PMU_CYCLE_IDX ? read_pmccntr() : read_pmevcntrn(counter);
+}
+
+static void armv8_update(struct perf_event *event)
+{
+	pmc_read_with(event, armv8_read);
 }
 
 static void armv8_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
@@ -117,57 +131,60 @@ static void armv8_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 		write_pmevcntrn(counter, value);
 }
 
+/* While it runs a guest, KVM at EL2 changes the filters of the events that tell the two apart. */
+static bool kvm_changes_filter(const struct perf_event_attr *attr)
+{
+	return IS_ENABLED(CONFIG_KVM) && is_kernel_in_hyp_mode() &&
+	       (attr->exclude_guest || attr->exclude_host);
+}
+
 static void armv8_start(struct pmc_cpu *cpu, unsigned int counter)
 {
 	struct perf_event_attr *attr = &cpu->event[counter]->attr;
+	u64 type = cpu->option[counter]->config;
 
-	if (counter == ARMV8_PMU_CYCLE_IDX)
-		write_pmccfiltr(cpu->option[counter]->config);
-	else
-		write_pmevtypern(counter, cpu->option[counter]->config);
-	write_pmintenset(BIT_ULL(counter));
+	if (pmc_changes(&cpu->control[counter], type)) {
+		if (counter == ARMV8_PMU_CYCLE_IDX)
+			write_pmccfiltr(type);
+		else
+			write_pmevtypern(counter, type);
+	}
+	if (kvm_changes_filter(attr))
+		cpu->control[counter] = UNKNOWN_TYPE;
+
 	if (IS_ENABLED(CONFIG_HW_PERF_EVENTS))
 		kvm_set_pmu_events(BIT_ULL(counter), attr);
-	if (!kvm_pmu_counter_deferred(attr))
-		write_pmcntenset(BIT_ULL(counter));
-}
-
-static void silence(u64 counters)
-{
-	if (IS_ENABLED(CONFIG_HW_PERF_EVENTS))
-		kvm_clr_pmu_events(counters);
-	write_pmcntenclr(counters);
-	write_pmintenclr(counters);
-	isb();
-	write_pmovsclr(counters);
-	isb();
+	if (kvm_pmu_counter_deferred(attr))
+		this_cpu_or(left_to_kvm, BIT(counter));
 }
 
 static void armv8_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
-	silence(BIT_ULL(counter));
+	if (IS_ENABLED(CONFIG_HW_PERF_EVENTS))
+		kvm_clr_pmu_events(BIT_ULL(counter));
+	if (kvm_pmu_counter_deferred(&cpu->event[counter]->attr))
+		this_cpu_and(left_to_kvm, ~BIT(counter));
 }
 
-/* The barriers keep other register accesses on their side of the switch. */
-static void set_control(const struct pmc_pmu *pmu, u64 enable)
-{
-	isb();
-	write_pmcr(enable | ARMV8_PMU_PMCR_LC | (pmu->shape.width == 64 ? ARMV8_PMU_PMCR_LP : 0));
-	isb();
-}
-
+/*
+ * PMCR_EL0.E and the interrupt enables stay set, so one write halts or starts the
+ * counters. The barriers keep other register accesses on their side of it.
+ */
 static void armv8_freeze(struct pmc_cpu *cpu)
 {
-	set_control(cpu->pmu, 0);
+	write_pmcntenclr(ARMV8_PMU_OVERFLOWED_MASK);
+	isb();
 }
 
 static void armv8_thaw(struct pmc_cpu *cpu)
 {
-	if (!cpu->running)
+	if (!cpu->live)
 		return;
 	/* An interrupt of a guest may have started an event with the host's filter. */
 	kvm_vcpu_pmu_resync_el0();
-	set_control(cpu->pmu, ARMV8_PMU_PMCR_E);
+	isb();
+	write_pmcntenset(cpu->live & ~__this_cpu_read(left_to_kvm));
+	isb();
 }
 
 static u64 armv8_overflowed(struct pmc_cpu *cpu)
@@ -178,12 +195,23 @@ static u64 armv8_overflowed(struct pmc_cpu *cpu)
 	return counters;
 }
 
+/* This silences all counters: there may be an instruction counter, which we do not use. */
 static void armv8_reset(struct pmc_cpu *cpu)
 {
+	if (IS_ENABLED(CONFIG_HW_PERF_EVENTS))
+		kvm_clr_pmu_events(ARMV8_PMU_OVERFLOWED_MASK);
 	armv8_freeze(cpu);
-	/* All of them: there may be an instruction counter, which we do not use. */
-	silence(ARMV8_PMU_OVERFLOWED_MASK);
+	write_pmintenclr(ARMV8_PMU_OVERFLOWED_MASK);
+	write_pmovsclr(ARMV8_PMU_OVERFLOWED_MASK);
 	write_pmuserenr(0);
+	isb();
+
+	pmc_for_each(counter, cpu->plan.usable)
+		cpu->control[counter] = UNKNOWN_TYPE;
+	write_pmintenset(cpu->plan.usable);
+	write_pmcr(ARMV8_PMU_PMCR_E | ARMV8_PMU_PMCR_LC |
+		   (cpu->pmu->shape.width == 64 ? ARMV8_PMU_PMCR_LP : 0));
+	isb();
 }
 
 const struct pmc_class armv8_class = {
@@ -198,6 +226,7 @@ const struct pmc_class armv8_class = {
 	.offline	= armv8_mask_irq,
 	.admit_user	= armv8_admit_user,
 	.read		= armv8_read,
+	.update		= armv8_update,
 	.write		= armv8_write,
 	.start		= armv8_start,
 	.stop		= armv8_stop,

@@ -46,8 +46,14 @@ static bool task_reads_counters(void)
 
 void armv8_admit_user(void)
 {
-	if (READ_ONCE(user_access))
-		set_access(task_reads_counters() ? ARMV8_PMU_USERENR_ER | ARMV8_PMU_USERENR_CR : 0);
+	if (!READ_ONCE(user_access))
+		return;
+	if (task_reads_counters()) {
+		pmc_erase_idle();
+		set_access(ARMV8_PMU_USERENR_ER | ARMV8_PMU_USERENR_CR);
+	} else {
+		set_access(0);
+	}
 }
 
 static void revoke(void *unused)

@@ -103,9 +103,11 @@
 #ifdef PMC_HAVE_wrmsrq
 #define pmc_rdmsr			rdmsrq
 #define pmc_wrmsr			wrmsrq
+#define pmc_rdpmc(index, value)		((value) = rdpmc(index))
 #else
 #define pmc_rdmsr			rdmsrl
 #define pmc_wrmsr			wrmsrl
+#define pmc_rdpmc			rdpmcl
 #endif
 
 #endif

@@ -13,20 +13,6 @@ static bool enable = IS_ENABLED(CONFIG_PMC_DEFAULT_ON);
 module_param(enable, bool, 0444);
 MODULE_PARM_DESC(enable, "Drive the performance counters in place of the stock driver");
 
-static void pmc_pmu_enable(struct pmu *pmu)
-{
-	const struct pmc_class *class = to_pmc_pmu(pmu)->class;
-
-	if (class->admit_user)
-		class->admit_user();
-	pmc_thaw(pmc_this_cpu(pmu));
-}
-
-static void pmc_pmu_disable(struct pmu *pmu)
-{
-	pmc_freeze(pmc_this_cpu(pmu));
-}
-
 static int pmc_event_idx(struct perf_event *event)
 {
 	if (!(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT) || event->hw.idx < 0)
@@ -48,8 +34,8 @@ static enum hrtimer_restart poll_counters(struct hrtimer *timer)
 {
 	struct pmc_cpu *cpu = container_of(timer, struct pmc_cpu, poll);
 
-	for (u64 set = cpu->running; set;)
-		pmc_read(cpu->event[pmc_pop_counter(&set)]);
+	pmc_for_each(counter, cpu->running)
+		pmc_read(cpu->event[counter]);
 
 	hrtimer_forward_now(timer, ms_to_ktime(cpu->pmu->poll_ms));
 	return HRTIMER_RESTART;
@@ -67,6 +53,7 @@ static int alloc_cpus(struct pmc_pmu *pmu)
 		struct pmc_cpu *cpu = per_cpu_ptr(pmu->cpu, nr);
 
 		cpu->pmu = pmu;
+		cpu->class = pmu->class;
 		pmc_hrtimer_setup(&cpu->poll, poll_counters, CLOCK_MONOTONIC,
 				  HRTIMER_MODE_REL_PINNED_HARD);
 	}
@@ -76,13 +63,13 @@ static int alloc_cpus(struct pmc_pmu *pmu)
 static void set_callbacks(struct pmu *pmu)
 {
 	pmu->event_init = pmc_event_init;
-	pmu->pmu_enable = pmc_pmu_enable;
-	pmu->pmu_disable = pmc_pmu_disable;
+	pmu->pmu_enable = pmc_enable;
+	pmu->pmu_disable = pmc_disable;
 	pmu->add = pmc_add;
 	pmu->del = pmc_del;
 	pmu->start = pmc_start;
 	pmu->stop = pmc_stop;
-	pmu->read = pmc_read;
+	pmu->read = to_pmc_pmu(pmu)->class->update ?: pmc_read;
 	pmu->event_idx = pmc_event_idx;
 }
 
@@ -148,6 +135,7 @@ remove_hotplug:
 free_sysfs:
 	pmc_sysfs_free(pmu);
 free_cpus:
+	pmc_detach(pmu);
 	free_percpu(pmu->cpu);
 	pmu->cpu = NULL;
 	return err;

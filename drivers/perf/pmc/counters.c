@@ -1,212 +1,259 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Running events on one CPU's counters.
+ * Running events on one CPU's counters, with as few register accesses as will do.
+ *
+ * A freeze halts the hardware only if a counter could sample, or once an event
+ * must start or stop. An event that comes back to the counter that it left finds
+ * its value still there. Those values are erased only for a task that can read them.
  *
  * Only the overflow handler can interrupt this code, when it is an NMI. It
  * touches just the counters in pmc_cpu::running, so a counter enters that set
  * once it is ready, and leaves it before anything else changes.
  */
+#include <linux/percpu.h>
 #include <linux/sched/clock.h>
 
 #include "internal.h"
 
+/* The counters that user space can be allowed to read on this CPU */
+static DEFINE_PER_CPU(struct pmc_cpu *, readable);
+
 /* How a counter counts, unless its event's option says otherwise. */
 const struct pmc_shape *pmc_counter_shape(const struct pmc_pmu *pmu, unsigned int counter)
 {
-	return pmu->fixed & BIT_ULL(counter) ? &pmu->fixed_shape : &pmu->shape;
-}
-
-static const struct pmc_shape *shape_of(const struct pmc_cpu *cpu, unsigned int counter)
-{
-	return cpu->option[counter]->shape ?: pmc_counter_shape(cpu->pmu, counter);
-}
-
-/* User space takes a counter for signed, and adds an offset that rests on prev_count. */
-static s64 signed_value(const struct pmc_shape *shape, u64 value)
-{
-	return sign_extend64(value, shape->width - 1);
+	return pmu->fixed & BIT(counter) ? &pmu->fixed_shape : &pmu->shape;
 }
 
 /* From Linux 6.16 an NMI stops a whole group, even an event that is between counters. */
-static bool is_running(const struct pmc_cpu *cpu, int counter)
+static __always_inline bool is_running(const struct pmc_cpu *cpu, int counter)
 {
-	return counter >= 0 && cpu->running & BIT_ULL(counter);
+	return counter >= 0 && READ_ONCE(cpu->running) & BIT(counter);
 }
 
-/* An NMI that was already on its way may stop another counter meanwhile. */
-static void set_running(struct pmc_cpu *cpu, unsigned int counter, bool running)
+static __always_inline void halt_hardware(struct pmc_cpu *cpu)
 {
-	u64 old, new;
+	barrier();
+	if (cpu->class->freeze)
+		cpu->class->freeze(cpu);
+	else if (cpu->class->stop)
+		pmc_for_each(counter, cpu->live)
+			cpu->class->stop(cpu, counter);
+	barrier();
+	cpu->live = 0;
+}
 
+static __always_inline void run_hardware(struct pmc_cpu *cpu, unsigned long counters)
+{
+	barrier();
+	cpu->live = counters;
+	barrier();
+	if (cpu->class->thaw)
+		cpu->class->thaw(cpu);
+	else if (cpu->class->start)
+		pmc_for_each(counter, counters)
+			cpu->class->start(cpu, counter);
+	barrier();
+}
+
+/* Halt the counters until the freeze that is in force ends. */
+static __always_inline void hold(struct pmc_cpu *cpu)
+{
+	cpu->halted = true;
+	if (cpu->live)
+		halt_hardware(cpu);
+}
+
+static __always_inline void freeze(struct pmc_cpu *cpu)
+{
+	cpu->frozen++;
+	barrier();
+	if (cpu->live & cpu->urgent)
+		hold(cpu);
+}
+
+/* An NMI has throttled an event while we started @counters, so we may have started that too. */
+static noinline void run_again(struct pmc_cpu *cpu, unsigned long counters)
+{
 	do {
+		cpu->frozen++;
+		cpu->live = counters;
+		halt_hardware(cpu);
+		cpu->frozen--;
 		barrier();
-		old = cpu->running;
-		new = running ? old | BIT_ULL(counter) : old & ~BIT_ULL(counter);
-	} while (cmpxchg64_local(&cpu->running, old, new) != old);
-	barrier();
+		cpu->halted = false;
+		counters = READ_ONCE(cpu->running);
+		run_hardware(cpu, counters);
+	} while (counters != READ_ONCE(cpu->running));
 }
 
-static void act_on_running(struct pmc_cpu *cpu,
-			   void (*action)(struct pmc_cpu *cpu, unsigned int counter))
+static __always_inline void thaw(struct pmc_cpu *cpu)
 {
-	for (u64 set = cpu->running; set && action;) {
-		unsigned int counter = pmc_pop_counter(&set);
-
-		barrier();
-		if (is_running(cpu, counter))
-			action(cpu, counter);
-	}
-}
-
-static void halt_counters(struct pmc_cpu *cpu)
-{
-	const struct pmc_class *class = cpu->pmu->class;
+	unsigned long counters;
 
 	barrier();
-	if (class->freeze)
-		class->freeze(cpu);
-	else
-		act_on_running(cpu, class->stop);
+	if (--cpu->frozen)
+		return;
+	barrier();
+	if (!cpu->halted)
+		return;
+
+	cpu->halted = false;
+	counters = READ_ONCE(cpu->running);
+	run_hardware(cpu, counters);
+	if (unlikely(counters != READ_ONCE(cpu->running)))
+		run_again(cpu, counters);
 }
 
-/* Halt the counters until the matching pmc_thaw(). Calls nest. */
+/* No sample is taken until the matching pmc_thaw(), but for one on its way. Calls nest. */
 void pmc_freeze(struct pmc_cpu *cpu)
 {
-	if (!cpu->frozen++ && cpu->plan.usable)
-		halt_counters(cpu);
+	freeze(cpu);
 }
 
 void pmc_thaw(struct pmc_cpu *cpu)
 {
-	const struct pmc_class *class = cpu->pmu->class;
-
-	barrier();
-	if (--cpu->frozen || !cpu->plan.usable)
-		return;
-
-	barrier();
-	if (class->thaw)
-		class->thaw(cpu);
-	else
-		act_on_running(cpu, class->start);
+	thaw(cpu);
 }
 
-/* Add what the counter has counted to its event. Returns the counter's value. */
-static u64 update(struct pmc_cpu *cpu, struct perf_event *event)
+void pmc_disable(struct pmu *pmu)
 {
-	const struct pmc_shape *shape = shape_of(cpu, event->hw.idx);
-	struct hw_perf_event *hw = &event->hw;
-	u64 before, now, elapsed;
-
-	do {
-		before = local64_read(&hw->prev_count);
-		now = signed_value(shape, cpu->pmu->class->read(cpu, hw->idx));
-	} while (local64_cmpxchg(&hw->prev_count, before, now) != before);
-
-	elapsed = pmc_elapsed(shape, before, now);
-	local64_add(elapsed, &event->count);
-	local64_sub(elapsed, &hw->period_left);
-	return now;
+	freeze(pmc_this_cpu(pmu));
 }
 
-static bool period_is_over(struct perf_event *event)
+void pmc_enable(struct pmu *pmu)
 {
-	return is_sampling_event(event) && local64_read(&event->hw.period_left) <= 0;
+	struct pmc_cpu *cpu = pmc_this_cpu(pmu);
+
+	if (cpu->class->admit_user)
+		cpu->class->admit_user();
+	thaw(cpu);
 }
 
-/* The events until the next sample, starting a new period if need be. */
-static s64 events_left(struct perf_event *event)
+static __always_inline void update_page(struct perf_event *event)
 {
-	struct hw_perf_event *hw = &event->hw;
-	s64 left = local64_read(&hw->period_left);
+	if (rcu_access_pointer(event->rb))
+		perf_event_update_userpage(event);
+}
 
-	if (period_is_over(event)) {
+/* Start a new period if the last is over. Returns the events until the next sample. */
+static __always_inline s64 renew_period(struct hw_perf_event *hw, s64 left)
+{
+	if (left <= 0) {
 		left = pmc_next_period(left, hw->sample_period);
-		local64_set(&hw->period_left, left);
 		hw->last_period = hw->sample_period;
 	}
-	return is_sampling_event(event) ? left : S64_MAX;
+	local64_set(&hw->period_left, left);
+	return left;
 }
 
-/* Set the counter to interrupt at the next sample, or before it can lose count. */
-static void reload(struct pmc_cpu *cpu, struct perf_event *event)
+/* Set a counter to interrupt at the next sample, or before it can lose count. */
+static __always_inline s64 load(struct pmc_cpu *cpu, struct perf_event *event, unsigned int counter)
 {
-	const struct pmc_shape *shape = shape_of(cpu, event->hw.idx);
-	const struct pmc_class *class = cpu->pmu->class;
+	bool is_own = cpu->left_by[counter] == event->id;
+	s64 left = S64_MAX;
 	u64 value;
 
-	if (shape->overflow == PMC_NEVER) {
-		value = class->read(cpu, event->hw.idx);
-	} else {
-		value = pmc_start_value(shape, events_left(event));
-		class->write(cpu, event->hw.idx, value);
+	cpu->left_by[counter] = 0;
+	if (unlikely(cpu->shape[counter]->overflow == PMC_NEVER))
+		return pmc_signed(event, cpu->class->read(event));
+	if (is_sampling_event(event))
+		left = renew_period(&event->hw, local64_read(&event->hw.period_left));
+	else if (is_own)
+		return cpu->left_at[counter];
+
+	value = pmc_start_value(cpu->shape[counter], left);
+	if (!is_own || pmc_signed(event, value) != cpu->left_at[counter])
+		cpu->class->write(cpu, counter, value);
+	return pmc_signed(event, value);
+}
+
+/* The PMU is frozen, here and in stop(). */
+static __always_inline void start(struct pmc_cpu *cpu, struct perf_event *event)
+{
+	unsigned long borrowed = cpu->option[event->hw.idx]->borrowed;
+	unsigned int counter = event->hw.idx;
+
+	hold(cpu);
+	/* Without a switch for all counters, it is the thaw that starts each. */
+	if (cpu->class->freeze && cpu->class->start)
+		cpu->class->start(cpu, counter);
+	cpu->used = true;
+	cpu->dirty &= ~(BIT(counter) | borrowed);
+	pmc_for_each(lender, borrowed)
+		cpu->left_by[lender] = 0;
+
+	local64_set(&event->hw.prev_count, load(cpu, event, counter));
+	barrier();
+	event->hw.state = 0;
+	update_page(event);
+	barrier();
+	set_bit(counter, &cpu->running);
+}
+
+/* Until it is written, a counter that has overflowed can interrupt again and again. */
+static void discard_overflow(struct pmc_cpu *cpu, unsigned int counter)
+{
+	cpu->interrupt_due = true;
+	cpu->class->write(cpu, counter, 0);
+}
+
+static __always_inline void stop(struct pmc_cpu *cpu, struct perf_event *event)
+{
+	unsigned int counter = event->hw.idx;
+	s64 value;
+
+	hold(cpu);
+	clear_bit(counter, &cpu->running);
+	barrier();
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	barrier();
+	if (cpu->class->freeze && cpu->class->stop)
+		cpu->class->stop(cpu, counter);
+
+	value = pmc_update_with(event, cpu->class->read);
+	if (unlikely(pmc_has_overflowed(cpu->shape[counter], value))) {
+		discard_overflow(cpu, counter);
+	} else if (!in_nmi()) {
+		/* What an NMI stops may run on for a moment: see run_again(). */
+		cpu->left_by[counter] = event->id;
+		cpu->left_at[counter] = value;
 	}
-	local64_set(&event->hw.prev_count, signed_value(shape, value));
-	perf_event_update_userpage(event);
 }
 
 void pmc_start(struct perf_event *event, int flags)
 {
 	struct pmc_cpu *cpu = pmc_this_cpu(event->pmu);
-	const struct pmc_class *class = cpu->pmu->class;
 
-	if (is_running(cpu, event->hw.idx))
-		return;
-
-	pmc_freeze(cpu);
-	event->hw.state = 0;
-	/* Without a switch for all counters, it is the thaw that starts each. */
-	if (class->freeze && class->start)
-		class->start(cpu, event->hw.idx);
-	reload(cpu, event);
-	set_running(cpu, event->hw.idx, true);
+	freeze(cpu);
+	if (!is_running(cpu, event->hw.idx))
+		start(cpu, event);
 	pmc_thaw(cpu);
-}
-
-/* A top bit left set would interrupt for ever, with no event to clear it. */
-static void discard_overflow(struct pmc_cpu *cpu, unsigned int counter)
-{
-	cpu->interrupt_due = true;
-	if (shape_of(cpu, counter)->overflow == PMC_ON_TOP_BIT)
-		cpu->pmu->class->write(cpu, counter, 0);
 }
 
 void pmc_stop(struct perf_event *event, int flags)
 {
 	struct pmc_cpu *cpu = pmc_this_cpu(event->pmu);
-	const struct pmc_class *class = cpu->pmu->class;
-	int counter = event->hw.idx;
 
-	pmc_freeze(cpu);
-	if (is_running(cpu, counter)) {
-		set_running(cpu, counter, false);
-		if (class->freeze && class->stop)
-			class->stop(cpu, counter);
-		if (pmc_has_overflowed(shape_of(cpu, counter), update(cpu, event)))
-			discard_overflow(cpu, counter);
-		event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	}
+	freeze(cpu);
+	if (is_running(cpu, event->hw.idx))
+		stop(cpu, event);
 	pmc_thaw(cpu);
 }
 
 void pmc_read(struct perf_event *event)
 {
-	struct pmc_cpu *cpu = pmc_this_cpu(event->pmu);
-	const struct pmc_class *class = cpu->pmu->class;
-
-	if (is_running(cpu, event->hw.idx) && !(class->drain && class->drain(cpu, event->hw.idx)))
-		update(cpu, event);
+	pmc_read_with(event, to_pmc_pmu(event->pmu)->class->read);
 }
 
 /* Stop the events on @counters, lowest first. Returns those that were running. */
 u64 pmc_pause(struct pmc_cpu *cpu, u64 counters)
 {
-	u64 paused;
+	unsigned long paused;
 
 	pmc_freeze(cpu);
 	paused = cpu->running & counters;
-	for (u64 set = paused; set;)
-		pmc_stop(cpu->event[pmc_pop_counter(&set)], PERF_EF_UPDATE);
+	pmc_for_each(counter, paused)
+		pmc_stop(cpu->event[counter], PERF_EF_UPDATE);
 	pmc_thaw(cpu);
 	return paused;
 }
@@ -214,59 +261,89 @@ u64 pmc_pause(struct pmc_cpu *cpu, u64 counters)
 void pmc_resume(struct pmc_cpu *cpu, u64 paused)
 {
 	pmc_freeze(cpu);
-	while (paused)
-		pmc_start(cpu->event[pmc_pop_counter(&paused)], PERF_EF_RELOAD);
+	pmc_for_each(counter, paused)
+		pmc_start(cpu->event[counter], PERF_EF_RELOAD);
 	pmc_thaw(cpu);
 }
 
-/* A task that may read one counter can read them all. The PMU is frozen. */
-static void erase(struct pmc_cpu *cpu, u64 counters)
+static __always_inline void erase(struct pmc_cpu *cpu, unsigned int counter)
 {
-	const struct pmc_class *class = cpu->pmu->class;
-
-	while (counters && class->user_index)
-		class->write(cpu, pmc_pop_counter(&counters), 0);
+	cpu->class->write(cpu, counter, 0);
+	cpu->left_by[counter] = 0;
 }
 
-static void leave_counter(struct pmc_cpu *cpu, struct perf_event *event)
+/**
+ * pmc_erase_idle() - zero the counters that hold the counts of events that have left
+ *
+ * A task that may read one counter can read them all. Interrupts are off.
+ */
+void pmc_erase_idle(void)
 {
-	pmc_stop(event, PERF_EF_UPDATE);
-	erase(cpu, BIT_ULL(event->hw.idx));
-	cpu->event[event->hw.idx] = NULL;
-	cpu->option[event->hw.idx] = NULL;
+	struct pmc_cpu *cpu = this_cpu_read(readable);
+
+	if (!cpu)
+		return;
+	pmc_for_each(counter, cpu->dirty)
+		erase(cpu, counter);
+	cpu->dirty = 0;
+}
+
+static __always_inline void leave_counter(struct pmc_cpu *cpu, struct perf_event *event)
+{
+	unsigned int counter = event->hw.idx;
+
+	if (is_running(cpu, counter))
+		stop(cpu, event);
+	/* Only while the option is in force does the class know of borrowed counters. */
+	if (cpu->pmu->exposed || (unsigned long)cpu->option[counter]->borrowed)
+		erase(cpu, counter);
+	else
+		cpu->dirty |= BIT(counter);
+
+	cpu->event[counter] = NULL;
+	cpu->option[counter] = NULL;
 	event->hw.idx = -1;
-	perf_event_update_userpage(event);
+	update_page(event);
 }
 
-/* Take off the events that the plan has moved. Returns the slots that were running. */
-static u64 vacate(struct pmc_cpu *cpu)
+static __always_inline void take_counter(struct pmc_cpu *cpu, const struct pmc_slot *slot,
+					 struct perf_event *event)
 {
-	u64 was_running = 0;
+	unsigned int counter = slot->counter;
 
-	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
+	cpu->event[counter] = event;
+	cpu->option[counter] = slot->option;
+	cpu->shape[counter] = slot->option->shape ?: pmc_counter_shape(cpu->pmu, counter);
+	pmc_spare_bits(event) = 64 - cpu->shape[counter]->width;
+	if (is_sampling_event(event) || cpu->pmu->exposed)
+		cpu->urgent |= BIT(counter);
+	else
+		cpu->urgent &= ~BIT(counter);
+	event->hw.idx = counter;
+}
+
+/* The plan has made room for its last slot. Take the others' events where it has put them. */
+static noinline void move_events(struct pmc_cpu *cpu)
+{
+	unsigned long moving = 0, was_running = 0;
+
+	hold(cpu);
+	for (unsigned int i = 0; i < cpu->plan.nr_slots - 1; i++) {
 		const struct pmc_slot *slot = &cpu->plan.slot[i];
 		struct perf_event *event = slot->request->owner;
 
-		if (event->hw.idx < 0 || cpu->option[slot->counter] == slot->option)
+		if (cpu->option[slot->counter] == slot->option)
 			continue;
+		moving |= BIT(i);
 		if (is_running(cpu, event->hw.idx))
-			was_running |= BIT_ULL(i);
+			was_running |= BIT(i);
 		leave_counter(cpu, event);
 	}
-	return was_running;
-}
+	pmc_for_each(i, moving) {
+		struct perf_event *event = cpu->plan.slot[i].request->owner;
 
-/* Give each planned event its counter, and start those in the slots @start. */
-static void occupy(struct pmc_cpu *cpu, u64 start)
-{
-	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
-		const struct pmc_slot *slot = &cpu->plan.slot[i];
-		struct perf_event *event = slot->request->owner;
-
-		cpu->event[slot->counter] = event;
-		cpu->option[slot->counter] = slot->option;
-		event->hw.idx = slot->counter;
-		if (start & BIT_ULL(i))
+		take_counter(cpu, &cpu->plan.slot[i], event);
+		if (was_running & BIT(i))
 			pmc_start(event, PERF_EF_RELOAD);
 	}
 }
@@ -275,18 +352,29 @@ static void occupy(struct pmc_cpu *cpu, u64 start)
 int pmc_add(struct perf_event *event, int flags)
 {
 	struct pmc_cpu *cpu = pmc_this_cpu(event->pmu);
-	u64 start = flags & PERF_EF_START ? BIT_ULL(cpu->plan.nr_slots) : 0;
 
 	if (!pmc_plan_add(&cpu->plan, pmc_request_of(event)))
 		return -EAGAIN;
+	if (unlikely(cpu->plan.moved))
+		move_events(cpu);
 
-	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	occupy(cpu, vacate(cpu) | start);
+	take_counter(cpu, &cpu->plan.slot[cpu->plan.nr_slots - 1], event);
+	if (flags & PERF_EF_START)
+		start(cpu, event);
 
-	if (cpu->pmu->poll_ms && cpu->plan.nr_slots == 1)
+	if (unlikely(cpu->pmu->poll_ms) && cpu->plan.nr_slots == 1)
 		hrtimer_start(&cpu->poll, ms_to_ktime(cpu->pmu->poll_ms),
 			      HRTIMER_MODE_REL_PINNED_HARD);
 	return 0;
+}
+
+/* Settings that were left in the registers would pass for the firmware's. */
+static void tidy(struct pmc_cpu *cpu)
+{
+	if (!cpu->used || cpu->running || !cpu->class->freeze)
+		return;
+	cpu->class->reset(cpu);
+	cpu->used = false;
 }
 
 void pmc_del(struct perf_event *event, int flags)
@@ -296,49 +384,50 @@ void pmc_del(struct perf_event *event, int flags)
 	leave_counter(cpu, event);
 	pmc_plan_remove(&cpu->plan, pmc_request_of(event));
 
-	if (cpu->pmu->poll_ms && !cpu->plan.nr_slots)
+	if (unlikely(cpu->retiring))
+		tidy(cpu);
+	if (unlikely(cpu->pmu->poll_ms) && !cpu->plan.nr_slots)
 		hrtimer_cancel(&cpu->poll);
 }
 
-static u64 find_overflows(struct pmc_cpu *cpu)
-{
-	const struct pmc_class *class = cpu->pmu->class;
-	u64 found = 0;
-
-	if (class->overflowed)
-		return class->overflowed(cpu);
-
-	for (u64 set = cpu->running; set;) {
-		unsigned int counter = pmc_pop_counter(&set);
-
-		if (pmc_has_overflowed(shape_of(cpu, counter), class->read(cpu, counter)))
-			found |= BIT_ULL(counter);
-	}
-	return found;
-}
-
 /* Returns true if the event must stop: it is throttled, or has reached its limit. */
-static bool take_sample(struct pmc_cpu *cpu, struct perf_event *event, u64 period,
-			struct pt_regs *regs)
+static __always_inline bool take_sample(struct pmc_cpu *cpu, struct perf_event *event, u64 period,
+					struct pt_regs *regs)
 {
 	struct perf_sample_data data;
 
 	perf_sample_data_init(&data, 0, period);
-	if (cpu->pmu->class->sample)
-		regs = cpu->pmu->class->sample(event, &data, regs);
+	if (cpu->class->sample)
+		regs = cpu->class->sample(event, &data, regs);
 
 	return regs ? perf_event_overflow(event, &data, regs) :
 		      perf_event_account_interrupt(event);
 }
 
-static void serve(struct pmc_cpu *cpu, struct perf_event *event, struct pt_regs *regs)
+/* The counter is halted at @now. A read that we have interrupted tries again. */
+static __always_inline void serve(struct pmc_cpu *cpu, struct perf_event *event, s64 now,
+				  struct pt_regs *regs)
 {
-	u64 period = event->hw.last_period;
-	bool due;
+	const struct pmc_shape *shape = cpu->shape[event->hw.idx];
+	struct hw_perf_event *hw = &event->hw;
+	u64 elapsed = pmc_elapsed(pmc_spare_bits(event), local64_read(&hw->prev_count), now);
+	u64 period = hw->last_period, value = now;
+	s64 left = S64_MAX;
+	bool due = false;
 
-	update(cpu, event);
-	due = period_is_over(event);
-	reload(cpu, event);
+	local64_add(elapsed, &event->count);
+	if (is_sampling_event(event)) {
+		left = local64_read(&hw->period_left) - elapsed;
+		due = left <= 0;
+		left = renew_period(hw, left);
+	}
+	if (shape->overflow != PMC_NEVER) {
+		value = pmc_start_value(shape, left);
+		cpu->class->write(cpu, hw->idx, value);
+	}
+	local64_set(&hw->prev_count, pmc_signed(event, value));
+	update_page(event);
+
 	if (due && take_sample(cpu, event, period, regs))
 		pmc_stop(event, 0);
 }
@@ -355,29 +444,34 @@ static void serve(struct pmc_cpu *cpu, struct perf_event *event, struct pt_regs 
 int pmc_handle_overflow(struct pmc_pmu *pmu, struct pt_regs *regs)
 {
 	struct pmc_cpu *cpu = this_cpu_ptr(pmu->cpu);
+	const struct pmc_class *class = pmu->class;
 	u64 began = sched_clock();
-	int handled;
-	u64 set;
+	int handled = 0;
 
 	if (!pmu->cpu || !cpu->plan.usable)
 		return 0;
 
-	/* An NMI can land in a freeze that has been counted but not carried out. */
+	/* An NMI can land anywhere, so this does not trust that the counters are halted. */
 	cpu->frozen++;
-	halt_counters(cpu);
+	cpu->halted = true;
+	halt_hardware(cpu);
 
-	set = find_overflows(cpu);
-	handled = hweight64(set) ?: cpu->interrupt_due;
-	cpu->interrupt_due = false;
-	while (set) {
-		unsigned int counter = pmc_pop_counter(&set);
+	pmc_for_each(counter, class->overflowed ? class->overflowed(cpu) : cpu->running) {
+		if (is_running(cpu, counter)) {
+			struct perf_event *event = cpu->event[counter];
+			s64 now = pmc_signed(event, class->read(event));
 
-		if (is_running(cpu, counter))
-			serve(cpu, cpu->event[counter], regs);
+			if (!class->overflowed && !pmc_has_overflowed(cpu->shape[counter], now))
+				continue;
+			serve(cpu, event, now, regs);
+		}
+		handled++;
 	}
-	if (pmu->class->served)
-		pmu->class->served(cpu);
-	pmc_thaw(cpu);
+	handled = handled ?: cpu->interrupt_due;
+	cpu->interrupt_due = false;
+	if (class->served)
+		class->served(cpu);
+	thaw(cpu);
 
 	if (handled)
 		perf_sample_event_took(sched_clock() - began);
@@ -393,14 +487,36 @@ void pmc_sleep(struct pmc_cpu *cpu)
 /* Undo pmc_sleep(), whatever the registers hold now. */
 void pmc_wake(struct pmc_cpu *cpu)
 {
-	if (cpu->pmu->class->reset)
-		cpu->pmu->class->reset(cpu);
-
 	pmc_freeze(cpu);
-	erase(cpu, cpu->plan.usable);
+	if (cpu->class->reset)
+		cpu->class->reset(cpu);
+	cpu->used = false;
+	pmc_for_each(counter, cpu->plan.usable)
+		cpu->left_by[counter] = 0;
+	cpu->dirty = cpu->plan.usable;
+
 	pmc_resume(cpu, cpu->asleep);
 	cpu->asleep = 0;
+	if (cpu->class->user_index)
+		pmc_erase_idle();
 	pmc_thaw(cpu);
+}
+
+/* This CPU is going offline, or to another kernel. Perf takes its events off afterwards. */
+void pmc_retire(struct pmc_cpu *cpu)
+{
+	cpu->retiring = true;
+	tidy(cpu);
+}
+
+/* Undo pmc_attach() on all CPUs, for a PMU whose state is about to be freed. */
+void pmc_detach(struct pmc_pmu *pmu)
+{
+	unsigned int nr;
+
+	for_each_possible_cpu(nr)
+		if (per_cpu(readable, nr) == per_cpu_ptr(pmu->cpu, nr))
+			per_cpu(readable, nr) = NULL;
 }
 
 /* Start to drive the PMU from this CPU. Events that came early carry on. */
@@ -411,8 +527,12 @@ void pmc_attach(struct pmc_cpu *cpu)
 
 	if (cpu->running)
 		pmc_sleep(cpu);
+	tidy(cpu);
+	cpu->retiring = false;
 	cpu->plan.usable = pmu->counters & (class->usable ? class->usable(cpu) : U64_MAX);
 	if (!pmu->group_counters)
 		pmu->group_counters = cpu->plan.usable;
+	if (class->user_index)
+		this_cpu_write(readable, cpu);
 	pmc_wake(cpu);
 }

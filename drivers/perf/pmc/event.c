@@ -171,6 +171,7 @@ int pmc_event_init(struct perf_event *event)
 	}
 
 	event->hw.idx = -1;
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	event->destroy = free_request;
 	if (pmu->class->opened)
 		pmu->class->opened(event);

@@ -2,6 +2,7 @@
 /* CPUs that come and go: hotplug, and idle states and suspend, which lose the registers. */
 #include <linux/cpu_pm.h>
 #include <linux/cpuhotplug.h>
+#include <linux/reboot.h>
 #include <linux/smp.h>
 #include <linux/syscore_ops.h>
 #include <linux/topology.h>
@@ -75,18 +76,34 @@ static int bring_up(unsigned int nr, struct hlist_node *node)
 	return 0;
 }
 
+static void retire(void *data)
+{
+	struct pmc_pmu *pmu = data;
+
+	pmc_retire(this_cpu_ptr(pmu->cpu));
+}
+
 /* Perf takes the events off after this, which leaves every counter stopped. */
 static int take_down(unsigned int nr, struct hlist_node *node)
 {
 	struct pmc_pmu *pmu = hlist_entry(node, struct pmc_pmu, hotplug);
 
-	if (cpumask_test_cpu(nr, &pmu->cpus) && pmu->class->offline) {
+	if (cpumask_test_cpu(nr, &pmu->cpus)) {
 		guard(irqsave)();
-		pmu->class->offline(per_cpu_ptr(pmu->cpu, nr));
+		retire(pmu);
+		if (pmu->class->offline)
+			pmu->class->offline(per_cpu_ptr(pmu->cpu, nr));
 	}
 	if (pmu->kind == PMC_PACKAGE)
 		leave_package(pmu, nr);
 	return 0;
+}
+
+/* For the kernel that kexec starts. Perf's own notifier runs last. */
+static int system_reboots(struct notifier_block *block, unsigned long action, void *unused)
+{
+	on_each_cpu(retire, container_of(block, struct pmc_pmu, reboot), true);
+	return NOTIFY_OK;
 }
 
 static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
@@ -131,14 +148,21 @@ int pmc_hotplug_add(struct pmc_pmu *pmu)
 		return err;
 
 	err = watch_power(&pmu->power);
-	if (err)
+	if (err) {
 		cpuhp_state_remove_instance(hotplug_state, &pmu->hotplug);
-	return err;
+		return err;
+	}
+
+	/* This fails only for a block that is registered already. */
+	pmu->reboot.notifier_call = system_reboots;
+	register_reboot_notifier(&pmu->reboot);
+	return 0;
 }
 
 /* Undo pmc_hotplug_add() for a PMU that perf never saw, and that so has no events to hand on. */
 void pmc_hotplug_remove(struct pmc_pmu *pmu)
 {
+	unregister_reboot_notifier(&pmu->reboot);
 	if (IS_ENABLED(CONFIG_CPU_PM))
 		cpu_pm_unregister_notifier(&pmu->power);
 	else

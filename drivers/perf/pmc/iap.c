@@ -19,8 +19,23 @@ const u32 iap_register_msrs[IAP_NR_REGISTERS] = {
 	[IAP_FRONTEND]		= MSR_PEBS_FRONTEND,
 };
 
-/* The firmware's bits in the global control register. */
-static DEFINE_PER_CPU(u64, firmware_running);
+/**
+ * struct iap_state - the registers that the counters of one CPU share
+ * @firmware_running: the firmware's bits in the global control register
+ * @fixed_wanted: what the fixed control register must hold by the next thaw
+ * @fixed_held: what it holds
+ * @shared: what the registers of enum iap_register hold, if their bit is in @known
+ * @known: see @shared
+ */
+struct iap_state {
+	u64 firmware_running;
+	u64 fixed_wanted;
+	u64 fixed_held;
+	u64 shared[IAP_NR_REGISTERS];
+	unsigned int known;
+};
+
+static DEFINE_PER_CPU(struct iap_state, state);
 
 static bool has_quirk(const struct pmc_pmu *pmu, enum iap_quirk quirk)
 {
@@ -69,12 +84,15 @@ static u32 evtsel_msr(const struct pmc_pmu *pmu, unsigned int counter)
 	return MSR_IA32_PMC_V6_GP0_CFG_A + counter * MSR_IA32_PMC_V6_STEP;
 }
 
+static __always_inline u32 rdpmc_index(unsigned int counter)
+{
+	return counter < IAF(0) ? counter : INTEL_PMC_FIXED_RDPMC_BASE + counter - IAF(0);
+}
+
 static unsigned int iap_user_index(unsigned int counter)
 {
-	if (is_metric(counter))
-		return x86_user_index(INTEL_PMC_FIXED_RDPMC_METRICS);
-	return x86_user_index(is_fixed(counter) ? INTEL_PMC_FIXED_RDPMC_BASE + counter - IAF(0) :
-						  counter);
+	return x86_user_index(is_metric(counter) ? INTEL_PMC_FIXED_RDPMC_METRICS :
+						   rdpmc_index(counter));
 }
 
 static u64 fixed_bits(unsigned int counter, u64 field)
@@ -82,31 +100,38 @@ static u64 fixed_bits(unsigned int counter, u64 field)
 	return field << (counter - IAF(0)) * INTEL_FIXED_BITS_STRIDE;
 }
 
-static void write_control(struct pmc_cpu *cpu, unsigned int counter, u64 config)
+static void select_fixed(unsigned int counter, u64 field)
 {
-	if (is_fixed(counter)) {
-		u64 others = x86_read_msr(MSR_CORE_PERF_FIXED_CTR_CTRL) &
-			     ~fixed_bits(counter, FIXED_BITS);
+	struct iap_state *regs = this_cpu_ptr(&state);
 
-		x86_write_msr(MSR_CORE_PERF_FIXED_CTR_CTRL, others | fixed_bits(counter, config));
-	} else if (!is_metric(counter)) {
-		x86_write_msr(evtsel_msr(cpu->pmu, counter), config);
-	}
+	regs->fixed_wanted = (regs->fixed_wanted & ~fixed_bits(counter, FIXED_BITS)) |
+			     fixed_bits(counter, field);
 }
 
-static u64 iap_read(struct pmc_cpu *cpu, unsigned int counter)
+static __always_inline u64 read_counter(const struct perf_event *event)
 {
-	if (is_topdown(cpu, counter))
-		return iap_topdown_read(cpu, counter);
-	return x86_read_msr(iap_counter_msr(cpu->pmu, counter));
+	return x86_read_counter(rdpmc_index(event->hw.idx));
 }
 
-static bool iap_drain(struct pmc_cpu *cpu, unsigned int counter)
+/* Only the top-down counters pass for 64 bits wide. */
+static bool has_topdown_shape(const struct perf_event *event)
 {
-	if (!is_topdown(cpu, counter))
-		return false;
-	iap_topdown_drain(cpu, false);
-	return true;
+	return !pmc_spare_bits(event);
+}
+
+static u64 iap_read(const struct perf_event *event)
+{
+	if (unlikely(has_topdown_shape(event)))
+		return iap_topdown_read(pmc_this_cpu(event->pmu), event->hw.idx);
+	return read_counter(event);
+}
+
+static void iap_update(struct perf_event *event)
+{
+	if (likely(!has_topdown_shape(event)))
+		pmc_read_with(event, read_counter);
+	else if (!event->hw.state)
+		iap_topdown_drain(pmc_this_cpu(event->pmu), false);
 }
 
 /* The metrics are shares of the slots, and go with them. */
@@ -120,7 +145,7 @@ static void iap_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 
 static void run_only(u64 counters)
 {
-	x86_write_msr(MSR_CORE_PERF_GLOBAL_CTRL, this_cpu_read(firmware_running) | counters);
+	x86_write_msr(MSR_CORE_PERF_GLOBAL_CTRL, this_cpu_read(state.firmware_running) | counters);
 }
 
 static void iap_freeze(struct pmc_cpu *cpu)
@@ -130,7 +155,16 @@ static void iap_freeze(struct pmc_cpu *cpu)
 
 static void iap_thaw(struct pmc_cpu *cpu)
 {
-	run_only((cpu->running & ~IAP_METRICS) | (is_metered(cpu) ? METRICS_BIT : 0));
+	struct iap_state *regs = this_cpu_ptr(&state);
+
+	if (!cpu->live)
+		return;
+	/* An NMI that comes in between starts the counters, and must find this undone. */
+	if (regs->fixed_held != regs->fixed_wanted) {
+		x86_write_msr(MSR_CORE_PERF_FIXED_CTR_CTRL, regs->fixed_wanted);
+		regs->fixed_held = regs->fixed_wanted;
+	}
+	run_only((cpu->live & ~IAP_METRICS) | (is_metered(cpu) ? METRICS_BIT : 0));
 }
 
 /* Intel's cure for IAP_STALE_EVENTS: run all four counters for a moment on these events. */
@@ -138,23 +172,42 @@ static void flush_stale_events(struct pmc_cpu *cpu)
 {
 	static const u8 events[] = { 0xb5, 0xd2, 0xb1, 0xb1 };
 	const u64 all_four = GENMASK(ARRAY_SIZE(events) - 1, 0);
-	u64 evtsel[ARRAY_SIZE(events)], count[ARRAY_SIZE(events)];
+	u64 count[ARRAY_SIZE(events)];
 
 	if ((cpu->plan.usable & all_four) != all_four)
 		return;
 
 	for (int i = 0; i < ARRAY_SIZE(events); i++) {
-		evtsel[i] = x86_read_msr(MSR_ARCH_PERFMON_EVENTSEL0 + i);
-		count[i] = iap_read(cpu, i);
-		write_control(cpu, i, events[i] | ARCH_PERFMON_EVENTSEL_USR |
+		count[i] = x86_read_counter(i);
+		x86_write_msr(evtsel_msr(cpu->pmu, i), events[i] | ARCH_PERFMON_EVENTSEL_USR |
 			      ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
 		iap_write(cpu, i, 0);
 	}
 	run_only(all_four);
 	run_only(0);
 	for (int i = 0; i < ARRAY_SIZE(events); i++) {
-		write_control(cpu, i, evtsel[i]);
+		x86_write_msr(evtsel_msr(cpu->pmu, i), cpu->control[i]);
 		iap_write(cpu, i, count[i]);
+	}
+}
+
+static noinline void select_event(struct pmc_cpu *cpu, unsigned int counter, u64 evtsel)
+{
+	if (has_quirk(cpu->pmu, IAP_STALE_EVENTS))
+		flush_stale_events(cpu);
+	cpu->control[counter] = evtsel;
+	x86_write_msr(evtsel_msr(cpu->pmu, counter), evtsel);
+}
+
+static noinline void set_shared(const struct pmc_option *option)
+{
+	struct iap_state *regs = this_cpu_ptr(&state);
+
+	pmc_for_each(reg, option->shares) {
+		if (pmc_changes(&regs->shared[reg], option->shared[reg].value) ||
+		    !(regs->known & BIT(reg)))
+			x86_write_msr(iap_register_msrs[reg], regs->shared[reg]);
+		regs->known |= BIT(reg);
 	}
 }
 
@@ -162,19 +215,21 @@ static void iap_start(struct pmc_cpu *cpu, unsigned int counter)
 {
 	const struct pmc_option *option = cpu->option[counter];
 
-	if (has_quirk(cpu->pmu, IAP_STALE_EVENTS) && !is_fixed(counter))
-		flush_stale_events(cpu);
-	for (int reg = 0; reg < IAP_NR_REGISTERS; reg++)
-		if (option->shared[reg].mask)
-			x86_write_msr(iap_register_msrs[reg], option->shared[reg].value);
-	if (counter == IAP_SLOTS_COUNTER && is_topdown(cpu, counter))
-		iap_topdown_restore(cpu);
-	write_control(cpu, counter, option->config);
+	if (unlikely(option->shares))
+		set_shared(option);
+	if (counter < IAF(0)) {
+		if (cpu->control[counter] != option->config)
+			select_event(cpu, counter, option->config);
+	} else if (!is_metric(counter)) {
+		select_fixed(counter, option->config);
+		if (counter == IAP_SLOTS_COUNTER && is_topdown(cpu, counter))
+			iap_topdown_restore(cpu);
+	}
 }
 
+/* The global control register keeps a counter off, so its settings can stay. */
 static void iap_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
-	write_control(cpu, counter, 0);
 	if (counter == IAP_SLOTS_COUNTER && is_topdown(cpu, counter))
 		iap_topdown_save(cpu);
 }
@@ -189,7 +244,8 @@ static u64 iap_overflowed(struct pmc_cpu *cpu)
 {
 	u64 status = x86_read_msr(MSR_CORE_PERF_GLOBAL_STATUS) & status_bits(cpu);
 
-	x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status);
+	if (status)
+		x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status);
 	if (status & (SLOTS_BIT | METRICS_BIT) && is_metered(cpu))
 		iap_topdown_drain(cpu, status & SLOTS_BIT);
 	return status;
@@ -225,21 +281,32 @@ static u64 iap_usable(struct pmc_cpu *cpu)
 {
 	u64 taken = 0;
 
-	for (u64 set = cpu->pmu->counters; set;) {
-		unsigned int counter = pmc_pop_counter(&set);
-
+	pmc_for_each(counter, cpu->pmu->counters) {
 		if (firmware_owns(cpu->pmu, counter))
 			taken |= BIT_ULL(counter);
 	}
-	this_cpu_write(firmware_running, x86_read_msr(MSR_CORE_PERF_GLOBAL_CTRL) & taken);
+	this_cpu_write(state.firmware_running, x86_read_msr(MSR_CORE_PERF_GLOBAL_CTRL) & taken);
 	return ~taken;
 }
 
 static void iap_reset(struct pmc_cpu *cpu)
 {
+	struct iap_state *regs = this_cpu_ptr(&state);
+
 	iap_freeze(cpu);
-	for (u64 set = cpu->plan.usable; set;)
-		write_control(cpu, pmc_pop_counter(&set), 0);
+	pmc_for_each(counter, cpu->plan.usable & IAP_PROGRAMMABLE) {
+		cpu->control[counter] = 0;
+		x86_write_msr(evtsel_msr(cpu->pmu, counter), 0);
+	}
+
+	/* The firmware's fields stay as they are. */
+	regs->fixed_wanted = x86_read_msr(MSR_CORE_PERF_FIXED_CTR_CTRL);
+	pmc_for_each(counter, cpu->plan.usable & IAP_FIXED)
+		select_fixed(counter, 0);
+	regs->fixed_held = regs->fixed_wanted;
+	x86_write_msr(MSR_CORE_PERF_FIXED_CTR_CTRL, regs->fixed_held);
+
+	regs->known = 0;
 	x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status_bits(cpu));
 	x86_connect_interrupt(cpu);
 }
@@ -253,8 +320,9 @@ const struct pmc_class iap_class = {
 	.claims		= iap_claims,
 	.usable		= iap_usable,
 	.reset		= iap_reset,
+	.admit_user	= x86_admit_user,
 	.read		= iap_read,
-	.drain		= iap_drain,
+	.update		= iap_update,
 	.write		= iap_write,
 	.start		= iap_start,
 	.stop		= iap_stop,

@@ -5,11 +5,6 @@
 
 #include "pmc.h"
 
-static inline struct pmc_cpu *pmc_this_cpu(struct pmu *pmu)
-{
-	return this_cpu_ptr(to_pmc_pmu(pmu)->cpu);
-}
-
 static inline struct pmc_request *pmc_request_of(const struct perf_event *event)
 {
 	return event->pmu_private;
@@ -27,8 +22,14 @@ void pmc_del(struct perf_event *event, int flags);
 void pmc_start(struct perf_event *event, int flags);
 void pmc_stop(struct perf_event *event, int flags);
 void pmc_read(struct perf_event *event);
+void pmc_disable(struct pmu *pmu);
+void pmc_enable(struct pmu *pmu);
 void pmc_sleep(struct pmc_cpu *cpu);
 void pmc_wake(struct pmc_cpu *cpu);
+void pmc_retire(struct pmc_cpu *cpu);
+
+/* counters.c, from any CPU */
+void pmc_detach(struct pmc_pmu *pmu);
 
 /* hotplug.c */
 int pmc_hotplug_init(void);

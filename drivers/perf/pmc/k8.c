@@ -26,6 +26,9 @@
 static const struct k8_family *family __ro_after_init;
 static DEFINE_PER_CPU(u64, late_nmis_until);
 
+/* With PerfMonV2, the odd counters that are set to merge */
+static DEFINE_PER_CPU(unsigned long, merging);
+
 static const struct pmc_format k8_formats[] = {
 	{ "event", AMD64_EVENTSEL_EVENT },
 	X86_QUALIFIER_FORMATS,
@@ -79,9 +82,14 @@ static bool is_merged(const struct pmc_cpu *cpu, unsigned int counter)
 	return cpu->option[counter] && cpu->option[counter]->borrowed;
 }
 
-static u64 k8_read(struct pmc_cpu *cpu, unsigned int counter)
+static __always_inline u64 k8_read(const struct perf_event *event)
 {
-	return x86_read_msr(counter_msr(counter));
+	return x86_read_counter(event->hw.idx);
+}
+
+static void k8_update(struct perf_event *event)
+{
+	pmc_read_with(event, k8_read);
 }
 
 /* A merged pair overflows from bit 63, so it gets the sign of the value. */
@@ -110,9 +118,7 @@ static u64 k8_usable(struct pmc_cpu *cpu)
 {
 	u64 usable = 0;
 
-	for (u64 set = cpu->pmu->counters; set;) {
-		unsigned int counter = pmc_pop_counter(&set);
-
+	pmc_for_each(counter, cpu->pmu->counters) {
 		if (!x86_firmware_owns(control_msr(counter), ARCH_PERFMON_EVENTSEL_ENABLE))
 			usable |= BIT_ULL(counter);
 	}
@@ -121,8 +127,8 @@ static u64 k8_usable(struct pmc_cpu *cpu)
 
 static void k8_reset(struct pmc_cpu *cpu)
 {
-	for (u64 set = cpu->plan.usable; set;)
-		k8_stop(cpu, pmc_pop_counter(&set));
+	pmc_for_each(counter, cpu->plan.usable)
+		k8_stop(cpu, counter);
 	x86_connect_interrupt(cpu);
 }
 
@@ -138,10 +144,35 @@ static void v2_freeze(struct pmc_cpu *cpu)
 	set_switches(cpu, 0);
 }
 
-/* A counter without a running event is off by its own control register. */
 static void v2_thaw(struct pmc_cpu *cpu)
 {
-	set_switches(cpu, cpu->plan.usable);
+	if (cpu->live)
+		set_switches(cpu, cpu->live | this_cpu_read(merging));
+}
+
+static void v2_select(struct pmc_cpu *cpu, unsigned int counter, u64 evtsel)
+{
+	if (pmc_changes(&cpu->control[counter], evtsel))
+		x86_write_msr(control_msr(counter), evtsel);
+}
+
+static void v2_start(struct pmc_cpu *cpu, unsigned int counter)
+{
+	if (unlikely(is_merged(cpu, counter))) {
+		v2_select(cpu, counter + 1, MERGE);
+		this_cpu_or(merging, BIT(counter + 1));
+	}
+	v2_select(cpu, counter, cpu->option[counter]->config);
+}
+
+/* Its switch keeps a counter off. But merging would affect the next event on the even one. */
+static void v2_stop(struct pmc_cpu *cpu, unsigned int counter)
+{
+	if (unlikely(is_merged(cpu, counter))) {
+		this_cpu_and(merging, ~BIT(counter + 1));
+		v2_select(cpu, counter, 0);
+		v2_select(cpu, counter + 1, 0);
+	}
 }
 
 /* Faulty microcode sets other bits of the status too. */
@@ -149,7 +180,8 @@ static u64 v2_overflowed(struct pmc_cpu *cpu)
 {
 	u64 status = x86_read_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS) & cpu->plan.usable;
 
-	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, status);
+	if (status)
+		x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, status);
 	return status;
 }
 
@@ -157,6 +189,8 @@ static void v2_reset(struct pmc_cpu *cpu)
 {
 	v2_freeze(cpu);
 	k8_reset(cpu);
+	memset(cpu->control, 0, sizeof(cpu->control));
+	this_cpu_write(merging, 0);
 	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, cpu->plan.usable);
 }
 
@@ -166,19 +200,23 @@ static void v2_reset(struct pmc_cpu *cpu)
 	.opened		= x86_offer_rdpmc,	\
 	.user_index	= x86_user_index,	\
 	.usable		= k8_usable,		\
+	.admit_user	= x86_admit_user,	\
 	.read		= k8_read,		\
-	.write		= k8_write,		\
-	.start		= k8_start,		\
-	.stop		= k8_stop
+	.update		= k8_update,		\
+	.write		= k8_write
 
 static const struct pmc_class k8_class = {
 	K8_CLASS,
 	.reset		= k8_reset,
+	.start		= k8_start,
+	.stop		= k8_stop,
 };
 
 static const struct pmc_class v2_class = {
 	K8_CLASS,
 	.reset		= v2_reset,
+	.start		= v2_start,
+	.stop		= v2_stop,
 	.freeze		= v2_freeze,
 	.thaw		= v2_thaw,
 	.overflowed	= v2_overflowed,
@@ -196,7 +234,8 @@ static int k8_handle_nmi(struct pmc_pmu *pmu, struct pt_regs *regs)
 	int handled;
 
 	/* The hardware does not mask the interrupt, but some hypervisors do. */
-	x86_unmask_interrupt();
+	if (cpu_feature_enabled(X86_FEATURE_HYPERVISOR))
+		x86_unmask_interrupt();
 	handled = pmc_handle_overflow(pmu, regs);
 	if (!handled)
 		return time_before64(get_jiffies_64(), this_cpu_read(late_nmis_until));

@@ -95,9 +95,14 @@ static const struct {
 	void (*write_count)(bool wide, u64 value);
 } pairs[] = { PAIR(0), PAIR(1), PAIR(2), PAIR(3) };
 
-static u64 mips_read(struct pmc_cpu *cpu, unsigned int counter)
+static u64 mips_read(const struct perf_event *event)
 {
-	return pairs[counter].read_count(cpu->pmu->shape.width == 64);
+	return pairs[event->hw.idx].read_count(!pmc_spare_bits(event));
+}
+
+static void mips_update(struct perf_event *event)
+{
+	pmc_read_with(event, mips_read);
 }
 
 static void mips_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
@@ -118,8 +123,8 @@ static void mips_stop(struct pmc_cpu *cpu, unsigned int counter)
 
 static void mips_reset(struct pmc_cpu *cpu)
 {
-	for (u64 set = cpu->plan.usable; set;)
-		mips_stop(cpu, pmc_pop_counter(&set));
+	pmc_for_each(counter, cpu->plan.usable)
+		mips_stop(cpu, counter);
 }
 
 static const struct pmc_class mips_class = {
@@ -127,6 +132,7 @@ static const struct pmc_class mips_class = {
 	.encode	= mips_encode,
 	.reset	= mips_reset,
 	.read	= mips_read,
+	.update	= mips_update,
 	.write	= mips_write,
 	.start	= mips_start,
 	.stop	= mips_stop,

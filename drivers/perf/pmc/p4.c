@@ -93,9 +93,14 @@ static int p4_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
 	       x86_check_guest_filter(&event->attr);
 }
 
-static u64 p4_read(struct pmc_cpu *cpu, unsigned int counter)
+static u64 p4_read(const struct perf_event *event)
 {
-	return x86_read_msr(MSR_P4_BPU_PERFCTR0 + counter);
+	return x86_read_msr(MSR_P4_BPU_PERFCTR0 + event->hw.idx);
+}
+
+static void p4_update(struct perf_event *event)
+{
+	pmc_read_with(event, p4_read);
 }
 
 /* Twice, because one write may not take (erratum N15). */
@@ -142,9 +147,7 @@ static u64 p4_usable(struct pmc_cpu *cpu)
 	u64 set = !has_threads() ? P4_SIDE0 | P4_SIDE1 : on_thread1() ? P4_SIDE1 : P4_SIDE0;
 	u64 usable = 0;
 
-	while (set) {
-		unsigned int counter = pmc_pop_counter(&set);
-
+	pmc_for_each(counter, set) {
 		if (!x86_firmware_owns(MSR_P4_BPU_CCCR0 + counter, P4_CCCR_ENABLE))
 			usable |= BIT_ULL(counter);
 	}
@@ -153,8 +156,8 @@ static u64 p4_usable(struct pmc_cpu *cpu)
 
 static void p4_reset(struct pmc_cpu *cpu)
 {
-	for (u64 set = cpu->plan.usable; set;)
-		p4_stop(cpu, pmc_pop_counter(&set));
+	pmc_for_each(counter, cpu->plan.usable)
+		p4_stop(cpu, counter);
 	x86_connect_interrupt(cpu);
 }
 
@@ -172,7 +175,9 @@ static const struct pmc_class p4_class = {
 	.user_index	= x86_user_index,
 	.usable		= p4_usable,
 	.reset		= p4_reset,
+	.admit_user	= x86_admit_user,
 	.read		= p4_read,
+	.update		= p4_update,
 	.write		= p4_write,
 	.start		= p4_start,
 	.stop		= p4_stop,

@@ -31,7 +31,7 @@ struct search {
 static bool options_conflict(const struct pmc_option *a,
 			     const struct pmc_option *b)
 {
-	for (int reg = 0; reg < PMC_SHARED_REGS; reg++) {
+	pmc_for_each(reg, a->shares & b->shares) {
 		const struct pmc_field *x = &a->shared[reg], *y = &b->shared[reg];
 
 		if ((x->value ^ y->value) & x->mask & y->mask)
@@ -133,52 +133,76 @@ static bool place_all(struct search *s, unsigned int nr_slots)
 	return false;
 }
 
-/* Place every request afresh, with the newcomer after the last slot. */
-static bool rearrange(struct pmc_plan *plan)
+static unsigned long any_counter_of(const struct pmc_request *request)
 {
-	struct search s = { .plan = plan };
+	unsigned long counters = 0;
 
+	for (unsigned int i = 0; i < request->nr_options; i++)
+		counters |= request->option[i].counters;
+	return counters;
+}
+
+/*
+ * A quick test that spares most hopeless searches, which come at every switch of
+ * a task that has too many events: the requests outnumber the counters that any can use.
+ */
+static bool is_crowded(const struct pmc_plan *plan)
+{
+	unsigned long wanted = 0;
+
+	for (unsigned int i = 0; i <= plan->nr_slots; i++)
+		wanted |= any_counter_of(plan->slot[i].request);
+	return plan->nr_slots >= hweight_long(wanted & plan->usable);
+}
+
+/* Place every request afresh, with the newcomer after the last slot. */
+static noinline bool rearrange(struct pmc_plan *plan)
+{
+	struct search s;
+
+	if (is_crowded(plan))
+		return false;
+	s = (struct search){ .plan = plan };
 	if (!place_all(&s, plan->nr_slots + 1))
 		return false;
 
+	plan->taken = s.taken;
 	for (unsigned int i = 0; i <= plan->nr_slots; i++) {
 		plan->slot[i].option = chosen(&s, i);
 		plan->slot[i].counter = s.counter[i];
+		plan->taken |= chosen(&s, i)->borrowed;
 	}
 	return true;
 }
 
-/* The counters that @option could have if nothing moved. */
-static u64 room_for(const struct pmc_plan *plan, const struct pmc_option *option)
+static bool agrees_with_plan(const struct pmc_plan *plan, const struct pmc_option *option)
 {
-	u64 free = plan->usable;
-
-	for (unsigned int i = 0; i < plan->nr_slots; i++) {
+	if (!option->shares && !option->exclusive)
+		return true;
+	for (unsigned int i = 0; i < plan->nr_slots; i++)
 		if (options_conflict(plan->slot[i].option, option))
-			return 0;
-		free &= ~(BIT_ULL(plan->slot[i].counter) | plan->slot[i].option->borrowed);
-	}
-	return option->borrowed & ~free ? 0 : option->counters & free & ~option->borrowed;
+			return false;
+	return true;
 }
 
-static bool fit_in(const struct pmc_plan *plan, struct pmc_slot *slot)
+/* Place the newcomer where nothing has to move. */
+static bool fit_in(struct pmc_plan *plan, struct pmc_slot *slot)
 {
-	for (unsigned int i = 0; i < slot->request->nr_options; i++) {
-		u64 room = room_for(plan, &slot->request->option[i]);
+	const struct pmc_option *option = slot->request->option;
+	unsigned long free = plan->usable & ~plan->taken;
 
-		if (room) {
-			slot->option = &slot->request->option[i];
-			slot->counter = __ffs64(room);
+	for (unsigned int left = slot->request->nr_options; left; left--, option++) {
+		unsigned long borrowed = option->borrowed;
+		unsigned long room = option->counters & free & ~borrowed;
+
+		if (room && !(borrowed & ~free) && agrees_with_plan(plan, option)) {
+			slot->option = option;
+			slot->counter = __ffs(room);
+			plan->taken |= BIT(slot->counter) | borrowed;
 			return true;
 		}
 	}
 	return false;
-}
-
-static bool is_full(const struct pmc_plan *plan)
-{
-	return plan->nr_slots == PMC_MAX_EVENTS ||
-	       plan->nr_slots >= hweight64(plan->usable);
 }
 
 /**
@@ -186,17 +210,18 @@ static bool is_full(const struct pmc_plan *plan)
  * @plan: the plan; its other slots move only if the request cannot fit otherwise
  * @request: must outlive its slot
  *
- * Return: false, with the plan as it was, if the requests do not fit together.
+ * Return: false, with the slots as they were, if the requests do not fit together.
  */
 bool pmc_plan_add(struct pmc_plan *plan, const struct pmc_request *request)
 {
 	struct pmc_slot *slot = &plan->slot[plan->nr_slots];
 
-	if (is_full(plan))
+	if (plan->nr_slots == PMC_MAX_EVENTS)
 		return false;
 
 	slot->request = request;
-	if (!fit_in(plan, slot) && !rearrange(plan))
+	plan->moved = !fit_in(plan, slot);
+	if (plan->moved && !rearrange(plan))
 		return false;
 
 	plan->nr_slots++;
@@ -206,16 +231,16 @@ bool pmc_plan_add(struct pmc_plan *plan, const struct pmc_request *request)
 /**
  * pmc_plan_remove() - free a request's slot; the others keep their counters
  * @plan: the plan
- * @request: the request
+ * @request: one of its requests
  */
 void pmc_plan_remove(struct pmc_plan *plan, const struct pmc_request *request)
 {
-	unsigned int kept = 0;
+	struct pmc_slot *slot = plan->slot;
 
-	for (unsigned int i = 0; i < plan->nr_slots; i++)
-		if (plan->slot[i].request != request)
-			plan->slot[kept++] = plan->slot[i];
-	plan->nr_slots = kept;
+	while (slot->request != request)
+		slot++;
+	plan->taken &= ~(BIT(slot->counter) | slot->option->borrowed);
+	*slot = plan->slot[--plan->nr_slots];
 }
 
 /**

@@ -3,9 +3,11 @@
 #ifndef PMC_PLAN_H
 #define PMC_PLAN_H
 
+#include <linux/bitops.h>
 #include <linux/types.h>
 
-#define PMC_MAX_COUNTERS	64	/* counters are numbered below this */
+/* Counters are numbered below this, so a set of them fits in a word. */
+#define PMC_MAX_COUNTERS	BITS_PER_LONG
 #define PMC_MAX_EVENTS		32	/* events on one PMU of one CPU */
 #define PMC_MAX_OPTIONS		4
 #define PMC_SHARED_REGS		4
@@ -17,6 +19,11 @@
 #define PMC_MAX_TRIES		8192
 
 struct pmc_shape;
+
+/* Declare @n, and give it the number of each bit of @set, lowest first. @set is read once. */
+#define pmc_for_each(n, set)						\
+	for (unsigned long __rest = (set), n;				\
+	     __rest && (n = __ffs(__rest), true); __rest &= __rest - 1)
 
 /**
  * struct pmc_field - bits of a register that all counters share
@@ -36,6 +43,7 @@ struct pmc_field {
  *	class numbers them (a Pentium 4's ESCRs)
  * @shared: events run together only if they agree on these (POWER's MMCR
  *	fields, Intel's off-core response registers)
+ * @shares: those among @shared on which it depends, a bit each
  * @shape: optional: how the counter counts this event, if not as it does others
  * @config: for the class: what to write to the counter's control register
  * @extra: for the class: a second such value
@@ -45,6 +53,7 @@ struct pmc_option {
 	u64 borrowed;
 	u64 exclusive;
 	struct pmc_field shared[PMC_SHARED_REGS];
+	unsigned int shares;
 	const struct pmc_shape *shape;
 	u64 config;
 	u64 extra;
@@ -77,11 +86,15 @@ struct pmc_slot {
 /**
  * struct pmc_plan - requests that fit on the hardware together
  * @usable: the counters that may be handed out
+ * @taken: those that the slots hold or borrow
+ * @moved: the last request to be added made others move
  * @nr_slots: how many of @slot are filled in
- * @slot: in order of arrival
+ * @slot: in no order, but that a request is added at the end
  */
 struct pmc_plan {
 	u64 usable;
+	unsigned long taken;
+	bool moved;
 	unsigned int nr_slots;
 	struct pmc_slot slot[PMC_MAX_EVENTS];
 };
@@ -101,6 +114,7 @@ static inline struct pmc_option *pmc_add_option(struct pmc_request *request,
 static inline void pmc_share(struct pmc_option *option, unsigned int reg,
 			     u64 mask, u64 value)
 {
+	option->shares |= BIT(reg);
 	option->shared[reg].mask |= mask;
 	option->shared[reg].value |= value & mask;
 }

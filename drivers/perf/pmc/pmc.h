@@ -80,8 +80,8 @@ struct pmc_format {
  * @group_ok: optional: a last check on a group that fits on the counters
  * @opened: optional: set the flags of an event that has been accepted
  * @user_index: optional: how user space names a counter, as the mapped page
- *	gives it to an event with %PERF_EVENT_FLAG_USER_READ_CNT. The core then
- *	keeps every counter at zero while it has no event
+ *	gives it to an event with %PERF_EVENT_FLAG_USER_READ_CNT. The class must
+ *	call pmc_erase_idle() before a task that can read counters runs
  * @claims: needed with %PMC_CORE_TYPE: whether the calling CPU, which is coming up, is
  *	of this PMU's type. It may correct the PMU's description
  * @usable: optional: the counters that this CPU may use, leaving out those of
@@ -92,15 +92,18 @@ struct pmc_format {
  * @offline: optional: mask it. Events may still be running
  * @admit_user: optional: let the current task read counters, or stop it. Called
  *	on any CPU, whenever perf may have changed the task or its events
- * @read: a counter's value. Bits above its width are ignored
- * @drain: optional: bring a running event's count up to date in place of the
- *	core, or return false
- * @write: set a stopped counter. Not needed with %PMC_NEVER
- * @start: optional: make a counter count and interrupt as its option says
- * @stop: optional: undo that. The counter must keep its value
+ * @read: the value of an event's counter. Bits above its width are ignored
+ * @update: optional: perf's read callback. For speed, give pmc_read_with() the
+ *	class's @read here
+ * @write: set a counter that is not counting. Not needed with %PMC_NEVER
+ * @start: optional: make a counter count and interrupt as its option says. With
+ *	a @freeze, it only prepares the counter for the next @thaw
+ * @stop: optional: undo that. The counter must keep its value. With a @freeze
+ *	it is seldom needed: a counter's settings can stay for its next event
  * @freeze: optional: halt all counters. It may find them halted. Without it,
  *	the core calls @stop and @start on each running counter instead
- * @thaw: given with @freeze: let the counters in pmc_cpu::running run
+ * @thaw: given with @freeze: let the counters in pmc_cpu::live run, and no
+ *	others. It finds them halted, or an NMI has done the same just now
  * @overflowed: optional: return and acknowledge the counters that overflowed.
  *	Without it, the core goes by the running counters' values
  * @sample: optional: add to a sample. Returns the registers that it belongs to,
@@ -108,8 +111,8 @@ struct pmc_format {
  * @served: optional: the last step in an interrupt before the counters run again
  *
  * From @claims on, these run on the CPU concerned with interrupts off, perhaps
- * in an NMI. If there is a @freeze, then @write, @start, @stop, @overflowed,
- * @sample and @served are called only while it is in force.
+ * in an NMI. If there is a @freeze, then @start, @stop, @overflowed, @sample
+ * and @served are called only while the counters are halted.
  */
 struct pmc_class {
 	const char *name;
@@ -128,8 +131,8 @@ struct pmc_class {
 	void (*offline)(struct pmc_cpu *cpu);
 	void (*admit_user)(void);
 
-	u64 (*read)(struct pmc_cpu *cpu, unsigned int counter);
-	bool (*drain)(struct pmc_cpu *cpu, unsigned int counter);
+	u64 (*read)(const struct perf_event *event);
+	void (*update)(struct perf_event *event);
 	void (*write)(struct pmc_cpu *cpu, unsigned int counter, u64 value);
 	void (*start)(struct pmc_cpu *cpu, unsigned int counter);
 	void (*stop)(struct pmc_cpu *cpu, unsigned int counter);
@@ -171,6 +174,8 @@ enum pmc_kind {
  * @fixed: those among @counters that count as @fixed_shape says instead
  * @fixed_shape: see @fixed
  * @poll_ms: with %PMC_NEVER, read the counters this often so as to miss no wrap
+ * @exposed: any task can read the registers, and a hypervisor may use those that
+ *	have no event. So they are halted at each switch and erased at once
  * @filters_idle: the class honours exclude_idle, which is otherwise refused
  * @filters_host: likewise for exclude_host
  * @events: tables; the first row for an event that the PMU implements counts
@@ -185,6 +190,7 @@ enum pmc_kind {
  * @group_counters: the counters against which a new group is checked
  * @hotplug: for CPU hotplug
  * @power: for CPUs that lose their registers when idle or suspended
+ * @reboot: for leaving the registers tidy
  */
 struct pmc_pmu {
 	const struct pmc_class *class;
@@ -197,6 +203,7 @@ struct pmc_pmu {
 	u64 fixed;
 	struct pmc_shape fixed_shape;
 	unsigned int poll_ms;
+	bool exposed;
 	bool filters_idle;
 	bool filters_host;
 	const struct pmc_event *events[PMC_MAX_TABLES];
@@ -212,31 +219,55 @@ struct pmc_pmu {
 	u64 group_counters;
 	struct hlist_node hotplug;
 	struct notifier_block power;
+	struct notifier_block reboot;
 };
 
 /**
- * struct pmc_cpu - one PMU on one CPU. Classes only read this
+ * struct pmc_cpu - one PMU on one CPU. Classes only read this, but for @control
  * @pmu: the PMU
- * @plan: its events. No counter is usable on a CPU that does not drive the PMU
+ * @class: its class
  * @running: the counters whose events are started
+ * @live: those that the hardware may be counting with just now
+ * @urgent: those that must be halted as soon as perf asks, since they sample
+ * @dirty: those that hold the count of an event that has left
  * @asleep: those that were running when the CPU last went idle
- * @frozen: how many callers want the counters halted
+ * @frozen: how many callers keep halted counters from running again
+ * @halted: the counters have been halted, and are owed a thaw
  * @interrupt_due: a counter was stopped with its interrupt perhaps on the way
  * @greeted: the CPU has come up, and has been asked whether it drives the PMU
+ * @used: an event has started since the class's last reset
+ * @retiring: the CPU is going down, and must leave its registers as after a reset
+ * @plan: its events. No counter is usable on a CPU that does not drive the PMU
  * @event: each counter's event
  * @option: the option in force on each counter
+ * @shape: how each counter counts its event
+ * @left_by: the id of the event that last stopped on each counter, or 0 if the
+ *	counter has changed since
+ * @left_at: the value at which it stopped
+ * @control: for the class: what each counter's control register holds
  * @poll: see pmc_pmu::poll_ms
  */
 struct pmc_cpu {
 	struct pmc_pmu *pmu;
-	struct pmc_plan plan;
-	u64 running;
-	u64 asleep;
+	const struct pmc_class *class;
+	unsigned long running;
+	unsigned long live;
+	unsigned long urgent;
+	unsigned long dirty;
+	unsigned long asleep;
 	unsigned int frozen;
+	bool halted;
 	bool interrupt_due;
 	bool greeted;
+	bool used;
+	bool retiring;
+	struct pmc_plan plan;
 	struct perf_event *event[PMC_MAX_COUNTERS];
 	const struct pmc_option *option[PMC_MAX_COUNTERS];
+	const struct pmc_shape *shape[PMC_MAX_COUNTERS];
+	u64 left_by[PMC_MAX_COUNTERS];
+	s64 left_at[PMC_MAX_COUNTERS];
+	u64 control[PMC_MAX_COUNTERS];
 	struct hrtimer poll;
 };
 
@@ -245,27 +276,68 @@ static inline struct pmc_pmu *to_pmc_pmu(struct pmu *pmu)
 	return container_of(pmu, struct pmc_pmu, pmu);
 }
 
+static inline struct pmc_cpu *pmc_this_cpu(struct pmu *pmu)
+{
+	return this_cpu_ptr(to_pmc_pmu(pmu)->cpu);
+}
+
 /* The bits of a term that this PMU has. */
 static inline u64 pmc_term_bits(const struct pmc_pmu *pmu, const struct pmc_format *term)
 {
 	return term->word ? term->mask : term->mask & ~pmu->absent_bits;
 }
 
-/* Take the lowest counter out of a set that is not empty. */
-static inline unsigned int pmc_pop_counter(u64 *set)
+/* Note that a register is to hold @value. Returns false if it does already. */
+static inline bool pmc_changes(u64 *held, u64 value)
 {
-	unsigned int counter = __ffs64(*set);
+	if (*held == value)
+		return false;
+	*held = value;
+	return true;
+}
 
-	*set &= *set - 1;
-	return counter;
+/* 64 less the width of the event's counter, in a field that we have no other use for */
+#define pmc_spare_bits(event)	((event)->hw.config_base)
+
+/* User space takes a counter for signed, and adds an offset that rests on prev_count. */
+static __always_inline s64 pmc_signed(const struct perf_event *event, u64 value)
+{
+	return (s64)(value << pmc_spare_bits(event)) >> pmc_spare_bits(event);
+}
+
+/* Add what its counter has counted to an event. Returns the counter's value. */
+static __always_inline s64 pmc_update_with(struct perf_event *event,
+					   u64 (*read)(const struct perf_event *event))
+{
+	s64 before, now, elapsed;
+
+	do {
+		before = local64_read(&event->hw.prev_count);
+		now = pmc_signed(event, read(event));
+	} while (local64_cmpxchg(&event->hw.prev_count, before, now) != before);
+
+	elapsed = pmc_elapsed(pmc_spare_bits(event), before, now);
+	local64_add(elapsed, &event->count);
+	if (is_sampling_event(event))
+		local64_sub(elapsed, &event->hw.period_left);
+	return now;
+}
+
+/* An NMI can read an event that is stopped, or is between counters. */
+static __always_inline void pmc_read_with(struct perf_event *event,
+					  u64 (*read)(const struct perf_event *event))
+{
+	if (likely(!event->hw.state))
+		pmc_update_with(event, read);
 }
 
 int pmc_register(struct pmc_pmu *pmu);
 int pmc_handle_overflow(struct pmc_pmu *pmu, struct pt_regs *regs);
 bool pmc_owns(const struct perf_event *event);
 const struct pmc_shape *pmc_counter_shape(const struct pmc_pmu *pmu, unsigned int counter);
+void pmc_erase_idle(void);
 
-/* Halt the counters, or stop the events on some. Each call needs the one after it. */
+/* Keep the counters from sampling, or stop the events on some. Each needs the one after it. */
 void pmc_freeze(struct pmc_cpu *cpu);
 void pmc_thaw(struct pmc_cpu *cpu);
 u64 pmc_pause(struct pmc_cpu *cpu, u64 counters);

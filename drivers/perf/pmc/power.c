@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The POWER class: the six counters of each thread of a POWER8, 9 or 10. */
+#include <linux/percpu.h>
 #include <linux/pmc.h>
 #include <linux/sched/task_stack.h>
 
@@ -8,8 +9,20 @@
 
 #include "power.h"
 
+/**
+ * struct power_state - what the control registers of one CPU were last set to
+ * @regs: their values
+ * @counters: the counters that those let run. None if an event has started since
+ */
+struct power_state {
+	struct power_controls regs;
+	unsigned long counters;
+};
+
+static DEFINE_PER_CPU(struct power_state, state);
+
 /* A special register's number is part of the instruction that reaches it. */
-static u64 power_read(struct pmc_cpu *cpu, unsigned int counter)
+static __always_inline u32 read_counter(unsigned int counter)
 {
 	switch (counter) {
 	case 0:
@@ -25,6 +38,16 @@ static u64 power_read(struct pmc_cpu *cpu, unsigned int counter)
 	default:
 		return mfspr(SPRN_PMC6);
 	}
+}
+
+static __always_inline u64 power_read(const struct perf_event *event)
+{
+	return read_counter(event->hw.idx);
+}
+
+static void power_update(struct perf_event *event)
+{
+	pmc_read_with(event, power_read);
 }
 
 static void power_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
@@ -66,47 +89,64 @@ static void power_freeze(struct pmc_cpu *cpu)
 
 static void stand_idle(void)
 {
+	__this_cpu_write(state.counters, 0);
 	mtspr(SPRN_MMCRA, power_model.generation == 10 ? MMCRA_BHRB_DISABLE : 0);
 	ppc_set_pmu_inuse(0);
 }
 
-/* Marking instructions begins only once the counters run. */
-static void run(const struct power_controls *regs)
+/* An NMI in here does all of this too. If it stops an event, the core calls us again. */
+static noinline void select_events(struct pmc_cpu *cpu, struct power_state *now)
 {
-	mtspr(SPRN_MMCRA, regs->mmcra & ~MMCRA_SAMPLE_ENABLE);
-	mtspr(SPRN_MMCR1, regs->mmcr1);
-	mtspr(SPRN_MMCR2, regs->mmcr2);
-	if (power_model.generation == 10)
-		mtspr(SPRN_MMCR3, regs->mmcr3);
-	mb();	/* the selection must be in force before anything is counted */
-	mtspr(SPRN_MMCR0, regs->mmcr0);
+	unsigned long counters = cpu->live;
+	struct power_controls regs;
 
-	if (regs->mmcra & MMCRA_SAMPLE_ENABLE) {
-		mb();	/* and MMCR0 before marking */
-		mtspr(SPRN_MMCRA, regs->mmcra);
-	}
+	now->counters = 0;
+	barrier();
+	power_compute_controls(cpu, &regs);
+	mtspr(SPRN_MMCRA, regs.mmcra & ~MMCRA_SAMPLE_ENABLE);
+	mtspr(SPRN_MMCR1, regs.mmcr1);
+	mtspr(SPRN_MMCR2, regs.mmcr2);
+	if (power_model.generation == 10)
+		mtspr(SPRN_MMCR3, regs.mmcr3);
+	now->regs = regs;
+	barrier();
+	now->counters = counters;
 }
 
 static void power_thaw(struct pmc_cpu *cpu)
 {
-	struct power_controls regs;
+	struct power_state *now = this_cpu_ptr(&state);
 
 	/* User space can read these, and they may hold another task's addresses. */
 	mtspr(SPRN_SIAR, 0);
 	mtspr(SPRN_SDAR, 0);
 
-	if (cpu->running) {
-		power_compute_controls(cpu, &regs);
-		run(&regs);
-	} else {
+	if (!cpu->live) {
 		stand_idle();
+		return;
+	}
+	/* Marking instructions begins only once the counters run. */
+	if (now->counters != cpu->live)
+		select_events(cpu, now);
+	else if (now->regs.mmcra & MMCRA_SAMPLE_ENABLE)
+		mtspr(SPRN_MMCRA, now->regs.mmcra & ~MMCRA_SAMPLE_ENABLE);
+	mb();	/* the selection must be in force before anything is counted */
+	mtspr(SPRN_MMCR0, now->regs.mmcr0);
+
+	if (now->regs.mmcra & MMCRA_SAMPLE_ENABLE) {
+		mb();	/* and MMCR0 before marking */
+		mtspr(SPRN_MMCRA, now->regs.mmcra);
 	}
 }
 
-/* Until it hears that the counters are in use, a hypervisor does not keep them. */
+/* Until it hears that the counters are in use, a hypervisor does not keep their registers. */
 static void power_start(struct pmc_cpu *cpu, unsigned int counter)
 {
+	__this_cpu_write(state.counters, 0);
+	if (cpu->running)
+		return;
 	ppc_enable_pmcs();
+	power_freeze(cpu);
 }
 
 static void power_reset(struct pmc_cpu *cpu)
@@ -121,27 +161,25 @@ static void power_reset(struct pmc_cpu *cpu)
  * One enable bit serves PMC2 to PMC6, so any negative counter interrupts. Deep
  * idle states and hypervisors can leave anything in those that have no event.
  */
-static u64 power_overflowed(struct pmc_cpu *cpu)
+static void clear_strays(struct pmc_cpu *cpu)
 {
-	u64 negative = 0;
-
-	for (unsigned int counter = 0; counter < POWER_COUNTERS; counter++) {
-		if (!pmc_has_overflowed(&cpu->pmu->shape, power_read(cpu, counter)))
-			continue;
-		negative |= BIT_ULL(counter);
-		if (!(cpu->running & BIT_ULL(counter)))
+	pmc_for_each(counter, cpu->plan.usable & ~cpu->running)
+		if ((s32)read_counter(counter) < 0)
 			power_write(cpu, counter, 0);
-	}
-	return negative;
 }
+
+#define POWER_DATA_ADDRESSES \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)
 
 static void add_data_address(struct perf_event *event, struct perf_sample_data *data,
 			     bool marked)
 {
-	unsigned long address = mfspr(SPRN_SDAR);
+	unsigned long address;
 
-	if (marked && !(mfspr(SPRN_SIER) & SIER_SDAR_VALID))
+	if (!(event->attr.sample_type & POWER_DATA_ADDRESSES) ||
+	    (marked && !(mfspr(SPRN_SIER) & SIER_SDAR_VALID)))
 		return;
+	address = mfspr(SPRN_SDAR);
 	if (is_kernel_addr(address) && event->attr.exclude_kernel)
 		return;
 	data->addr = address;
@@ -157,7 +195,7 @@ static void add_data_address(struct perf_event *event, struct perf_sample_data *
 static struct pt_regs *power_sample(struct perf_event *event, struct perf_sample_data *data,
 				    struct pt_regs *regs)
 {
-	bool marked = mfspr(SPRN_MMCRA) & MMCRA_SAMPLE_ENABLE;
+	bool marked = this_cpu_ptr(&state)->regs.mmcra & MMCRA_SAMPLE_ENABLE;
 	unsigned long siar = mfspr(SPRN_SIAR);
 
 	if (marked && !power_model.loose_siar && !(mfspr(SPRN_SIER) & SIER_SIAR_VALID))
@@ -186,11 +224,11 @@ static const struct pmc_class power_class = {
 	.group_ok	= power_group_ok,
 	.reset		= power_reset,
 	.read		= power_read,
+	.update		= power_update,
 	.write		= power_write,
 	.start		= power_start,
 	.freeze		= power_freeze,
 	.thaw		= power_thaw,
-	.overflowed	= power_overflowed,
 	.sample		= power_sample,
 };
 
@@ -200,6 +238,7 @@ static struct pmc_pmu power_pmu = {
 	.kind		= PMC_CPU,
 	.counters	= GENMASK_ULL(POWER_COUNTERS - 1, 0),
 	.shape		= { 32, PMC_ON_TOP_BIT },
+	.exposed	= true,
 	.filters_idle	= true,
 	.lists_caches	= true,
 };
@@ -234,7 +273,8 @@ static void power_interrupt(struct pt_regs *regs)
 
 	/* Anything else makes perf ask the stock driver for the sample's address. */
 	regs->result = 0;
-	pmc_handle_overflow(&power_pmu, regs);
+	if (!pmc_handle_overflow(&power_pmu, regs) && power_pmu.cpu)
+		clear_strays(this_cpu_ptr(power_pmu.cpu));
 	swap_lockdep_irqs(noted);
 }
 

@@ -25,7 +25,7 @@ static int tsc_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
 	return 0;
 }
 
-static u64 tsc_read(struct pmc_cpu *cpu, unsigned int counter)
+static u64 tsc_read(const struct perf_event *event)
 {
 	return rdtsc_ordered();
 }

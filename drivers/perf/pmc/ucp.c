@@ -59,8 +59,10 @@ static u32 control_msr(unsigned int counter)
 	return counter == UCF ? MSR_UNC_FIXED_CTRL : MSR_UNC_EVTSEL0 + counter;
 }
 
-static u64 ucp_read(struct pmc_cpu *cpu, unsigned int counter)
+static u64 ucp_read(const struct perf_event *event)
 {
+	unsigned int counter = event->hw.idx;
+
 	return x86_read_msr(counter == UCF ? MSR_UNC_FIXED_CTR : MSR_UNC_PMC0 + counter);
 }
 
@@ -78,8 +80,7 @@ static u64 ucp_usable(struct pmc_cpu *cpu)
 {
 	u64 usable = 0;
 
-	for (u64 set = cpu->pmu->counters; set;) {
-		unsigned int counter = pmc_pop_counter(&set);
+	pmc_for_each(counter, cpu->pmu->counters) {
 		u64 enable = counter == UCF ? UCF_ENABLE : ARCH_PERFMON_EVENTSEL_ENABLE;
 
 		if (!x86_firmware_owns(control_msr(counter), enable))
@@ -91,8 +92,8 @@ static u64 ucp_usable(struct pmc_cpu *cpu)
 /* The global switches of our counters stay on, so each obeys its own control register. */
 static void ucp_reset(struct pmc_cpu *cpu)
 {
-	for (u64 set = cpu->plan.usable; set;)
-		ucp_stop(cpu, pmc_pop_counter(&set));
+	pmc_for_each(counter, cpu->plan.usable)
+		ucp_stop(cpu, counter);
 	x86_write_msr(MSR_UNC_GLOBAL_CTRL, x86_read_msr(MSR_UNC_GLOBAL_CTRL) | cpu->plan.usable);
 }
 

@@ -9,6 +9,7 @@
 #include <linux/pmc.h>
 
 #include <asm/nmi.h>
+#include <asm/tlbflush.h>
 
 #include "x86.h"
 
@@ -79,6 +80,19 @@ void x86_offer_rdpmc(struct perf_event *event)
 {
 	if (READ_ONCE(*rdpmc_setting))
 		event->hw.flags |= PERF_EVENT_FLAG_USER_READ_CNT;
+}
+
+/* The stock code is about to let a process use RDPMC. */
+void pmc_x86_admits_reader(void)
+{
+	pmc_erase_idle();
+}
+
+/* Events have come or gone, perhaps under a process that can use it already. */
+void x86_admit_user(void)
+{
+	if (cr4_read_shadow() & X86_CR4_PCE)
+		pmc_erase_idle();
 }
 
 unsigned int x86_user_index(unsigned int counter)

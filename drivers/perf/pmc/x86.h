@@ -37,6 +37,15 @@ static inline void x86_write_msr(u32 msr, u64 value)
 	pmc_wrmsr(msr, value);
 }
 
+/* RDPMC is quicker than reading the counter's MSR. */
+static __always_inline u64 x86_read_counter(u32 index)
+{
+	u64 value;
+
+	pmc_rdpmc(index, value);
+	return value;
+}
+
 /* Intel's processors mask the counters' interrupt each time that they raise it. */
 static inline void x86_unmask_interrupt(void)
 {
@@ -50,6 +59,7 @@ bool x86_firmware_owns(u32 control_msr, u64 enable);
 bool x86_counter_exists(u32 control_msr, u64 enable, u32 counter_msr);
 void x86_connect_interrupt(struct pmc_cpu *cpu);
 void x86_offer_rdpmc(struct perf_event *event);
+void x86_admit_user(void);
 unsigned int x86_user_index(unsigned int counter);
 int x86_register_core(struct pmc_pmu *pmu, int (*handler)(struct pmc_pmu *, struct pt_regs *));
 void x86_report(const char *what, int err);

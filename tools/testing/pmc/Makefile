@@ -13,7 +13,7 @@ CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sani
 CPPFLAGS := -D_GNU_SOURCE -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
 CPPFLAGS += -D__initconst= '-DEXPORT_SYMBOL_GPL(symbol)='
 
-CORE := counters.c event.c hotplug.c period.c plan.c rig.c
+CORE := counters.c event.c hotplug.c plan.c rig.c
 PROPERTIES := property_plan.c property_period.c property_counters.c
 HEADERS := $(wildcard *.h models/*.h $(DRIVER)/*.h) Makefile
 

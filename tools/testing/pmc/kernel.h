@@ -15,15 +15,20 @@ typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
+typedef __s32 s32;
 typedef __s64 s64;
 
 #define __init
 #define __percpu
+#define noinline
+#define likely(x)		(x)
+#define unlikely(x)		(x)
 #define __ro_after_init
 
 #define S32_MAX			INT32_MAX
 #define S64_MAX			INT64_MAX
 #define U64_MAX			UINT64_MAX
+#define BITS_PER_LONG		64
 #define BIT(n)			(1UL << (n))
 #define BIT_ULL(n)		(1ULL << (n))
 #define GENMASK_ULL(high, low)	(~0ULL >> (63 - (high)) & ~0ULL << (low))
@@ -31,8 +36,9 @@ typedef __s64 s64;
 #define FIELD_GET(mask, word)	(((word) & (mask)) >> __ffs64(mask))
 #define FIELD_PREP(mask, value)	((u64)(value) << __ffs64(mask) & (mask))
 #define __ffs64(word)		__builtin_ctzll(word)
+#define __ffs(word)		__ffs64(word)
+#define hweight_long(word)	hweight64(word)
 #define hweight64(word)		__builtin_popcountll(word)
-#define sign_extend64(word, bit) ((s64)((u64)(word) << (63 - (bit))) >> (63 - (bit)))
 #define min(a, b)		((a) < (b) ? (a) : (b))
 #define max(a, b)		((a) > (b) ? (a) : (b))
 #define min_t(type, a, b)	min((type)(a), (type)(b))
@@ -41,6 +47,7 @@ typedef __s64 s64;
 #define container_of(p, type, member) ((type *)((char *)(p) - offsetof(type, member)))
 
 #define READ_ONCE(x)		(x)
+#define rcu_access_pointer(p)	(p)
 #define smp_load_acquire(p)	(*(p))
 #define smp_store_release(p, x)	(*(p) = (x))
 #define guard(lock)		void no_##lock##_here
@@ -51,11 +58,25 @@ typedef __s64 s64;
 
 /* The core has one of these wherever an NMI matters, so tests can strike there. */
 void barrier(void);
-#define cmpxchg64_local(p, old, new)	(barrier(), __sync_val_compare_and_swap(p, old, new))
+#define set_bit(n, word)	(barrier(), *(word) |= BIT(n), barrier())
+#define clear_bit(n, word)	(barrier(), *(word) &= ~BIT(n), barrier())
+
+extern bool rig_in_nmi;
+#define in_nmi()		rig_in_nmi
 
 struct cpumask { bool set; };
 #define nr_cpu_ids			1
 #define smp_processor_id()		0
+#define for_each_possible_cpu(cpu)	for (cpu = 0; cpu < 1; cpu++)
+#define on_each_cpu(function, data, ...) (function)(data)
+#define DEFINE_PER_CPU(type, name)	type name
+#define per_cpu(name, ...)		(name)
+#define this_cpu_read(name)		(name)
+#define this_cpu_write(name, value)	((name) = (value))
+#define this_cpu_or(name, value)	((name) |= (value))
+#define this_cpu_and(name, value)	((name) &= (value))
+#define __this_cpu_read			this_cpu_read
+#define __this_cpu_write		this_cpu_write
 #define this_cpu_ptr(p)			(p)
 #define per_cpu_ptr(p, ...)		(p)
 #define cpumask_test_cpu(cpu, mask)	((cpu) == 0 && (mask)->set)
@@ -80,7 +101,9 @@ struct syscore_ops {
 
 extern struct rig_callbacks {
 	int (*online)(unsigned int cpu, struct hlist_node *node);
+	int (*offline)(unsigned int cpu, struct hlist_node *node);
 	const struct syscore_ops *syscore;
+	struct notifier_block *reboot;
 	bool cpu_is_late;	/* hotplug has not reached our state yet */
 } rig_callbacks;
 
@@ -90,12 +113,14 @@ enum { NOTIFY_DONE, NOTIFY_OK };
 
 #define hlist_entry			container_of
 #define cpuhp_setup_state_multi(state, name, up, down) \
-	((void)(name), rig_callbacks.online = (up), (void)(down), state)
+	((void)(name), rig_callbacks.online = (up), rig_callbacks.offline = (down), state)
 #define cpuhp_state_add_instance(state, node) \
 	((void)(state), rig_callbacks.cpu_is_late ? 0 : rig_callbacks.online(0, node))
 #define cpuhp_state_remove_instance(...)	abort()
 #define cpuhp_state_remove_instance_nocalls(...) abort()
 #define register_syscore_ops(ops)	(rig_callbacks.syscore = (ops))
+#define register_reboot_notifier(block)	(rig_callbacks.reboot = (block))
+#define unregister_reboot_notifier(...)	abort()
 
 /* A chain holds only the last block, as the rig drives only the last PMU. */
 #define CONFIG_CPU_PM			0
@@ -154,7 +179,7 @@ struct pmu {
 
 struct hw_perf_event {
 	int idx, state, flags;
-	u64 config, last_tag;
+	u64 config, config_base, last_tag;
 	u64 sample_period, last_period;
 	local64_t prev_count, period_left;
 };
@@ -169,6 +194,7 @@ struct perf_event {
 	struct pmu *pmu;
 	struct perf_event *group_leader, *next_sibling;
 	int cpu, attach_state, event_caps;
+	u64 id;
 	void *rb;
 	local64_t count;
 	void *pmu_private;

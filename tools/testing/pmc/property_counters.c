@@ -2,7 +2,8 @@
 /*
  * The whole core on an invented class, whose counters know which event they
  * are set to. Events come and go, move, stop and sleep, and stray NMIs strike.
- * Still each must end with its true count and its due number of samples.
+ * Still each must end with its true count and its due number of samples, and a
+ * task that reads counters must find nothing in those that have no event.
  */
 #include "property.h"
 
@@ -12,7 +13,6 @@
 static struct {
 	u64 value[COUNTERS], source[COUNTERS];
 	u64 enabled, overflowed;
-	bool frozen;
 } hw;
 
 static struct {
@@ -39,37 +39,53 @@ static int hw_encode(const struct pmc_pmu *unused, const struct perf_event *even
 	return 0;
 }
 
-static u64 hw_read(struct pmc_cpu *cpu, unsigned int counter)
+static u64 hw_read(const struct perf_event *event)
 {
-	return hw.value[counter];
+	return hw.value[event->hw.idx];
 }
 
 static void hw_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 {
-	CHECK(class.freeze ? hw.frozen : !(hw.enabled & BIT(counter)));
+	CHECK(!(hw.enabled & BIT(counter)));
 	CHECK_EQ(value & ~hw_mask(), 0);
 	hw.value[counter] = value;
 }
 
+static void hw_select(struct pmc_cpu *cpu, unsigned int counter)
+{
+	CHECK(!class.freeze || !hw.enabled);
+	hw.source[counter] = cpu->option[counter]->config;
+}
+
 static void hw_start(struct pmc_cpu *cpu, unsigned int counter)
 {
-	hw.source[counter] = cpu->option[counter]->config;
+	barrier();
+	hw_select(cpu, counter);
 	hw.enabled |= BIT(counter);
 }
 
 static void hw_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
+	barrier();
 	hw.enabled &= ~BIT(counter);
 }
 
 static void hw_freeze(struct pmc_cpu *cpu)
 {
-	hw.frozen = true;
+	hw.enabled = 0;
 }
 
 static void hw_thaw(struct pmc_cpu *cpu)
 {
-	hw.frozen = false;
+	u64 counters = cpu->live;
+
+	barrier();
+	hw.enabled |= counters;
+}
+
+static unsigned int hw_user_index(unsigned int counter)
+{
+	return counter + 1;
 }
 
 static u64 hw_overflowed(struct pmc_cpu *cpu)
@@ -86,7 +102,7 @@ static void hw_reset(struct pmc_cpu *cpu)
 static void stray_nmi(void)
 {
 	if (steps_to_nmi && !--steps_to_nmi)
-		pmc_handle_overflow(&pmu, &regs);
+		rig_interrupt(&regs);
 }
 
 static void interrupt(void)
@@ -97,7 +113,7 @@ static void interrupt(void)
 		samples[i] = truth[i].event->samples;
 
 	steps_to_nmi = 0;	/* NMIs do not nest */
-	CHECK(pmc_handle_overflow(&pmu, &regs) > 0);
+	CHECK(rig_interrupt(&regs) > 0);
 
 	for (int i = 0; i < EVENTS; i++)
 		if (truth[i].event->throttle && truth[i].event->samples > samples[i])
@@ -117,7 +133,7 @@ static u64 happen_until_interrupt(unsigned int source, u64 times)
 	bool overflow = false;
 
 	for (unsigned int counter = 0; counter < COUNTERS; counter++) {
-		if (hw.frozen || !(hw.enabled & BIT(counter)) || hw.source[counter] != source)
+		if (!(hw.enabled & BIT(counter)) || hw.source[counter] != source)
 			continue;
 		overflow = times >= until_overflow(counter);
 		times = min(times, until_overflow(counter));
@@ -137,7 +153,9 @@ static void set_up(struct input *in)
 
 	class = (struct pmc_class){
 		.encode = hw_encode, .reset = hw_reset, .read = hw_read, .write = hw_write,
-		.start = hw_start, .stop = hw_stop,
+		.user_index = hw_user_index,
+		.start = global_switch ? hw_select : hw_start,
+		.stop = global_switch ? NULL : hw_stop,
 		.freeze = global_switch ? hw_freeze : NULL,
 		.thaw = global_switch ? hw_thaw : NULL,
 		.overflowed = below(in, 2) ? hw_overflowed : NULL,
@@ -157,7 +175,7 @@ static void set_up(struct input *in)
 	}
 }
 
-enum action { ADD_OR_DEL, START_OR_STOP, THROTTLE, SLEEP, COUNT };
+enum action { ADD_OR_DEL, START_OR_STOP, THROTTLE, SLEEP, PRY, COUNT };
 
 static void act(struct input *in, int n)
 {
@@ -182,6 +200,11 @@ static void act(struct input *in, int n)
 		pmc_sleep(&rig_cpu);
 		hw_reset(&rig_cpu);
 		pmc_wake(&rig_cpu);
+		break;
+	case PRY:
+		pmc_erase_idle();
+		for (unsigned int counter = 0; counter < COUNTERS; counter++)
+			CHECK(rig_cpu.event[counter] || !hw.value[counter]);
 		break;
 	default:
 		for (u64 times = take(in, 2) % 3000; times;)
@@ -209,6 +232,7 @@ void nothing_is_lost_on_the_counters(struct input *in)
 		steps_to_nmi = below(in, 32);
 		act(in, n);
 		check_event(n);
+		CHECK_EQ(hw.enabled, rig_cpu.running);
 	}
 	rig_nmi = NULL;
 

@@ -2,6 +2,14 @@
 /* The expected values come from arithmetic in 128 bits, where nothing wraps. */
 #include "property.h"
 
+static bool overflowed(const struct pmc_shape *shape, u64 reading)
+{
+	struct perf_event event = {};
+
+	pmc_spare_bits(&event) = 64 - shape->width;
+	return pmc_has_overflowed(shape, pmc_signed(&event, reading));
+}
+
 void counter_overflows_when_due(struct input *in)
 {
 	struct pmc_shape shape = { .width = 8 + below(in, 57) };
@@ -30,11 +38,12 @@ void counter_overflows_when_due(struct input *in)
 		CHECK(leg + step >= range / 2 || (shape.max_period && leg + step > shape.max_period));
 
 	late = take(in, 8) % (range / 2);
-	CHECK(!pmc_has_overflowed(&shape, start + junk));
-	CHECK(!pmc_has_overflowed(&shape, (start + leg - 1) % range + junk));
-	CHECK(pmc_has_overflowed(&shape, (start + leg) % range + junk));
-	CHECK(pmc_has_overflowed(&shape, (start + leg + late) % range + junk));
-	CHECK_EQ(pmc_elapsed(&shape, start, (start + leg + late) % range + junk), leg + late);
+	CHECK(!overflowed(&shape, start + junk));
+	CHECK(!overflowed(&shape, (start + leg - 1) % range + junk));
+	CHECK(overflowed(&shape, (start + leg) % range + junk));
+	CHECK(overflowed(&shape, (start + leg + late) % range + junk));
+	CHECK_EQ(pmc_elapsed(64 - shape.width, start, (start + leg + late) % range + junk),
+		 leg + late);
 }
 
 void periods_do_not_drift(struct input *in)

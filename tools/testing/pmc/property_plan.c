@@ -32,15 +32,19 @@ static bool slot_is_legal(const struct pmc_plan *plan, unsigned int n)
 
 static void check_plan(const struct pmc_plan *plan)
 {
+	u64 taken = 0;
+
 	for (unsigned int i = 0; i < plan->nr_slots; i++) {
 		const struct pmc_slot *slot = &plan->slot[i];
 
+		taken |= counters_of(slot);
 		CHECK((size_t)(slot->option - slot->request->option) < slot->request->nr_options);
 		CHECK(slot_is_legal(plan, i));
 		for (int reg = 0; reg < PMC_SHARED_REGS; reg++)
 			CHECK_EQ(pmc_plan_shared(plan, reg) & slot->option->shared[reg].mask,
 				 slot->option->shared[reg].value);
 	}
+	CHECK_EQ(plan->taken, taken);
 }
 
 /* Try every option on every counter for the slots from @n on. */
@@ -52,8 +56,8 @@ static bool brute_force(struct pmc_plan *plan, unsigned int n)
 		return true;
 	for (unsigned int i = 0; i < slot->request->nr_options; i++) {
 		slot->option = &slot->request->option[i];
-		for (u64 set = slot->option->counters; set;) {
-			slot->counter = pmc_pop_counter(&set);
+		pmc_for_each(counter, slot->option->counters) {
+			slot->counter = counter;
 			if (slot_is_legal(plan, n) && brute_force(plan, n + 1))
 				return true;
 		}
@@ -107,7 +111,7 @@ static void check_add(struct pmc_plan *plan, const struct pmc_request *request)
 
 	CHECK_EQ(added, brute_force(&all_free, 0));
 	CHECK_EQ(plan->nr_slots, before.nr_slots + added);
-	if (!added)
+	if (!added || !plan->moved)
 		CHECK(same_slots(plan, &before, before.nr_slots));
 	if (brute_force(&others_stay, before.nr_slots))
 		CHECK(same_slots(plan, &others_stay, plan->nr_slots));

@@ -9,12 +9,14 @@
 struct pmc_pmu *rig_pmu;
 struct pmc_cpu rig_cpu;
 void (*rig_nmi)(void);
+bool rig_in_nmi;
 int rig_error;
 bool rig_for_task;
 struct rig_callbacks rig_callbacks;
 
 static struct perf_event events[PMC_MAX_COUNTERS];
 static size_t nr_events;
+static u64 last_id;
 static char context[256];
 
 void barrier(void)
@@ -54,7 +56,7 @@ int pmc_register(struct pmc_pmu *pmu)
 
 	close_all();
 	rig_pmu = pmu;
-	rig_cpu = (struct pmc_cpu){ .pmu = pmu };
+	rig_cpu = (struct pmc_cpu){ .pmu = pmu, .class = pmu->class };
 	pmu->cpu = &rig_cpu;
 	pmu->group_counters = 0;
 	pmu->cpus.set = false;
@@ -70,6 +72,7 @@ struct perf_event *rig_open(struct perf_event_attr attr, struct perf_event *lead
 	CHECK(nr_events < ARRAY_SIZE(events));
 	*event = (struct perf_event){
 		.attr = attr,
+		.id = ++last_id,
 		.hw = { .sample_period = attr.sample_period, .last_period = attr.sample_period,
 			.period_left = { attr.sample_period } },
 		.pmu = &rig_pmu->pmu,
@@ -92,17 +95,17 @@ bool rig_add(struct perf_event *event)
 {
 	int err;
 
-	pmc_freeze(&rig_cpu);
+	pmc_disable(&rig_pmu->pmu);
 	err = pmc_add(event, PERF_EF_START);
-	pmc_thaw(&rig_cpu);
+	pmc_enable(&rig_pmu->pmu);
 	return !err;
 }
 
 void rig_del(struct perf_event *event)
 {
-	pmc_freeze(&rig_cpu);
+	pmc_disable(&rig_pmu->pmu);
 	pmc_del(event, 0);
-	pmc_thaw(&rig_cpu);
+	pmc_enable(&rig_pmu->pmu);
 }
 
 struct perf_event *rig_run(struct perf_event_attr attr)
@@ -120,9 +123,19 @@ void rig_clear(void)
 	close_all();
 }
 
+int rig_interrupt(struct pt_regs *regs)
+{
+	int handled;
+
+	rig_in_nmi = true;
+	handled = pmc_handle_overflow(rig_pmu, regs);
+	rig_in_nmi = false;
+	return handled;
+}
+
 s64 rig_count(struct perf_event *event)
 {
-	pmc_read(event);
+	(rig_pmu->class->update ?: pmc_read)(event);
 	return local64_read(&event->count);
 }
 

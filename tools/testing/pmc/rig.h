@@ -26,6 +26,9 @@ void rig_del(struct perf_event *event);
 /* Open an event and start it, or return NULL. */
 struct perf_event *rig_run(struct perf_event_attr attr);
 
+/* Call the core's handler as an NMI. */
+int rig_interrupt(struct pt_regs *regs);
+
 /* Read an event. */
 s64 rig_count(struct perf_event *event);
 

@@ -46,7 +46,7 @@ static int any_counter(const struct pmc_pmu *pmu, const struct perf_event *event
 	return 0;
 }
 
-static u64 read_ticks(struct pmc_cpu *cpu, unsigned int counter)
+static u64 read_ticks(const struct perf_event *event)
 {
 	return ticks;
 }
@@ -133,30 +133,52 @@ static void interrupt_of_a_stopped_counter_is_claimed_once(void)
 	CHECK_EQ(pmc_handle_overflow(&pmu, NULL), 0);
 }
 
-static u64 values[4];
-static unsigned int steps_to_nmi;
+static u64 values[4], counting;
+static unsigned int steps_to_nmi, writes, halts;
 
-static u64 read_value(struct pmc_cpu *cpu, unsigned int counter)
+static u64 read_value(const struct perf_event *event)
 {
-	return values[counter];
+	return values[event->hw.idx];
 }
 
 static void write_value(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 {
 	values[counter] = value;
+	writes++;
+}
+
+static void halt_all(struct pmc_cpu *cpu)
+{
+	counting = 0;
+	halts++;
+}
+
+static void run_live(struct pmc_cpu *cpu)
+{
+	unsigned long counters = cpu->live;
+
+	barrier();
+	counting |= counters;
+}
+
+static void one_switch_for_all(void)
+{
+	class.read = read_value;
+	class.write = write_value;
+	class.freeze = halt_all;
+	class.thaw = run_live;
 }
 
 static void late_nmi(void)
 {
 	if (steps_to_nmi && !--steps_to_nmi)
-		pmc_handle_overflow(&pmu, &(struct pt_regs){});
+		rig_interrupt(&(struct pt_regs){});
 }
 
 /* At each step of stopping one event, an NMI throttles another. */
 static void late_throttle_is_not_undone(void)
 {
-	class.read = read_value;
-	class.write = write_value;
+	one_switch_for_all();
 	pmu.shape.overflow = PMC_ON_TOP_BIT;
 	rig_nmi = late_nmi;
 	for (unsigned int step = 1; !steps_to_nmi; step++) {
@@ -173,6 +195,53 @@ static void late_throttle_is_not_undone(void)
 		pmc_stop(other, 0);
 		CHECK_EQ(throttled->samples, !steps_to_nmi);
 		CHECK_EQ(rig_cpu.running, steps_to_nmi ? BIT(throttled->hw.idx) : 0);
+		CHECK_EQ(counting, rig_cpu.running);
+	}
+}
+
+static void only_a_counter_that_samples_is_halted_for_nothing(void)
+{
+	one_switch_for_all();
+	pmu.shape.overflow = PMC_ON_WRAP;
+	pmc_register(&pmu);
+	rig_run(OWN());
+	pmc_freeze(&rig_cpu);
+	pmc_thaw(&rig_cpu);
+	CHECK_EQ(halts, 0);
+
+	rig_run(OWN(.sample_period = 100));
+	pmc_freeze(&rig_cpu);
+	CHECK_EQ(counting, 0);
+	pmc_thaw(&rig_cpu);
+	CHECK_EQ(counting, 3);
+}
+
+/* Another event must not start from that value, which its task could read. */
+static void event_finds_its_own_value_again(void)
+{
+	struct perf_event *event, *other;
+
+	one_switch_for_all();
+	pmu.shape.overflow = PMC_ON_WRAP;
+	for (u64 period = 0; period <= 100; period += 100) {
+		pmc_register(&pmu);
+		event = rig_run(OWN(.sample_period = period));
+		other = rig_open(OWN(), NULL);
+		values[0] += 30;
+		rig_del(event);
+
+		writes = 0;
+		rig_add(event);
+		values[0] += 12;
+		rig_del(event);
+		CHECK_EQ(writes, 0);
+		CHECK_EQ(rig_count(event), 42);
+
+		rig_add(other);
+		CHECK_EQ(values[0], 0x8001);
+		rig_del(other);
+		rig_add(event);
+		CHECK_EQ(values[0], period ? 0x10000 - 58 : 0x8001);
 	}
 }
 
@@ -202,6 +271,7 @@ static void readable_counters(void)
 	class.read = read_value;
 	class.write = write_value;
 	class.user_index = any_index;
+	class.admit_user = pmc_erase_idle;
 	pmu.shape.overflow = PMC_ON_WRAP;
 	memset(values, 0x55, sizeof(values));
 	pmc_register(&pmu);
@@ -212,7 +282,9 @@ static void mapped_page_adds_up_across_a_wrap(void)
 	struct perf_event *event;
 
 	readable_counters();
-	event = rig_run(OWN(.sample_period = 100));
+	event = rig_open(OWN(.sample_period = 100), NULL);
+	event->rb = event;
+	rig_add(event);
 	values[0] += 60;
 	CHECK_EQ(count_by_page(event), 60);
 	pmc_read(event);
@@ -269,7 +341,8 @@ int main(void)
 		TEST(interrupt_of_a_stopped_counter_is_claimed_once),
 		TEST(late_throttle_is_not_undone), TEST(event_without_a_counter_can_be_stopped),
 		TEST(mapped_page_adds_up_across_a_wrap), TEST(idle_counters_hold_nothing),
-		TEST(event_can_come_before_its_cpu),
+		TEST(event_can_come_before_its_cpu), TEST(event_finds_its_own_value_again),
+		TEST(only_a_counter_that_samples_is_halted_for_nothing),
 	};
 
 	return tap_run("core", tests, ARRAY_SIZE(tests));

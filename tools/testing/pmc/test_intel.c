@@ -109,16 +109,17 @@ static void add_group(void)
 /* Perf takes a leader off first. */
 static void del_group(void)
 {
-	pmc_freeze(&rig_cpu);
+	pmc_disable(&rig_pmu->pmu);
 	rig_del(slots);
 	rig_del(retiring);
 	rig_del(backend);
-	pmc_thaw(&rig_cpu);
+	pmc_enable(&rig_pmu->pmu);
 }
 
 static void run_group(void)
 {
 	ice_lake();
+	hw.cr4 = X86_CR4_PCE;
 	slots = rig_open(RAW(SLOTS), NULL);
 	retiring = rig_open(RAW(METRIC(0)), slots);
 	backend = rig_open(RAW(METRIC(3)), slots);
@@ -142,7 +143,7 @@ static void a_read_takes_all_shares_and_starts_afresh(void)
 	run_group();
 	SLOTS_COUNTER = 1000;
 	PERF_METRICS = 0x33333366;
-	pmc_read(backend);
+	rig_count(backend);
 	check_totals(1000, 400, 200);
 	CHECK_EQ(SLOTS_COUNTER | PERF_METRICS, 0);
 	CHECK_EQ(GLOBAL_CTRL, 0x1000800000000);
@@ -171,7 +172,7 @@ static void a_mapped_group_finds_its_registers_again(void)
 
 	SLOTS_COUNTER = 2000;
 	PERF_METRICS = 0x66333333;
-	pmc_read(slots);
+	rig_count(slots);
 	check_totals(2000, 400, 800);
 	CHECK_EQ(SLOTS_COUNTER | PERF_METRICS, 0);
 }

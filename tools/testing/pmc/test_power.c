@@ -40,6 +40,7 @@ static void registers_for_cycles(void)
 	rig_clear();
 	CHECK_EQ(hw.spr[SPRN_MMCR0], 0x80000000);
 	CHECK_EQ(hw.spr[SPRN_SIAR] | hw.spr[SPRN_SDAR], 0);
+	CHECK_EQ(hw.spr[SPRN_PMC1], 0);
 	CHECK(!hw.in_use && !pmc_power_in_use());
 }
 
@@ -157,7 +158,7 @@ static struct perf_event *sample(struct perf_event_attr attr, u64 siar, u64 sier
 	struct perf_event *event;
 
 	attr.sample_period = 100;
-	attr.sample_type = PERF_SAMPLE_IP;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
 	rig_clear();
 	event = rig_run(attr);
 	hw.spr[SPRN_PMC1] += 100;

@@ -185,7 +185,7 @@ static void perfmon_v2_goes_by_the_global_registers(void)
 	CHECK_EQ(nmi(), 1);
 	CHECK_EQ(event->samples, 1);
 	CHECK_EQ(MSR(0xc0000300), 0x101);
-	CHECK_EQ(MSR(0xc0000301), 0x3f);
+	CHECK_EQ(MSR(0xc0000301), 0x03);
 }
 
 static bool is_readable(struct perf_event_attr attr)
@@ -312,7 +312,7 @@ static void fixed_counters_are_preferred(void)
 	rig_run(HW(INSTRUCTIONS));
 	CHECK_EQ(EVTSEL(0), 0x5300c0);
 	rig_clear();
-	CHECK_EQ(FIXED_CTRL | GLOBAL_CTRL | EVTSEL(0), 0);
+	CHECK_EQ(GLOBAL_CTRL, 0);
 	CHECK_EQ(rig_run(RAW(0x0100003c))->hw.idx, 0);
 }
 
@@ -431,7 +431,7 @@ static void iap_leaves_the_firmwares_counters_running(void)
 	boot();
 	CHECK_EQ(GLOBAL_CTRL, 0x200000001);
 	CHECK_EQ(rig_run(HW(CPU_CYCLES))->hw.idx, 1);
-	rig_run(HW(INSTRUCTIONS));
+	rig_run(HW(INSTRUCTIONS, .sample_period = 100));
 	CHECK_EQ(FIXED_CTRL, 0x03b);
 	CHECK_EQ(nmi(), 0);
 
@@ -439,6 +439,88 @@ static void iap_leaves_the_firmwares_counters_running(void)
 	CHECK_EQ(GLOBAL_CTRL, 0x200000001);
 	CHECK_EQ(GLOBAL_STATUS, 0x1);
 	CHECK_EQ(NR_WRITES(0x186) + NR_WRITES(0xc1) + NR_WRITES(0x30a), 0);
+}
+
+static void with_global_control(int vendor)
+{
+	if (vendor == X86_VENDOR_INTEL)
+		intel(INTEL_SKYLAKE, 4, 4, 48);
+	else
+		amd(0x19, X86_FEATURE_PERFCTR_CORE | X86_FEATURE_PERFMON_V2);
+	boot();
+}
+
+/* One write to halt the counters, a read of each, and one write to start them */
+static void a_switch_takes_the_fewest_accesses(void)
+{
+	for (int vendor = X86_VENDOR_INTEL; vendor <= X86_VENDOR_AMD; vendor++) {
+		struct perf_event *events[3];
+
+		with_global_control(vendor);
+		for (int i = 0; i < 3; i++)
+			events[i] = rig_run(i ? HW(INSTRUCTIONS) : HW(CPU_CYCLES));
+		hw.accesses = 0;
+		for (int in = 0; in < 2; in++) {
+			pmc_disable(&rig_pmu->pmu);
+			for (int i = 0; i < 3; i++)
+				in ? (void)rig_add(events[i]) : rig_del(events[i]);
+			pmc_enable(&rig_pmu->pmu);
+		}
+		CHECK_EQ(hw.accesses, 5);
+	}
+}
+
+static void counts_are_erased_for_a_reader(void)
+{
+	with_global_control(X86_VENDOR_INTEL);
+	rig_del(rig_run(HW(BRANCH_MISSES)));
+	CHECK(PMC(0));
+	pmc_x86_admits_reader();
+	CHECK_EQ(PMC(0), 0);
+
+	hw.cr4 = X86_CR4_PCE;
+	rig_del(rig_run(HW(BRANCH_MISSES)));
+	CHECK_EQ(PMC(0), 0);
+}
+
+/* The next kernel, or this one when the CPU is back, would take them for the firmware's. */
+static void selectors_do_not_outlast_the_cpu(void)
+{
+	for (int i = 0; i < 8; i++) {
+		bool reboot = i & 2, events_leave_last = i & 4;
+
+		tap_context("case %d", i);
+		with_global_control(i & 1 ? X86_VENDOR_AMD : X86_VENDOR_INTEL);
+		rig_run(HW(BRANCH_MISSES));
+		rig_run(HW(CPU_CYCLES));
+		if (!events_leave_last)
+			rig_clear();
+		if (reboot)
+			rig_callbacks.reboot->notifier_call(rig_callbacks.reboot, 0, NULL);
+		else
+			rig_callbacks.offline(0, &rig_pmu->hotplug);
+		rig_clear();
+		CHECK_EQ(EVTSEL(0) | FIXED_CTRL | CORE_CTL(0) | CORE_CTL(1), 0);
+
+		rig_callbacks.online(0, &rig_pmu->hotplug);
+		CHECK_EQ(rig_cpu.plan.usable, rig_pmu->counters);
+		rig_run(HW(BRANCH_MISSES));
+		CHECK(EVTSEL(0) | CORE_CTL(0));
+	}
+}
+
+static void perfmon_v2_merges_only_while_the_event_runs(void)
+{
+	struct perf_event *flops;
+
+	with_global_control(X86_VENDOR_AMD);
+	flops = rig_run(RAW(0xff03));
+	CHECK_EQ(CORE_CTL(1), 0xf004000ff);
+	CHECK_EQ(MSR(0xc0000301), 3);
+	rig_del(flops);
+	rig_run(HW(INSTRUCTIONS));
+	CHECK_EQ(CORE_CTL(1) | CORE_CTR(1), 0);
+	CHECK_EQ(MSR(0xc0000301), 1);
 }
 
 static void p4_routes_through_either_escr(void)
@@ -600,6 +682,10 @@ int main(void)
 		TEST(nehalems_erratum_cure_keeps_other_counts),
 		TEST(iap_serves_and_acknowledges_its_status),
 		TEST(iap_leaves_the_firmwares_counters_running),
+		TEST(a_switch_takes_the_fewest_accesses),
+		TEST(counts_are_erased_for_a_reader),
+		TEST(selectors_do_not_outlast_the_cpu),
+		TEST(perfmon_v2_merges_only_while_the_event_runs),
 		TEST(p4_routes_through_either_escr),
 		TEST(p4_events_conflict_over_escrs_and_counters),
 		TEST(p4_refuses_malformed_codes),

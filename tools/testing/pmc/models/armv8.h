@@ -15,6 +15,7 @@
 #define ARMV8_PMU_INCLUDE_EL2		BIT(27)
 #define ARMV8_PMU_SLOTS			GENMASK(7, 0)
 #define ARMPMU_EVT_64BIT		1
+#define CONFIG_KVM			1
 #define CONFIG_ARM_PMU			1
 #define CONFIG_HW_PERF_EVENTS		1
 

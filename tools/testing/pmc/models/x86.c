@@ -7,13 +7,29 @@ struct x86_hardware hw;
 
 u64 read_msr(u32 number)
 {
+	hw.accesses++;
 	return hw.no_counters ? 0 : MSR(number);
+}
+
+u64 read_pmc(u32 index)
+{
+	bool fixed = index & BIT(30);
+	u32 n = index & ~BIT(30);
+
+	CHECK(n < 16);
+	if (hw.x86_vendor == X86_VENDOR_AMD)
+		return read_msr(boot_cpu_has(X86_FEATURE_PERFCTR_CORE) ? 0xc0010201 + 2 * n :
+									 0xc0010004 + n);
+	if ((hw.leaf_a[0] & 0xff) >= 6)
+		return read_msr((fixed ? 0x1980 : 0x1900) + 4 * n);
+	return read_msr((fixed ? 0x309 : 0xc1) + n);
 }
 
 void write_msr(u32 number, u64 value)
 {
 	int width = hw.leaf_a[0] >> 16 & 0xff;
 
+	hw.accesses++;
 	NR_WRITES(number)++;
 	if (number - MSR_IA32_PERFCTR0 < 8)
 		value = (int32_t)value & GENMASK_ULL(width - 1, 0);

@@ -39,6 +39,8 @@ struct x86_hardware {
 	int cpuid_level;
 	u32 leaf_1a, leaf_23[4][4], amd_counters;
 	int rdpmc;
+	unsigned long cr4;
+	unsigned int accesses;		/* of any MSR or counter */
 	bool no_counters;		/* every MSR reads as zero */
 	bool threads, on_thread1;
 	bool kvm, kdump, privileged;
@@ -91,9 +93,13 @@ static inline int nmi(void)
 void cpuid_count(u32 leaf, u32 subleaf, u32 *eax, u32 *ebx, u32 *ecx, u32 *edx);
 void write_lvt(u32 value);
 u64 read_msr(u32 number);
+u64 read_pmc(u32 index);
 void write_msr(u32 number, u64 value);
 
 #define rdmsrl(number, value)		((value) = read_msr(number))
+#define rdpmcl(index, value)		((value) = read_pmc(index))
+#define cr4_read_shadow()		hw.cr4
+#define X86_CR4_PCE			BIT(8)
 #define wrmsrl(number, value)		write_msr(number, value)
 #define rdmsr_safe(number, low, high)	(*(low) = read_msr(number), *(high) = 0, 0)
 #define wrmsr_safe(number, low, high)	(write_msr(number, (u64)(high) << 32 | (low)), 0)
@@ -113,6 +119,7 @@ void write_msr(u32 number, u64 value);
 
 bool pmc_takes_hardware(void);
 bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc);
+void pmc_x86_admits_reader(void);
 void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page);
 
 struct x86_cpu_id {
@@ -141,9 +148,6 @@ const struct x86_cpu_id *x86_match_cpu(const struct x86_cpu_id *ids);
 #define mul_u64_u32_div(a, b, divisor)	((u64)((__uint128_t)(a) * (b) / (divisor)))
 #define hweight8(byte)			hweight64((u8)(byte))
 
-#define DEFINE_PER_CPU(type, name)	type name
-#define this_cpu_read(name)		(name)
-#define this_cpu_write(name, value)	((name) = (value))
 #define NOKPROBE_SYMBOL(...)
 #define pr_warn(...)			abort()
 

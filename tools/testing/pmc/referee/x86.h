@@ -7,7 +7,6 @@
 
 #define __read_mostly
 #define HWEIGHT(n)		hweight64(n)
-#define hweight_long(n)		hweight64(n)
 #define PERF_X86_EVENT_EXCL	0
 #define EVENT_CONSTRAINT_END	{}
 
