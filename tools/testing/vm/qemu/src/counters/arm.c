@@ -17,9 +17,14 @@ static unsigned int arm_mode(CPUState *cs)
 	return ANY_MODE;
 }
 
-static void arm_overflow(CPUState *cs, uint32_t counters)
+static void look_for_overflows(CPUState *cs)
 {
 	arm_pmu_timer_cb(cs);
+}
+
+static void arm_overflow(CPUState *cs, uint32_t counters)
+{
+	bank_interrupt(cs, look_for_overflows);
 }
 
 void arm_counters_init(CPUState *cs)

@@ -8,6 +8,8 @@
  * charge what was spent to the counters. Without -icount only cycles count: they
  * follow the virtual clock, and a timer ends the run at about the right time.
  *
+ * The skid of an interrupt is counted down in the same way.
+ *
  * Progress is measured in steps: instructions with -icount, else nanoseconds.
  */
 #include "qemu/osdep.h"
@@ -34,7 +36,11 @@ struct run {
 	unsigned int mode;
 	int64_t charged;	/* position() up to which the counters are charged */
 	int64_t withheld;
+	int64_t skid_left;	/* the steps until @raise is called */
+	void (*raise)(CPUState *cs);
 };
+
+static uint32_t skid;
 
 static struct run runs[MAX_CPUS];
 
@@ -110,6 +116,7 @@ static uint32_t charge(CPUState *cs, struct run *run, int64_t limit)
 	if (steps <= 0)
 		return 0;
 	run->charged += steps;
+	run->skid_left -= steps;
 	for_each_counter(i, run->bank->active) {
 		struct counter *counter = &run->bank->counter[i];
 		uint64_t events = steps * events_per_step(counter, run->mode);
@@ -128,6 +135,8 @@ static void start_counting(CPUState *cs, struct run *run)
 	run->counting = true;
 	run->mode = run->bank->mode(cs);
 	steps = quiet_steps(run) + 1;
+	if (run->raise)
+		steps = MIN(steps, MAX(run->skid_left, 1));
 	if (icount_enabled())
 		run->withheld = budget_cap(cs, steps);
 	run->charged = position(cs);
@@ -141,8 +150,21 @@ void counters_enter(CPUState *cs)
 
 	if (icount_enabled() && CPU_NEXT(first_cpu))
 		budget_cap(cs, SMP_TURN);
-	if (run->bank && run->bank->active)
+	if (run->bank && (run->bank->active || run->raise))
 		start_counting(cs, run);
+}
+
+/* A CPU that waits for an interrupt runs no more instructions. */
+static void finish_skid(CPUState *cs, struct run *run)
+{
+	void (*raise)(CPUState *cs) = run->raise;
+
+	if (!raise || (run->skid_left > 0 && !cs->halted))
+		return;
+	run->raise = NULL;
+	qemu_mutex_lock_iothread();
+	raise(cs);
+	qemu_mutex_unlock_iothread();
 }
 
 void counters_leave(CPUState *cs)
@@ -161,6 +183,7 @@ void counters_leave(CPUState *cs)
 		run->bank->overflow(cs, overflowed);
 		qemu_mutex_unlock_iothread();
 	}
+	finish_skid(cs, run);
 }
 
 /* Make translated code return to QEMU's loop, and so to us, before its next block. */
@@ -193,6 +216,28 @@ struct bank *bank_access(CPUState *cs)
 	cs->can_do_io = 1;
 	end_run(cs);
 	return run->bank;
+}
+
+void bank_interrupt(CPUState *cs, void (*raise)(CPUState *cs))
+{
+	struct run *run = &runs[cs->cpu_index];
+
+	if (!skid || !icount_enabled()) {
+		raise(cs);
+	} else if (!run->raise) {
+		run->raise = raise;
+		run->skid_left = skid;
+	}
+}
+
+bool bank_is_skidding(CPUState *cs)
+{
+	return runs[cs->cpu_index].raise;
+}
+
+void counters_add_options(ObjectClass *cpu)
+{
+	object_class_property_add_uint32_ptr(cpu, "skid", &skid, OBJ_PROP_FLAG_READWRITE);
 }
 
 void bank_select(struct bank *bank, unsigned int index, enum counter_event event,

@@ -38,8 +38,8 @@ struct counter {
  * @mode: returns the one bit, of the model's choosing, for the CPU's present
  *	mode. It is asked only between runs of translated code, which QEMU
  *	ends at every change of privilege.
- * @overflow: told the set of counters that have just overflowed. It runs
- *	between two instructions, with the iothread lock held.
+ * @overflow: told the set of counters that have just overflowed. It
+ *	runs between two instructions, with the iothread lock held.
  * @active: the set of counters that count in some mode
  * @counter: the counters
  */
@@ -75,6 +75,24 @@ struct bank *bank_of(CPUState *cs);
  * Return: as bank_of().
  */
 struct bank *bank_access(CPUState *cs);
+
+/**
+ * bank_interrupt() - raise an interrupt once the CPU's skid has passed
+ * @cs: the CPU to interrupt
+ * @raise: raises it, with the iothread lock held
+ *
+ * The skid is a number of instructions, and so needs -icount. A second request
+ * within the skid of the first is raised together with it.
+ */
+void bank_interrupt(CPUState *cs, void (*raise)(CPUState *cs));
+
+/**
+ * bank_is_skidding() - whether bank_interrupt() has yet to raise an interrupt
+ * @cs: the CPU
+ *
+ * Return: true if so.
+ */
+bool bank_is_skidding(CPUState *cs);
 
 /**
  * bank_select() - choose what a counter counts

@@ -6,6 +6,9 @@
 #ifndef COUNTERS_HOOKS_H
 #define COUNTERS_HOOKS_H
 
+/* Give every CPU the property "skid". */
+void counters_add_options(ObjectClass *cpu);
+
 /* These two bracket every run of translated code. Leaving twice is harmless. */
 void counters_enter(CPUState *cs);
 void counters_leave(CPUState *cs);

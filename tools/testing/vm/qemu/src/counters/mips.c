@@ -88,7 +88,7 @@ static void update_interrupt(CPUState *cs)
 
 static void mips_overflow(CPUState *cs, uint32_t counters)
 {
-	update_interrupt(cs);
+	bank_interrupt(cs, update_interrupt);
 }
 
 static enum counter_event decode_event(const struct mips_pmu *pmu, unsigned int index)

@@ -116,7 +116,7 @@ void pmu_mmcr01_updated(CPUPPCState *env)
 		bank_select(bank, pmc, event.event, event.modes & unfrozen_modes(env, pmc));
 	}
 	ppc_set_irq(env_archcpu(env), PPC_INTERRUPT_PERFM,
-		    mmcr0 & MMCR0_PMAO && !(mmcr0 & MMCR0_EBE));
+		    mmcr0 & MMCR0_PMAO && !(mmcr0 & MMCR0_EBE) && !bank_is_skidding(env_cpu(env)));
 }
 
 static bool enabled_condition(const struct bank *bank, uint64_t mmcr0)
@@ -153,8 +153,14 @@ static void update(CPUPPCState *env, const struct bank *bank)
 	pmu_mmcr01_updated(env);
 }
 
+static void follow_registers(CPUState *cs)
+{
+	pmu_mmcr01_updated(cs->env_ptr);
+}
+
 static void power_overflow(CPUState *cs, uint32_t counters)
 {
+	bank_interrupt(cs, follow_registers);
 	update(cs->env_ptr, bank_of(cs));
 }
 

@@ -130,7 +130,7 @@ static void amd_overflow(CPUState *cs, uint32_t counters)
 	amd->status |= counters;
 	for (unsigned int i = 0; i < amd->counters; i++)
 		if (counters & BIT(i) && amd->evtsel[i] & EVTSEL_INT)
-			apic_deliver_pmi(X86_CPU(cs)->apic_state, false);
+			bank_interrupt(cs, x86_raise);
 }
 
 struct x86_pmu *amd_pmu_new(CPUState *cs, unsigned int family, unsigned int model)

@@ -270,13 +270,12 @@ static uint64_t *intel_rdpmc(struct x86_pmu *pmu, uint32_t index)
 	return general(intel, index, MAX_GENERAL) ?: fixed(intel, index - RDPMC_FIXED, MAX_FIXED);
 }
 
-static void interrupt_for(CPUState *cs, uint32_t counters)
+static bool any_interrupts(const struct intel_pmu *intel, uint32_t counters)
 {
-	struct intel_pmu *intel = to_intel(x86_pmu_of(cs));
-
 	for (unsigned int i = 0; i < NR_VISIBLE; i++)
 		if (counters & BIT(i) && evtsel_of(intel, i) & EVTSEL_INT)
-			apic_deliver_pmi(X86_CPU(cs)->apic_state, true);
+			return true;
+	return false;
 }
 
 static void intel_overflow(CPUState *cs, uint32_t counters)
@@ -287,12 +286,16 @@ static void intel_overflow(CPUState *cs, uint32_t counters)
 		if (counters & BIT(i))
 			intel->global_status |= global_bit(i);
 	intel->unserved |= counters;
-	interrupt_for(cs, counters);
+	if (any_interrupts(intel, counters))
+		bank_interrupt(cs, x86_raise_and_mask);
 }
 
 static void interrupt_again(CPUState *cs)
 {
-	interrupt_for(cs, to_intel(x86_pmu_of(cs))->unserved);
+	struct intel_pmu *intel = to_intel(x86_pmu_of(cs));
+
+	if (any_interrupts(intel, intel->unserved))
+		x86_raise_and_mask(cs);
 }
 
 static void intel_cpuid(struct x86_pmu *pmu, uint32_t leaf, uint32_t subleaf,

@@ -143,7 +143,7 @@ static void p4_overflow(CPUState *cs, uint32_t counters)
 			CPUState *target = qemu_get_cpu(first + thread);
 
 			if (target && p4->cccr[i] & CCCR_PMI(thread))
-				apic_deliver_pmi(X86_CPU(target)->apic_state, true);
+				bank_interrupt(target, x86_raise_and_mask);
 		}
 	}
 }

@@ -23,6 +23,16 @@ unsigned int x86_evtsel_modes(uint64_t evtsel)
 	return evtsel & (EVTSEL_USR | EVTSEL_OS);
 }
 
+void x86_raise(CPUState *cs)
+{
+	apic_deliver_pmi(X86_CPU(cs)->apic_state, false);
+}
+
+void x86_raise_and_mask(CPUState *cs)
+{
+	apic_deliver_pmi(X86_CPU(cs)->apic_state, true);
+}
+
 /* The model of the first CPU in @cs's group of @size, or NULL if @cs is that CPU. */
 static struct x86_pmu *group_leader(CPUState *cs, unsigned int size)
 {

@@ -53,6 +53,10 @@ unsigned int x86_mode(CPUState *cs);
 /* The modes in which an event select counts plain events. Thresholds are not modelled. */
 unsigned int x86_evtsel_modes(uint64_t evtsel);
 
+/* For bank_interrupt(). The second leaves the interrupt masked in the APIC, as Intel's do. */
+void x86_raise(CPUState *cs);
+void x86_raise_and_mask(CPUState *cs);
+
 struct x86_pmu *amd_pmu_new(CPUState *cs, unsigned int family, unsigned int model);
 struct x86_pmu *intel_pmu_new(CPUState *cs, unsigned int model);
 struct x86_pmu *p4_pmu_new(void);
