@@ -7,6 +7,7 @@
 
 struct perf_event;
 struct perf_event_mmap_page;
+struct perf_guest_switch_msr;
 struct pmu;
 
 #ifdef CONFIG_PMC
@@ -33,12 +34,16 @@ static inline bool pmc_power_in_use(void) { return false; }
 bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc);
 void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page);
 void pmc_x86_admits_reader(void);
+bool pmc_x86_has_pebs(void);
+struct perf_guest_switch_msr *pmc_x86_guest_msrs(int *nr);
 bool pmc_uncore_in_use(void);
 #else
 static inline bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc) { return false; }
 static inline void pmc_x86_update_userpage(struct perf_event *event,
 					   struct perf_event_mmap_page *page) {}
 static inline void pmc_x86_admits_reader(void) {}
+static inline bool pmc_x86_has_pebs(void) { return false; }
+static inline struct perf_guest_switch_msr *pmc_x86_guest_msrs(int *nr) { return NULL; }
 static inline bool pmc_uncore_in_use(void) { return false; }
 #endif
 

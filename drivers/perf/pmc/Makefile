@@ -8,7 +8,7 @@ pmc-$(CONFIG_PMC_ARMV8) += armv8_user.o $(if $(CONFIG_ACPI),armv8_acpi.o)
 pmc-$(CONFIG_PMC_MIPS) += mips.o mips_events.o
 pmc-$(CONFIG_PMC_POWER) += power.o power_encode.o power_events.o
 pmc-$(CONFIG_PMC_X86) += x86.o k8.o k8_events.o p4.o p4_events.o tsc.o ucp.o
-pmc-$(CONFIG_PMC_X86) += iap.o iap_encode.o iap_probe.o iap_topdown.o
+pmc-$(CONFIG_PMC_X86) += iap.o iap_encode.o iap_memory.o iap_pebs.o iap_probe.o iap_topdown.o
 pmc-$(CONFIG_PMC_X86) += iap_events.o iap_events_atom.o iap_events_cove.o
 
 include $(dir $(lastword $(MAKEFILE_LIST)))compat.mk

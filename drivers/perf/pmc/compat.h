@@ -37,6 +37,15 @@
 #define pmc_perf_allow_cpu(attr)	perf_allow_cpu((struct perf_event_attr *)(attr))
 #endif
 
+#ifdef PMC_HAVE_perf_sample_save_callchain
+#define pmc_save_callchain		perf_sample_save_callchain
+#else
+#define pmc_save_callchain(data, event, regs) ({		\
+	(data)->callchain = perf_callchain(event, regs);	\
+	(data)->sample_flags |= PERF_SAMPLE_CALLCHAIN;		\
+})
+#endif
+
 /* A per-CPU interrupt of only some CPUs once had a number of its own. Now it shares one. */
 #ifdef PMC_HAVE_request_percpu_irq_affinity
 #define pmc_request_percpu_irq		request_percpu_irq_affinity

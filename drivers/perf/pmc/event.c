@@ -80,7 +80,7 @@ static int choose_cpu(struct pmc_pmu *pmu, struct perf_event *event)
 
 static bool is_supported(const struct pmc_pmu *pmu, struct perf_event *event)
 {
-	if (has_branch_stack(event) || event->attr.precise_ip)
+	if (has_branch_stack(event) || event->attr.precise_ip > pmu->max_precise)
 		return false;
 	if (is_sampling_event(event) && pmu->shape.overflow == PMC_NEVER)
 		return false;
@@ -153,10 +153,14 @@ int pmc_event_init(struct perf_event *event)
 	int err;
 
 	err = find_code(pmu, &event->attr, &code) ?: choose_cpu(pmu, event);
+	if (!err && event->attr.precise_ip && pmu->class->divert)
+		err = pmu->class->divert(event);
 	if (err)
 		return err;
 	if (!is_supported(pmu, event))
 		return -EOPNOTSUPP;
+	if (event->attr.precise_ip && !is_sampling_event(event))
+		return -EINVAL;
 
 	request = kzalloc(sizeof(*request), GFP_KERNEL);
 	if (!request)

@@ -4,11 +4,13 @@
  * from version 2 of the architecture on. They are one PMU, so groups can mix them.
  */
 #include <linux/percpu.h>
+#include <linux/pmc.h>
 
 #include "iap.h"
 
 #define FIXED_MODES	(INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER)
-#define FIXED_BITS	(FIXED_MODES | INTEL_FIXED_0_ANYTHREAD | INTEL_FIXED_0_ENABLE_PMI)
+#define FIXED_BITS	(FIXED_MODES | INTEL_FIXED_0_ANYTHREAD | INTEL_FIXED_0_ENABLE_PMI | \
+			 ICL_FIXED_0_ADAPTIVE)
 
 #define SLOTS_BIT	BIT_ULL(IAP_SLOTS_COUNTER)
 #define METRICS_BIT	BIT_ULL(IAP_METRIC(0))
@@ -17,22 +19,31 @@ const u32 iap_register_msrs[IAP_NR_REGISTERS] = {
 	[IAP_RESPONSE_0]	= MSR_OFFCORE_RSP_0,
 	[IAP_RESPONSE_1]	= MSR_OFFCORE_RSP_1,
 	[IAP_FRONTEND]		= MSR_PEBS_FRONTEND,
+	[IAP_LATENCY]		= MSR_PEBS_LD_LAT_THRESHOLD,
 };
 
 /**
  * struct iap_state - the registers that the counters of one CPU share
  * @firmware_running: the firmware's bits in the global control register
+ * @global: what that register was last set to
  * @fixed_wanted: what the fixed control register must hold by the next thaw
  * @fixed_held: what it holds
  * @shared: what the registers of enum iap_register hold, if their bit is in @known
  * @known: see @shared
+ * @has_pebs: this CPU can have precise events
+ * @has_records: the interrupt that is being served is for PEBS records
+ * @guest: what KVM must change while it runs a guest
  */
 struct iap_state {
 	u64 firmware_running;
+	u64 global;
 	u64 fixed_wanted;
 	u64 fixed_held;
 	u64 shared[IAP_NR_REGISTERS];
 	unsigned int known;
+	bool has_pebs;
+	bool has_records;
+	struct perf_guest_switch_msr guest[2];
 };
 
 static DEFINE_PER_CPU(struct iap_state, state);
@@ -145,7 +156,9 @@ static void iap_write(struct pmc_cpu *cpu, unsigned int counter, u64 value)
 
 static void run_only(u64 counters)
 {
-	x86_write_msr(MSR_CORE_PERF_GLOBAL_CTRL, this_cpu_read(state.firmware_running) | counters);
+	counters |= this_cpu_read(state.firmware_running);
+	this_cpu_write(state.global, counters);
+	x86_write_msr(MSR_CORE_PERF_GLOBAL_CTRL, counters);
 }
 
 static void iap_freeze(struct pmc_cpu *cpu)
@@ -211,10 +224,17 @@ static noinline void set_shared(const struct pmc_option *option)
 	}
 }
 
+static bool is_precise(unsigned int counter)
+{
+	return this_cpu_read(iap_precise_counters) & BIT_ULL(counter);
+}
+
 static void iap_start(struct pmc_cpu *cpu, unsigned int counter)
 {
 	const struct pmc_option *option = cpu->option[counter];
 
+	if (unlikely(is_precise(counter) != !!cpu->event[counter]->attr.precise_ip))
+		iap_pebs_switch(counter, !is_precise(counter));
 	if (unlikely(option->shares))
 		set_shared(option);
 	if (counter < IAF(0)) {
@@ -227,9 +247,14 @@ static void iap_start(struct pmc_cpu *cpu, unsigned int counter)
 	}
 }
 
-/* The global control register keeps a counter off, so its settings can stay. */
+/*
+ * The global control register keeps a counter off, so its settings can stay. But PEBS may
+ * have been armed by an overflow, unless this is the NMI that follows the record.
+ */
 static void iap_stop(struct pmc_cpu *cpu, unsigned int counter)
 {
+	if (unlikely(is_precise(counter)) && !in_nmi())
+		iap_pebs_switch(counter, false);
 	if (counter == IAP_SLOTS_COUNTER && is_topdown(cpu, counter))
 		iap_topdown_save(cpu);
 }
@@ -237,7 +262,8 @@ static void iap_stop(struct pmc_cpu *cpu, unsigned int counter)
 /* Our bits of the global status, where all the metrics have one. */
 static u64 status_bits(const struct pmc_cpu *cpu)
 {
-	return cpu->plan.usable & (~IAP_METRICS | METRICS_BIT);
+	return (cpu->plan.usable & (~IAP_METRICS | METRICS_BIT)) |
+	       (cpu->pmu->max_precise ? IAP_RECORDS_BIT : 0);
 }
 
 static u64 iap_overflowed(struct pmc_cpu *cpu)
@@ -248,12 +274,32 @@ static u64 iap_overflowed(struct pmc_cpu *cpu)
 		x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status);
 	if (status & (SLOTS_BIT | METRICS_BIT) && is_metered(cpu))
 		iap_topdown_drain(cpu, status & SLOTS_BIT);
+
+	/* A precise counter can show its overflow before the record has been written. */
+	status &= ~this_cpu_read(iap_precise_counters);
+	if (status & IAP_RECORDS_BIT) {
+		u64 recorded = iap_pebs_overflowed();
+
+		this_cpu_write(state.has_records, true);
+		if (recorded)
+			status = (status & ~IAP_RECORDS_BIT) | recorded;
+	}
 	return status;
+}
+
+static struct pt_regs *iap_sample(struct perf_event *event, struct perf_sample_data *data,
+				  struct pt_regs *regs)
+{
+	return event->attr.precise_ip ? iap_pebs_sample(event, data, regs) : regs;
 }
 
 /* With the counters reloaded and still halted, no interrupt is lost. */
 static void iap_served(struct pmc_cpu *cpu)
 {
+	if (this_cpu_read(state.has_records)) {
+		this_cpu_write(state.has_records, false);
+		iap_pebs_served();
+	}
 	if (!has_quirk(cpu->pmu, IAP_UNMASK_LAST))
 		x86_unmask_interrupt();
 }
@@ -265,6 +311,31 @@ int iap_handle_nmi(struct pmc_pmu *pmu, struct pt_regs *regs)
 	if (has_quirk(pmu, IAP_UNMASK_LAST))
 		x86_unmask_interrupt();
 	return handled;
+}
+
+/*
+ * In a guest the processor would write its records at our buffer's address in the guest's
+ * memory, so precise counters stop there. KVM needs every register listed every time.
+ */
+struct perf_guest_switch_msr *pmc_x86_guest_msrs(int *nr)
+{
+	struct iap_state *regs = this_cpu_ptr(&state);
+	u64 precise = this_cpu_read(iap_precise_counters), global = READ_ONCE(regs->global);
+
+	regs->guest[0] = (struct perf_guest_switch_msr){
+		.msr = MSR_CORE_PERF_GLOBAL_CTRL, .host = global, .guest = global & ~precise,
+	};
+	regs->guest[1] = (struct perf_guest_switch_msr){
+		.msr = MSR_IA32_PEBS_ENABLE, .host = precise, .guest = 0,
+	};
+	*nr = ARRAY_SIZE(regs->guest);
+	return regs->guest;
+}
+
+/* Whether KVM must ask pmc_x86_guest_msrs() on this CPU. */
+bool pmc_x86_has_pebs(void)
+{
+	return this_cpu_read(state.has_pebs);
 }
 
 static bool firmware_owns(const struct pmc_pmu *pmu, unsigned int counter)
@@ -307,6 +378,9 @@ static void iap_reset(struct pmc_cpu *cpu)
 	x86_write_msr(MSR_CORE_PERF_FIXED_CTR_CTRL, regs->fixed_held);
 
 	regs->known = 0;
+	regs->has_pebs = cpu->pmu->max_precise;
+	if (regs->has_pebs)
+		iap_pebs_reset();
 	x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status_bits(cpu));
 	x86_connect_interrupt(cpu);
 }
@@ -329,5 +403,6 @@ const struct pmc_class iap_class = {
 	.freeze		= iap_freeze,
 	.thaw		= iap_thaw,
 	.overflowed	= iap_overflowed,
+	.sample		= iap_sample,
 	.served		= iap_served,
 };

@@ -3,7 +3,8 @@
  * The IAP and IAF classes: from an event code to the counters that can count it.
  *
  * An option's config is an event select register, or a fixed counter's field of
- * the fixed control register. Its shared registers are those of enum iap_register.
+ * the fixed control register. Its shared registers are those of enum iap_register, and
+ * its extra is one of enum iap_access.
  */
 #include <linux/bitfield.h>
 #include <linux/cpu.h>
@@ -31,7 +32,8 @@ static u64 fixed_field(u64 evtsel)
 	return (evtsel & ARCH_PERFMON_EVENTSEL_OS ? INTEL_FIXED_0_KERNEL : 0) |
 	       (evtsel & ARCH_PERFMON_EVENTSEL_USR ? INTEL_FIXED_0_USER : 0) |
 	       (evtsel & ARCH_PERFMON_EVENTSEL_ANY ? INTEL_FIXED_0_ANYTHREAD : 0) |
-	       INTEL_FIXED_0_ENABLE_PMI;
+	       (evtsel & ARCH_PERFMON_EVENTSEL_INT ? INTEL_FIXED_0_ENABLE_PMI : 0) |
+	       (evtsel & ICL_EVENTSEL_ADAPTIVE ? ICL_FIXED_0_ADAPTIVE : 0);
 }
 
 /* Slots that are not sampled are counted in the way that lets metrics join them. */
@@ -84,20 +86,24 @@ static int encode_fixed(const struct pmc_pmu *pmu, const struct perf_event *even
 	return 0;
 }
 
-static u64 programmable_counters(const struct iap_pmu *pmu, u64 evtsel)
+static const struct iap_constraint *find_constraint(const struct iap_constraint *row, u64 evtsel)
 {
-	const struct iap_constraint *row = pmu->model->constraints;
+	for (; row && row->mask; row++)
+		if ((evtsel & row->mask) - row->code <= row->span)
+			return row;
+	return NULL;
+}
+
+/* @row is the event's constraint, if it has one. */
+static u64 programmable_counters(const struct iap_pmu *pmu, u64 evtsel,
+				 const struct iap_constraint *row)
+{
 	unsigned int number = evtsel & ARCH_PERFMON_EVENTSEL_EVENT;
-	u64 all = pmu->pmc.counters & IAP_PROGRAMMABLE;
 
 	if (pmu->model->quirks & IAP_SIBLING_LEAK && cpu_smt_possible() &&
 	    number >= FIRST_LEAKY_EVENT && number <= LAST_LEAKY_EVENT)
 		return 0;
-
-	for (; row && row->mask; row++)
-		if ((evtsel & row->mask) - row->code <= row->span)
-			return all & row->counters;
-	return all;
+	return pmu->pmc.counters & (row ? row->counters : IAP_PROGRAMMABLE);
 }
 
 static bool is_offcore(const struct iap_model *model, u64 evtsel)
@@ -161,12 +167,114 @@ static void encode_plain(const struct iap_pmu *pmu, u64 counters, u64 evtsel,
 	struct pmc_option *option;
 
 	for (int n = 0; n < ARRAY_SIZE(fixed_equivalents); n++)
-		if (fixed_can_count(pmu, n, evtsel & SELECTION))
+		if (counters & BIT_ULL(IAF(n)) && fixed_can_count(pmu, n, evtsel & SELECTION))
 			pmc_add_option(request, BIT_ULL(IAF(n)), fixed_field(evtsel));
+	if (!(counters & IAP_PROGRAMMABLE))
+		return;
 
-	option = pmc_add_option(request, counters, evtsel);
+	option = pmc_add_option(request, counters & IAP_PROGRAMMABLE, evtsel);
 	if (pmu->model->retired_period && (evtsel & IAP_EVENT_AND_UMASK) == ALL_RETIRED)
 		option->shape = &pmu->retired_shape;
+}
+
+/* @counters has the programmable ones that can count the event, and the fixed ones that may. */
+static int encode_on(const struct iap_pmu *pmu, u64 counters, u64 evtsel, u64 config1,
+		     struct pmc_request *request)
+{
+	u64 programmable = counters & IAP_PROGRAMMABLE;
+
+	if (programmable && is_offcore(pmu->model, evtsel))
+		return encode_offcore(pmu, programmable, evtsel, config1, request);
+	if (programmable && find_frontend(pmu->model, evtsel))
+		return encode_frontend(pmu, programmable, evtsel, config1, request);
+	encode_plain(pmu, counters, evtsel, request);
+	return request->nr_options ? 0 : -EOPNOTSUPP;
+}
+
+static bool names_fixed_counter(u64 evtsel)
+{
+	return !(evtsel & ARCH_PERFMON_EVENTSEL_EVENT) && evtsel & ARCH_PERFMON_EVENTSEL_UMASK;
+}
+
+static bool is_loads_aux(const struct perf_event *member, const struct pmu *pmu)
+{
+	return member->pmu == pmu && (member->attr.config & IAP_EVENT_AND_UMASK) == IAP_LOADS_AUX;
+}
+
+static bool follows_loads_aux(const struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader, *sibling;
+
+	if (leader == event)
+		return false;
+	for_each_sibling_event(sibling, leader)
+		if (is_loads_aux(sibling, event->pmu))
+			return true;
+	return is_loads_aux(leader, event->pmu);
+}
+
+/* The perf tool explains -ENODATA. */
+static int encode_threshold(const struct iap_pmu *pmu, const struct perf_event *event,
+			    struct pmc_option *option)
+{
+	if (event->attr.config1 > U16_MAX)
+		return -EINVAL;
+	if (pmu->missing_registers & BIT(IAP_LATENCY))
+		return -EOPNOTSUPP;
+	if (pmu->model->pebs->loads_need_aux && event->attr.sample_type & PERF_SAMPLE_DATA_SRC &&
+	    !follows_loads_aux(event))
+		return -ENODATA;
+
+	pmc_share(option, IAP_LATENCY, U64_MAX, event->attr.config1);
+	return 0;
+}
+
+/* Only some counters take :ppp, which also spreads the samples evenly over the instructions. */
+static u64 precise_counters(const struct iap_pmu *pmu, const struct perf_event_attr *attr,
+			    u64 evtsel, const struct iap_constraint *own)
+{
+	const struct iap_pebs *pebs = pmu->model->pebs;
+	u64 counters = programmable_counters(pmu, evtsel,
+					     own ?: find_constraint(pmu->model->constraints, evtsel));
+	bool instructions = (evtsel & SELECTION) == IAP_INSTRUCTIONS;
+
+	if (instructions && pebs->weight_is_inexact && attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE)
+		return attr->precise_ip == 3 ? 0 : counters & ~BIT_ULL(0);
+	if (attr->precise_ip < 3)
+		return own ? counters : counters | IAP_FIXED;
+	if (instructions)
+		return BIT_ULL(IAF(0)) | pebs->exact_instructions;
+	return pebs->exact == IAP_ANY && !own ? counters | IAP_FIXED : counters & pebs->exact;
+}
+
+/* It is the record that interrupts, and not the overflow. */
+static int encode_precise(const struct iap_pmu *pmu, const struct perf_event *event, u64 evtsel,
+			  u64 config1, struct pmc_request *request)
+{
+	const struct iap_pebs *pebs = pmu->model->pebs;
+	const struct iap_constraint *own = find_constraint(pebs->constraints, evtsel);
+	int err;
+
+	evtsel = (evtsel & ~ARCH_PERFMON_EVENTSEL_INT) | ICL_EVENTSEL_ADAPTIVE;
+	if (pebs->fixed_alias && (evtsel & SELECTION) == pebs->fixed_alias)
+		evtsel = (evtsel & ~SELECTION) | IAF_INSTRUCTIONS;
+
+	if (names_fixed_counter(evtsel))
+		err = encode_fixed(&pmu->pmc, event, evtsel, request);
+	else
+		err = encode_on(pmu, precise_counters(pmu, &event->attr, evtsel, own), evtsel,
+				config1, request);
+
+	for (unsigned int i = 0; !err && i < request->nr_options; i++) {
+		struct pmc_option *option = &request->option[i];
+
+		if (event->attr.precise_ip == 3 && pebs->exact_period)
+			option->shape = &pmu->exact_shape;
+		option->extra = own ? own->access : IAP_NO_ACCESS;
+		if (option->extra == IAP_TIMED_LOAD)
+			err = encode_threshold(pmu, event, option);
+	}
+	return err;
 }
 
 /* Bits that the PMU's format lacks are dropped, since tools pass whole register values. */
@@ -197,17 +305,13 @@ int iap_encode(const struct pmc_pmu *pmc, const struct perf_event *event, u64 co
 	if (err)
 		return err;
 
-	if (!(evtsel & ARCH_PERFMON_EVENTSEL_EVENT) && evtsel & ARCH_PERFMON_EVENTSEL_UMASK)
+	if (attr->precise_ip)
+		return encode_precise(pmu, event, evtsel, config1, request);
+	if (names_fixed_counter(evtsel))
 		return encode_fixed(pmc, event, evtsel, request);
-	counters = programmable_counters(pmu, evtsel);
-	if (!counters)
-		return -EOPNOTSUPP;
-	if (is_offcore(pmu->model, evtsel))
-		return encode_offcore(pmu, counters, evtsel, config1, request);
-	if (find_frontend(pmu->model, evtsel))
-		return encode_frontend(pmu, counters, evtsel, config1, request);
-	encode_plain(pmu, counters, evtsel, request);
-	return 0;
+	counters = programmable_counters(pmu, evtsel, find_constraint(pmu->model->constraints, evtsel));
+	return counters ? encode_on(pmu, counters | IAP_FIXED, evtsel, config1, request) :
+			  -EOPNOTSUPP;
 }
 
 /* How often an event happens in a second, on a slow CPU that is half idle. */

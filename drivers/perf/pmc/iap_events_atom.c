@@ -79,6 +79,8 @@ static const struct pmc_event crestmont_topdown[] = TOPDOWN(0x72, 0x73, 0x71, 0x
 const struct pmc_event iap_topdown_events[] =
 	TOPDOWN(IAP_RETIRING, IAP_BAD_SPECULATION, IAP_FRONTEND_BOUND, IAP_BACKEND_BOUND);
 
+static const struct iap_pebs tremont_pebs = { .exact = BIT(0), .exact_instructions = BIT(0) };
+
 static const struct iap_model tremont = {
 	.name			= "Tremont",
 	.events			= { tremont_topdown, tremont_on_events, common_events,
@@ -86,6 +88,7 @@ static const struct iap_model tremont = {
 	.offcore		= OFFCORE_EVENTS,
 	.response_bits		= 0xff0ffffff9fff,
 	.first_response_bits	= BIT_ULL(63),
+	.pebs			= &tremont_pebs,
 	.quirks			= IAP_UNMASK_LAST,
 };
 
@@ -98,6 +101,29 @@ static const struct iap_constraint crestmont_constraints[] = {
 	LOAD_LATENCY, IAP_UNIT(0x27, 0x01, 0), IAP_UNIT(0x27, 0x02, 0), {}
 };
 
+#define SLOW_LOADS	X86_CODE(0xd0, 0x05)
+#define SAMPLED_STORES	X86_CODE(0xd0, 0x06)
+
+static const struct pmc_event memory_events[] = { IAP_MEMORY_EVENTS(SLOW_LOADS, SAMPLED_STORES), {} };
+
+static const struct iap_constraint gracemont_precise[] = {
+	IAP_ACCESS(SLOW_LOADS, IAP_FIRST_TWO, IAP_TIMED_LOAD),
+	IAP_ACCESS(SAMPLED_STORES, GENMASK(5, 0), IAP_TIMED_STORE),
+	{}
+};
+
+#define ATOM_PEBS(_memory, counters) {			\
+	.events			= memory_events,	\
+	.constraints		= gracemont_precise,	\
+	.memory			= &(_memory),		\
+	.exact			= counters,		\
+	.exact_instructions	= counters,		\
+	.exact_period		= 128,			\
+}
+
+static const struct iap_pebs gracemont_pebs = ATOM_PEBS(iap_gracemont_memory, BIT(0));
+static const struct iap_pebs crestmont_pebs = ATOM_PEBS(iap_crestmont_memory, IAP_FIRST_TWO);
+
 #define GRACEMONT_ON(topdown)								\
 	.events			= { topdown, tremont_on_events, common_events,		\
 				    iap_tsc_reference_events, iap_architectural_events }, \
@@ -107,11 +133,13 @@ static const struct iap_constraint crestmont_constraints[] = {
 #define GRACEMONT(topdown)					\
 	GRACEMONT_ON(topdown),					\
 	.constraints		= gracemont_constraints,	\
+	.pebs			= &gracemont_pebs,		\
 	.response_bits		= GENMASK_ULL(37, 0)
 
 #define CRESTMONT(topdown)					\
 	GRACEMONT_ON(topdown),					\
 	.constraints		= crestmont_constraints,	\
+	.pebs			= &crestmont_pebs,		\
 	.response_bits		= 0xff3ffffffffff,		\
 	.first_response_bits	= BIT_ULL(63)
 

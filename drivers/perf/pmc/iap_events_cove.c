@@ -31,16 +31,46 @@ static const struct iap_constraint sunny_cove_constraints[] = {
 
 static const struct iap_frontend sunny_cove_frontend[] = { { X86_CODE(0xc6, 0x01), 0x7fff17 }, {} };
 
-static const struct iap_model ice_lake = {
-	.name		= "icelake",
-	.events		= { metrics, iap_skylake_events, iap_architectural_events },
-	.constraints	= sunny_cove_constraints,
-	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) },
-	.response_bits	= GENMASK_ULL(37, 0) & ~BIT(14),
-	.frontend	= sunny_cove_frontend,
-	.nr_metrics	= 4,
-	.quirks		= IAP_UNMASK_LAST,
+#define SLOW_LOADS	X86_CODE(0xcd, 0x01)
+#define SAMPLED_STORES	X86_CODE(0xcd, 0x02)
+#define RETIRED(umask, access)	IAP_ACCESS(X86_CODE(0xd0, umask), IAP_FIRST_FOUR, access)
+
+/* Instructions that missed the TLB, were locked or split, or any; and loads by their source */
+#define RETIRED_ACCESSES								\
+	RETIRED(0x11, IAP_LOAD), RETIRED(0x21, IAP_LOAD), RETIRED(0x41, IAP_LOAD),	\
+	RETIRED(0x81, IAP_LOAD),							\
+	RETIRED(0x12, IAP_STORE), RETIRED(0x42, IAP_STORE), RETIRED(0x82, IAP_STORE),	\
+	{ 0xd1, 0x00ff, IAP_FIRST_FOUR, 0xd4 - 0xd1, IAP_LOAD }
+
+static const struct pmc_event sunny_cove_memory_events[] = {
+	IAP_MEMORY_EVENTS(SLOW_LOADS, X86_CODE(0xd0, 0x82)),
+	{}
 };
+
+static const struct iap_constraint sunny_cove_precise[] = {
+	IAP_ACCESS(SLOW_LOADS, IAP_ANY, IAP_TIMED_LOAD), RETIRED_ACCESSES, {}
+};
+
+#define ICE_LAKE(_memory) {								\
+	.name		= "icelake",							\
+	.events		= { metrics, iap_skylake_events, iap_architectural_events },	\
+	.constraints	= sunny_cove_constraints,					\
+	.offcore	= { IAP_OFFCORE, X86_CODE(0xbb, 0x01) },			\
+	.response_bits	= GENMASK_ULL(37, 0) & ~BIT(14),				\
+	.frontend	= sunny_cove_frontend,						\
+	.pebs		= &(const struct iap_pebs){					\
+		.events		= sunny_cove_memory_events,				\
+		.constraints	= sunny_cove_precise,					\
+		.memory		= &(_memory),						\
+		.exact		= IAP_ANY,						\
+		.fixed_alias	= X86_CODE(0xc0, 0x01),					\
+	},										\
+	.nr_metrics	= 4,								\
+	.quirks		= IAP_UNMASK_LAST,						\
+}
+
+static const struct iap_model ice_lake = ICE_LAKE(iap_ice_lake_memory);
+static const struct iap_model ice_lake_server = ICE_LAKE(iap_ice_lake_server_memory);
 
 #define OFFCORE_0		X86_CODE(0x2a, 0x01)
 #define OFFCORE_1		X86_CODE(0x2b, 0x01)
@@ -109,6 +139,38 @@ static const struct iap_frontend lion_cove_frontend[] = {
 	{}
 };
 
+static const struct pmc_event golden_cove_memory_events[] = {
+	PMC_NAMED("mem-loads-aux", IAP_LOADS_AUX),
+	IAP_MEMORY_EVENTS(SLOW_LOADS, SAMPLED_STORES),
+	{}
+};
+
+static const struct iap_constraint golden_cove_precise[] = {
+	IAP_EVENT(0xc0, GENMASK(7, 1)),
+	IAP_ACCESS(SLOW_LOADS, GENMASK(7, 1), IAP_TIMED_LOAD),
+	IAP_ACCESS(SAMPLED_STORES, BIT(0), IAP_TIMED_STORE),
+	RETIRED_ACCESSES,
+	{}
+};
+
+static const struct iap_constraint lion_cove_precise[] = {
+	IAP_UNIT(0x2a, 0x01, BIT(0)), IAP_UNIT(0x2b, 0x01, BIT(0)),
+	IAP_ACCESS(SLOW_LOADS, GENMASK(9, 2), IAP_TIMED_LOAD),
+	IAP_ACCESS(SAMPLED_STORES, IAP_FIRST_TWO, IAP_TIMED_STORE),
+	{}
+};
+
+/* The first cores of this line need the auxiliary event, and the later ones time retirement. */
+#define COVE_PEBS(_constraints, _memory, is_first) (&(const struct iap_pebs){	\
+	.events			= golden_cove_memory_events + !(is_first),	\
+	.constraints		= _constraints,					\
+	.memory			= &(_memory),					\
+	.exact			= BIT(0),					\
+	.exact_period		= 128,						\
+	.loads_need_aux		= is_first,					\
+	.weight_is_inexact	= !(is_first),					\
+})
+
 #define GOLDEN_COVE_ON(_name, _frontend, more_quirks)				\
 	.name		= _name,						\
 	.events		= { metrics, golden_cove_events, iap_tsc_reference_events, \
@@ -125,29 +187,36 @@ static const struct iap_frontend lion_cove_frontend[] = {
 
 static const struct iap_model sapphire_rapids = {
 	GOLDEN_COVE("sapphire_rapids", golden_cove_frontend, 0),
+	.pebs		= COVE_PEBS(golden_cove_precise, iap_golden_cove_server_memory, true),
 };
 
 static const struct iap_model granite_rapids = {
 	GOLDEN_COVE("granite_rapids", redwood_cove_frontend, 0),
+	.pebs		= COVE_PEBS(golden_cove_precise, iap_golden_cove_server_memory, false),
 };
 
 static const struct iap_model alder_lake = {
 	GOLDEN_COVE("alderlake_hybrid", golden_cove_frontend,
 		    IAP_HIDDEN_METRICS | IAP_HIDDEN_COUNTERS),
+	.pebs		= COVE_PEBS(golden_cove_precise, iap_golden_cove_memory, true),
 	.small		= &iap_alder_lake_atom,
 };
 
 static const struct iap_model meteor_lake = {
 	GOLDEN_COVE("meteorlake_hybrid", redwood_cove_frontend, IAP_HIDDEN_METRICS),
+	.pebs		= COVE_PEBS(golden_cove_precise, iap_golden_cove_memory, false),
 	.small		= &iap_meteor_lake_atom,
 };
 
 static const struct iap_model lunar_lake = {
 	GOLDEN_COVE_ON("lunarlake_hybrid", lion_cove_frontend, 0),
+	.pebs		= COVE_PEBS(lion_cove_precise, iap_lion_cove_memory, false),
 	.small		= &iap_lunar_lake_atom,
 	.constraints	= lion_cove_constraints,
 	.response_bits	= GENMASK_ULL(43, 0),
 };
+
+static const struct iap_pebs unknown_pebs;
 
 /*
  * The architecture has four metrics, and no constraints. Every big core since Haswell
@@ -155,20 +224,22 @@ static const struct iap_model lunar_lake = {
  */
 const struct iap_model iap_unknown_model = {
 	.events		= { metrics, iap_topdown_events, iap_architectural_events },
+	.pebs		= &unknown_pebs,
 	.nr_metrics	= 4,
 	.quirks		= IAP_UNKNOWN | IAP_UNMASK_LAST,
 };
 
 const struct iap_model iap_unknown_atom = {
 	.events		= { iap_topdown_events, iap_architectural_events },
+	.pebs		= &unknown_pebs,
 	.quirks		= IAP_UNKNOWN,
 };
 
 const struct x86_cpu_id iap_cove_cpus[] __initconst = {
 	PMC_INTEL(ICELAKE,		&ice_lake),
 	PMC_INTEL(ICELAKE_L,		&ice_lake),
-	PMC_INTEL(ICELAKE_D,		&ice_lake),
-	PMC_INTEL(ICELAKE_X,		&ice_lake),
+	PMC_INTEL(ICELAKE_D,		&ice_lake_server),
+	PMC_INTEL(ICELAKE_X,		&ice_lake_server),
 	PMC_INTEL(TIGERLAKE,		&ice_lake),
 	PMC_INTEL(TIGERLAKE_L,		&ice_lake),
 	PMC_INTEL(ROCKETLAKE,		&ice_lake),

@@ -48,6 +48,11 @@ static const struct pmc_format evtsel_formats[] = {
 	{}
 };
 
+static const struct pmc_format latency_formats[] = {
+	{ "ldlat", GENMASK(15, 0), 1 },
+	{}
+};
+
 /* A core with the first has the second too. */
 static const struct pmc_format register_formats[] = {
 	{ "frontend", GENMASK(23, 0), 1 },
@@ -266,8 +271,11 @@ static int __init register_type(const char *name, enum pmc_kind kind, u8 core_ty
 	memcpy(pmu->pmc.events, model->events, sizeof(model->events));
 	pmu->pmc.formats[0] = evtsel_formats;
 	if (model->offcore[0])
-		pmu->pmc.formats[1] = &register_formats[model->frontend ? 0 : 1];
+		pmu->pmc.formats[2] = &register_formats[model->frontend ? 0 : 1];
 	set_shapes(pmu, leaf);
+	iap_pebs_probe(pmu);
+	if (pmu->pmc.max_precise && model->pebs->memory)
+		pmu->pmc.formats[1] = latency_formats;
 	describe(pmu, false);
 
 	err = x86_register_core(&pmu->pmc, iap_handle_nmi);

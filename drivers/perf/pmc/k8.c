@@ -62,6 +62,12 @@ static int k8_encode(const struct pmc_pmu *pmu, const struct perf_event *event,
 	return x86_check_guest_filter(&event->attr);
 }
 
+/* The stock driver of instruction-based sampling stays, and takes precise cycles. */
+static int k8_divert(struct perf_event *event)
+{
+	return get_ibs_caps() ? forward_event_to_ibs(event) : 0;
+}
+
 static bool has_six_counters(void)
 {
 	return cpu_feature_enabled(X86_FEATURE_PERFCTR_CORE);
@@ -196,6 +202,7 @@ static void v2_reset(struct pmc_cpu *cpu)
 
 #define K8_CLASS				\
 	.name		= "K8",			\
+	.divert		= k8_divert,		\
 	.encode		= k8_encode,		\
 	.opened		= x86_offer_rdpmc,	\
 	.user_index	= x86_user_index,	\

@@ -26,7 +26,7 @@ struct pmc_pmu;
  * @name: its file in sysfs, if it has one
  * @type: PERF_TYPE_HARDWARE or PERF_TYPE_HW_CACHE for one of perf's portable
  *	events, and PERF_TYPE_RAW for one that only has a name
- * @config: the portable event's perf_event_attr::config
+ * @config: the portable event's perf_event_attr::config, or a named one's config1
  * @code: the raw event that it stands for
  * @valid: false in the last row
  */
@@ -53,8 +53,8 @@ struct pmc_event {
 
 #define PMC_NAMED(name, code)	PMC_ROW(name, PERF_TYPE_RAW, 0, code)
 
-#define PMC_MAX_TABLES	5
-#define PMC_MAX_FORMATS	2
+#define PMC_MAX_TABLES	6
+#define PMC_MAX_FORMATS	3
 
 /**
  * struct pmc_format - a term of perf's event syntax; a table ends with an empty row
@@ -73,6 +73,8 @@ struct pmc_format {
 /**
  * struct pmc_class - one kind of counter hardware
  * @name: shown in caps/pmc_class
+ * @divert: optional: take a precise event that is another PMU's work, and return
+ *	the errno that sends perf there. Returns 0 to leave it to the core
  * @encode: add the options for raw event @code to a zeroed request, with the
  *	filters that the event's attributes ask for. Returns -EINVAL for a
  *	malformed event and -EOPNOTSUPP for one that needs a missing feature
@@ -117,6 +119,7 @@ struct pmc_format {
 struct pmc_class {
 	const char *name;
 
+	int (*divert)(struct perf_event *event);
 	int (*encode)(const struct pmc_pmu *pmu, const struct perf_event *event,
 		      u64 code, struct pmc_request *request);
 	bool (*has_event)(const struct pmc_pmu *pmu, u64 code);
@@ -174,6 +177,7 @@ enum pmc_kind {
  * @fixed: those among @counters that count as @fixed_shape says instead
  * @fixed_shape: see @fixed
  * @poll_ms: with %PMC_NEVER, read the counters this often so as to miss no wrap
+ * @max_precise: the highest perf_event_attr::precise_ip that the class honours
  * @exposed: any task can read the registers, and a hypervisor may use those that
  *	have no event. So they are halted at each switch and erased at once
  * @filters_idle: the class honours exclude_idle, which is otherwise refused
@@ -203,6 +207,7 @@ struct pmc_pmu {
 	u64 fixed;
 	struct pmc_shape fixed_shape;
 	unsigned int poll_ms;
+	unsigned int max_precise;
 	bool exposed;
 	bool filters_idle;
 	bool filters_host;

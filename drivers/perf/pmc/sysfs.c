@@ -85,15 +85,17 @@ static ssize_t event_show(struct device *dev, struct device_attribute *attr, cha
 {
 	const struct pmc_event *event = row_of(attr);
 	const struct pmc_format *term;
-	u64 rest = event->code;
+	u64 words[] = { event->code, event->type == PERF_TYPE_RAW ? event->config : 0 };
 	int len = 0, i;
 
 	for_each_format(term, i, pmu_of(dev)) {
-		if (term->word || (len && !(rest & term->mask)))
+		u64 *rest = &words[term->word];
+
+		if ((len || term->word) && !(*rest & term->mask))
 			continue;
 		len += sysfs_emit_at(buf, len, "%s%s=0x%02llx", len ? "," : "",
-				     term->name, term_value(rest, term->mask));
-		rest &= ~term->mask;
+				     term->name, term_value(*rest, term->mask));
+		*rest &= ~term->mask;
 	}
 	return len + sysfs_emit_at(buf, len, "\n");
 }
@@ -141,7 +143,7 @@ static DEVICE_ATTR_RO(counters);
 
 static ssize_t max_precise_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "0\n");
+	return sysfs_emit(buf, "%u\n", pmu_of(dev)->max_precise);
 }
 static DEVICE_ATTR_RO(max_precise);
 

@@ -40,8 +40,9 @@ referee: $(REFEREED:%=$(O)/referee_%)
 	@$(run)
 
 # The x86 classes take their register names from Linux's headers, so all their tests need KSRC.
-X86_TESTS := $(O)/test_x86 $(O)/test_intel $(O)/referee_x86 $(O)/referee_intel
-referee: $(X86_TESTS)
+X86_TESTS := $(O)/test_x86 $(O)/test_intel $(O)/test_precise
+X86_REFEREES := $(O)/referee_x86 $(O)/referee_intel $(O)/referee_pebs
+referee: $(X86_TESTS) $(X86_REFEREES)
 
 fuzz: $(O)/fuzz
 	@mkdir -p $(O)/corpus
@@ -72,16 +73,16 @@ $(O)/test_%: test_%.c $(CLASS)
 $(O)/referee_%: referee/%.c $(O)/stock_%.inc $(CLASS)
 	$(call link,-include models/$*.h -Wno-unused -Wno-override-init)
 
-# Four programs share these.
+# All of those share these.
 X86_OBJECTS := $(patsubst %.c,$(O)/x86/%.o,$(x86-sources) models/x86.c)
 $(O)/x86/%.o: %.c $(HEADERS) $(O)/stock_x86_headers.inc | $(O)/empty/stamp
 	@mkdir -p $(@D)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -include models/x86.h -c $< -o $@
 
-$(O)/test_x86 $(O)/test_intel: $(O)/%: %.c $(X86_OBJECTS) $(CORE_OBJECTS)
+$(X86_TESTS): $(O)/%: %.c $(X86_OBJECTS) $(CORE_OBJECTS)
 	$(call link,-include models/x86.h)
 
-$(O)/referee_x86 $(O)/referee_intel: $(O)/referee_%: referee/%.c $(O)/stock_%.inc $(X86_OBJECTS) \
+$(X86_REFEREES): $(O)/referee_%: referee/%.c $(O)/stock_%.inc $(X86_OBJECTS) \
 		$(CORE_OBJECTS) $(wildcard referee/*.h)
 	$(call link,-include models/x86.h -Wno-unused -Wno-override-init)
 

@@ -20,9 +20,6 @@ WITHOUT_STOCK_TABLE = ("5KEf",)
 
 # Events that only the stock driver opens, by class. docs/pmu.md names them.
 ONLY_STOCK = {
-    # These need precise sampling. The stock driver lists them on a hybrid even without it.
-    "IAP+IAF": {f"{pmu}/mem-{kind}/" for pmu in ("cpu_core", "cpu_atom")
-                for kind in ("loads", "loads-aux", "stores")},
     "K8": {"node-loads", "node-load-misses"},  # counted by the northbridge
     # Gaps in the stock table, which it takes for event 0 with an empty mask
     "P4": {"ref-cycles", "stalled-cycles-backend", "stalled-cycles-frontend"},

@@ -3,6 +3,7 @@
 #ifndef KERNEL_H
 #define KERNEL_H
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -25,6 +26,7 @@ typedef __s64 s64;
 #define unlikely(x)		(x)
 #define __ro_after_init
 
+#define U16_MAX			UINT16_MAX
 #define S32_MAX			INT32_MAX
 #define S64_MAX			INT64_MAX
 #define U64_MAX			UINT64_MAX
@@ -70,6 +72,7 @@ struct cpumask { bool set; };
 #define for_each_possible_cpu(cpu)	for (cpu = 0; cpu < 1; cpu++)
 #define on_each_cpu(function, data, ...) (function)(data)
 #define DEFINE_PER_CPU(type, name)	type name
+#define DECLARE_PER_CPU(type, name)	extern type name
 #define per_cpu(name, ...)		(name)
 #define this_cpu_read(name)		(name)
 #define this_cpu_write(name, value)	((name) = (value))
@@ -149,12 +152,15 @@ typedef struct { u64 value; } local64_t;
 #define IRQ_HANDLED	1
 #define irqreturn_t	int
 
+/* The named registers are x86's. A selector of 0x33 is user space. */
 struct pt_regs {
 	bool user;
 	unsigned long result;
+	u64 ip, cs, flags, sp, ss, orig_ax, ax, bx, cx, dx, bp, si, di;
+	u64 r8, r9, r10, r11, r12, r13, r14, r15;
 };
 
-#define user_mode(regs)	((regs)->user)
+#define user_mode(regs)	((regs)->user || (regs)->cs == 0x33)
 
 #define PERF_EF_START		1
 #define PERF_EF_RELOAD		2
@@ -186,6 +192,9 @@ struct hw_perf_event {
 
 struct perf_sample_data {
 	u64 sample_flags, period, ip, addr;
+	union perf_mem_data_src data_src;
+	union perf_sample_weight weight;
+	struct pt_regs *callchain;	/* where it starts */
 };
 
 struct perf_event {
@@ -211,6 +220,9 @@ struct perf_event {
 	s64 page_offset;
 };
 
+#define PERF_MEM_NA (PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | \
+		     PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
+
 #define for_each_sibling_event(sibling, leader) \
 	for (sibling = (leader)->next_sibling; sibling; sibling = sibling->next_sibling)
 #define is_sampling_event(event)	((event)->attr.sample_period != 0)
@@ -218,6 +230,7 @@ struct perf_event {
 #define has_branch_stack(event)		((event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 #define perf_sample_data_init(data, _addr, _period) \
 	(*(data) = (struct perf_sample_data){ .addr = _addr, .period = _period })
+#define perf_callchain(event, regs)		(regs)
 #define perf_event_account_interrupt(event)	((event)->throttle)
 #define perf_sample_event_took(time)		((void)(time))
 

@@ -120,6 +120,12 @@ void leaf_23(u32 counters, u32 fixed, u32 features)
 	MSR(MSR_IA32_PERF_CAPABILITIES) = fixed & BIT(3) ? BIT(15) : 0;
 }
 
+void with_pebs(void)
+{
+	hw.features |= X86_FEATURE_PEBS | X86_FEATURE_DTES64;
+	MSR(MSR_IA32_PERF_CAPABILITIES) |= 0x44c0;
+}
+
 void amd(int family, u32 features)
 {
 	hw = (struct x86_hardware){ X86_VENDOR_AMD, family, 0, BASIC_FEATURES | features };

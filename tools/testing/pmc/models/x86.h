@@ -25,6 +25,8 @@ enum {
 	X86_FEATURE_HYBRID_CPU = BIT(12),
 	X86_FEATURE_PDCM = BIT(13),
 	X86_FEATURE_RTM_ALWAYS_ABORT = BIT(14),
+	X86_FEATURE_PEBS = BIT(15),
+	X86_FEATURE_DTES64 = BIT(16),
 };
 
 /* compat_x86.h tests for it. */
@@ -49,6 +51,8 @@ struct x86_hardware {
 	u64 global_ctrl_at_unmask, pmc0_at_unmask;
 	u64 msr[NR_MSRS];		/* see MSR() */
 	unsigned int writes[NR_MSRS];
+	bool ibs;
+	struct { struct debug_store { u64 word[512]; } cpu_debug_store; } entry_area;
 	int (*nmi)(unsigned int type, struct pt_regs *regs);
 };
 
@@ -75,6 +79,9 @@ void hybrid(int type);
 
 /* Give it leaf 0x23, with every architectural event. */
 void leaf_23(u32 counters, u32 fixed, u32 features);
+
+/* Give it adaptive PEBS. */
+void with_pebs(void);
 
 /* What the stock driver's start-up does. Returns pmc_arch_probe()'s result. */
 int probe(void);
@@ -114,12 +121,22 @@ void write_msr(u32 number, u64 value);
 #define cpu_smt_possible()		hw.threads
 #define topology_is_primary_thread(...)	(!hw.on_thread1)
 #define is_kdump_kernel()		hw.kdump
+#define CONFIG_CPU_SUP_INTEL		1
+#define get_cpu_entry_area(...)		(&hw.entry_area)
+#define get_ibs_caps()			hw.ibs
+#define forward_event_to_ibs(event)	((event)->attr.type = PERF_TYPE_MAX, -ENOENT)
+#define __KERNEL_CS			0x10
+#define __KERNEL_DS			0x18
+#define __USER_DS			0x2b
+#define __USER_CS			0x33
 #define CONFIG_KVM			hw.kvm
 #define perf_allow_cpu(...)		(hw.privileged ? 0 : -EACCES)
 
 bool pmc_takes_hardware(void);
 bool pmc_x86_takes_hardware(const struct pmu *stock, int *rdpmc);
 void pmc_x86_admits_reader(void);
+bool pmc_x86_has_pebs(void);
+struct perf_guest_switch_msr *pmc_x86_guest_msrs(int *nr);
 void pmc_x86_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page);
 
 struct x86_cpu_id {

@@ -9,14 +9,6 @@ FIXTURE(interface) {
 	char pmu[NAME_MAX];
 };
 
-static bool pmu_file(const char *pmu, const char *dir, const char *name, char *line, size_t size)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), PMUS "%s/%s/%s", pmu, dir, name);
-	return read_line(path, line, size);
-}
-
 /* The PMU that counts instructions on CPU 0. */
 static bool find_pmu(char *name, size_t size)
 {
@@ -45,43 +37,6 @@ FIXTURE_SETUP(interface)
 
 FIXTURE_TEARDOWN(interface) {}
 
-/* Put @value in the bits that a format such as "config:0-7,32-35" names. */
-static bool deposit(struct perf_event_attr *attr, char *format, uint64_t value)
-{
-	__u64 *word = strcmp(strsep(&format, ":"), "config1") ? &attr->config : &attr->config1;
-
-	while (format) {
-		char *range = strsep(&format, ",");
-		int low = strtol(range, &range, 10), high = *range ? atoi(range + 1) : low;
-
-		for (int bit = low; bit <= high; bit++, value >>= 1)
-			*word |= (value & 1) << bit;
-	}
-	return !value;
-}
-
-/* Read a named event as the perf tool does. */
-static bool parse_event(const char *pmu, const char *name, struct perf_event_attr *attr)
-{
-	char line[256], format[64], *terms = line;
-
-	*attr = generic(0);
-	if (!pmu_file(pmu, ".", "type", line, sizeof(line)))
-		return false;
-	attr->type = atoi(line);
-	if (!pmu_file(pmu, "events", name, line, sizeof(line)))
-		return false;
-
-	while (terms) {
-		char *value = strsep(&terms, ","), *term = strsep(&value, "=");
-
-		if (!value || !pmu_file(pmu, "format", term, format, sizeof(format)) ||
-		    !deposit(attr, format, strtoull(value, NULL, 0)))
-			return false;
-	}
-	return true;
-}
-
 /* 0, or minus the errno. */
 static int try_open(struct perf_event_attr attr)
 {
@@ -96,6 +51,11 @@ static int try_open_named(const char *pmu, const char *name, struct perf_event_a
 	struct perf_event_attr slots;
 	int leader, fd;
 
+	/* Load latency is only for precise samples. */
+	if (!strcmp(name, "mem-loads")) {
+		attr.precise_ip = 2;
+		attr.sample_period = MILLION;
+	}
 	if (strncmp(name, "topdown-", strlen("topdown-")) || !parse_event(pmu, "slots", &slots))
 		return try_open(attr);
 
@@ -157,7 +117,7 @@ TEST_F(interface, caps)
 	char line[64];
 
 	ASSERT_TRUE(pmu_file(self->pmu, "caps", "max_precise", line, sizeof(line)));
-	EXPECT_STREQ("0", line);
+	EXPECT_LE(atoi(line), 3);
 	ASSERT_TRUE(pmu_file(self->pmu, "caps", "counters", line, sizeof(line)));
 	EXPECT_GE(atoi(line), 2);
 	EXPECT_TRUE(pmu_file(self->pmu, "caps", "pmu_name", line, sizeof(line)));
@@ -192,13 +152,26 @@ TEST_F(interface, missing_events_are_not_found)
 						PERF_COUNT_HW_CACHE_RESULT_MISS)));
 }
 
+TEST_F(interface, precision_ends_where_caps_says)
+{
+	struct perf_event_attr attr = instructions();
+	char most[8];
+
+	ASSERT_TRUE(pmu_file(self->pmu, "caps", "max_precise", most, sizeof(most)));
+	attr.sample_period = MILLION;
+	for (int level = 1; level <= 3; level++) {
+		/* Such an event is sent on to IBS, which has no use for this one. */
+		int refusal = (int)event_of("ibs_op", 0).type >= 0 && level <= 2 ? -ENOENT :
+										   -EOPNOTSUPP;
+
+		attr.precise_ip = level;
+		EXPECT_EQ(level <= atoi(most) ? 0 : refusal, try_open(attr));
+	}
+}
+
 TEST_F(interface, missing_features_are_not_supported)
 {
-	struct perf_event_attr precise = instructions(), branches = instructions();
-
-	precise.sample_period = MILLION;
-	precise.precise_ip = 1;
-	EXPECT_EQ(-EOPNOTSUPP, try_open(precise));
+	struct perf_event_attr branches = instructions();
 
 	branches.sample_period = MILLION;
 	branches.sample_type = PERF_SAMPLE_BRANCH_STACK;

@@ -8,7 +8,8 @@
  * charge what was spent to the counters. Without -icount only cycles count: they
  * follow the virtual clock, and a timer ends the run at about the right time.
  *
- * The skid of an interrupt is counted down in the same way.
+ * The skid of an interrupt is counted down in the same way. A model that must see
+ * single instructions gets runs with a budget of one.
  *
  * Progress is measured in steps: instructions with -icount, else nanoseconds.
  */
@@ -34,10 +35,13 @@ struct run {
 	QEMUTimer *timer;	/* ends a run when there is no -icount */
 	bool counting;		/* between counters_enter() and counters_leave() */
 	unsigned int mode;
+	int64_t began;		/* position() at the start of the run */
 	int64_t charged;	/* position() up to which the counters are charged */
 	int64_t withheld;
 	int64_t skid_left;	/* the steps until @raise is called */
 	void (*raise)(CPUState *cs);
+	bool stepping;		/* this run is of one watched instruction */
+	struct step step;
 };
 
 static uint32_t skid;
@@ -79,7 +83,7 @@ static int64_t position(CPUState *cs)
 
 static int64_t events_per_step(const struct counter *counter, unsigned int mode)
 {
-	if (!(counter->modes & mode))
+	if (!(counter->modes & mode) || counter->event == COUNT_CHOSEN)
 		return 0;
 	if (counter->event == COUNT_CYCLES)
 		return icount_enabled() ? icount_to_ns(1) : 1;
@@ -92,14 +96,14 @@ static uint64_t headroom(const struct counter *counter)
 	return (counter->trip - counter->value - 1) & counter->mask;
 }
 
-/* The most steps that cause no overflow. */
-static int64_t quiet_steps(const struct run *run)
+/* The most steps that cause no overflow, in any of @modes. */
+static int64_t quiet_steps(const struct run *run, unsigned int modes)
 {
 	uint64_t steps = FAR_AWAY;
 
 	for_each_counter(i, run->bank->active) {
 		const struct counter *counter = &run->bank->counter[i];
-		int64_t rate = events_per_step(counter, run->mode);
+		int64_t rate = events_per_step(counter, modes);
 
 		if (rate)
 			steps = MIN(steps, headroom(counter) / rate);
@@ -128,18 +132,54 @@ static uint32_t charge(CPUState *cs, struct run *run, int64_t limit)
 	return overflowed;
 }
 
+/*
+ * Shorten a run of @steps so that it ends where the watch begins. A counter that
+ * is near its overflow keeps the watch on in modes in which it does not count.
+ */
+static int64_t plan_watch(CPUState *cs, struct run *run, int64_t steps)
+{
+	run->stepping = quiet_steps(run, UINT_MAX) < run->bank->watch;
+	if (!run->stepping)
+		return steps - run->bank->watch;
+
+	run->step.pc = CPU_GET_CLASS(cs)->get_pc(cs);
+	run->step.mode = run->mode;
+	return 1;
+}
+
+/* Tell the model of an instruction. Returns the counters that overflowed by counting it. */
+static uint32_t report_step(CPUState *cs, struct run *run)
+{
+	uint32_t overflowed = 0;
+
+	for_each_counter(i, run->bank->stepped(cs, &run->step) & run->bank->active) {
+		struct counter *counter = &run->bank->counter[i];
+
+		if (!(counter->modes & run->mode))
+			continue;
+		if (!headroom(counter))
+			overflowed |= BIT(i);
+		counter->value = (counter->value + 1) & counter->mask;
+	}
+	return overflowed;
+}
+
 static void start_counting(CPUState *cs, struct run *run)
 {
 	int64_t steps;
 
 	run->counting = true;
+	run->stepping = false;
 	run->mode = run->bank->mode(cs);
-	steps = quiet_steps(run) + 1;
+	steps = quiet_steps(run, run->mode) + 1;
+	if (run->bank->watch && icount_enabled())
+		steps = plan_watch(cs, run, steps);
 	if (run->raise)
 		steps = MIN(steps, MAX(run->skid_left, 1));
 	if (icount_enabled())
 		run->withheld = budget_cap(cs, steps);
-	run->charged = position(cs);
+	run->began = position(cs);
+	run->charged = run->began;
 	if (!icount_enabled())
 		timer_mod_anticipate_ns(run->timer, run->charged + steps);
 }
@@ -176,6 +216,8 @@ void counters_leave(CPUState *cs)
 		return;
 	run->counting = false;
 	overflowed = charge(cs, run, INT64_MAX);
+	if (run->stepping && run->charged != run->began)
+		overflowed |= report_step(cs, run);
 	if (icount_enabled())
 		budget_add(cs, run->withheld);
 	if (overflowed) {
@@ -212,7 +254,7 @@ struct bank *bank_access(CPUState *cs)
 		return run->bank;
 	/* A step that overflows is left for counters_leave(). */
 	if (run->counting)
-		charge(cs, run, quiet_steps(run));
+		charge(cs, run, quiet_steps(run, run->mode));
 	cs->can_do_io = 1;
 	end_run(cs);
 	return run->bank;
@@ -222,7 +264,7 @@ void bank_interrupt(CPUState *cs, void (*raise)(CPUState *cs))
 {
 	struct run *run = &runs[cs->cpu_index];
 
-	if (!skid || !icount_enabled()) {
+	if (!skid || !icount_enabled() || (run->raise && run->raise != raise)) {
 		raise(cs);
 	} else if (!run->raise) {
 		run->raise = raise;

@@ -15,6 +15,7 @@ enum counter_event {
 	COUNT_NOTHING,
 	COUNT_INSTRUCTIONS,	/* needs -icount */
 	COUNT_CYCLES,		/* virtual nanoseconds for which the CPU ran */
+	COUNT_CHOSEN,		/* the instructions that &bank.stepped chooses */
 };
 
 /**
@@ -34,18 +35,37 @@ struct counter {
 };
 
 /**
+ * struct step - an instruction that has just run by itself
+ * @pc: its address
+ * @mode: the mode in which it ran
+ */
+struct step {
+	uint64_t pc;
+	unsigned int mode;
+};
+
+/* A &bank.watch that takes in every instruction */
+#define WATCH_ALWAYS UINT64_MAX
+
+/**
  * struct bank - the counters of one CPU, or of sibling threads that share them
  * @mode: returns the one bit, of the model's choosing, for the CPU's present
  *	mode. It is asked only between runs of translated code, which QEMU
  *	ends at every change of privilege.
  * @overflow: told the set of counters that have just overflowed. It
  *	runs between two instructions, with the iothread lock held.
+ * @stepped: optional: told of each instruction that is watched, before any
+ *	overflow that it causes. Returns the counters of %COUNT_CHOSEN that count it
+ * @watch: how many of the instructions that lead up to each overflow to run one at
+ *	a time, which is slow and needs -icount
  * @active: the set of counters that count in some mode
  * @counter: the counters
  */
 struct bank {
 	unsigned int (*mode)(CPUState *cs);
 	void (*overflow)(CPUState *cs, uint32_t counters);
+	uint32_t (*stepped)(CPUState *cs, const struct step *step);
+	uint64_t watch;
 	uint32_t active;
 	struct counter counter[BANK_MAX_COUNTERS];
 };
@@ -82,7 +102,8 @@ struct bank *bank_access(CPUState *cs);
  * @raise: raises it, with the iothread lock held
  *
  * The skid is a number of instructions, and so needs -icount. A second request
- * within the skid of the first is raised together with it.
+ * within the skid of the first is raised together with it, or if it is of another
+ * kind, at once.
  */
 void bank_interrupt(CPUState *cs, void (*raise)(CPUState *cs));
 

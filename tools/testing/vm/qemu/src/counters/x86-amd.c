@@ -6,7 +6,7 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "counters/x86.h"
+#include "counters/x86-amd.h"
 
 #define MSR_LEGACY_CTL	0xc0010000
 #define MSR_LEGACY_CTR	0xc0010004
@@ -15,6 +15,7 @@
 #define MSR_CONTROL	0xc0000301
 #define MSR_CLEAR	0xc0000302
 
+#define LEAF_FEATURES		0x80000001
 #define LEAF_PERFMON_V2		0x80000022
 #define FAMILY_BULLDOZER	0x15
 #define FAMILY_ZEN		0x17
@@ -23,6 +24,7 @@
 
 #define LEGACY_COUNTERS	4
 #define CORE_COUNTERS	6
+#define IBS_COUNTER	CORE_COUNTERS	/* its place in the bank */
 #define COUNTER_MASK	MAKE_64BIT_MASK(0, 48)
 
 #define EVTSEL_EVENT_HIGH	MAKE_64BIT_MASK(32, 4)
@@ -41,6 +43,7 @@ struct amd_pmu {
 	bool v2;
 	uint64_t evtsel[CORE_COUNTERS];
 	uint64_t status, control, clear;
+	struct ibs ibs;
 };
 
 static struct amd_pmu *to_amd(struct x86_pmu *pmu)
@@ -62,7 +65,7 @@ static uint64_t *amd_find(struct x86_pmu *pmu, uint32_t msr)
 	if (amd->v2 && msr >= MSR_STATUS && msr <= MSR_CLEAR)
 		return msr == MSR_STATUS ? &amd->status :
 		       msr == MSR_CONTROL ? &amd->control : &amd->clear;
-	return NULL;
+	return amd->v2 ? ibs_find(&amd->ibs, msr) : NULL;
 }
 
 /* An even counter takes more than 15 events a cycle only if the next is set to merge. */
@@ -103,6 +106,8 @@ static void amd_write(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64_t
 		amd->status &= ~value;
 	else if (reg != &amd->status)
 		*reg = value;
+	if (reg == &amd->ibs.op_ctl)
+		ibs_written(&amd->ibs, &pmu->bank, IBS_COUNTER);
 
 	for (unsigned int i = 0; i < amd->counters; i++) {
 		pmu->bank.counter[i].value &= COUNTER_MASK;
@@ -119,6 +124,8 @@ static uint64_t *amd_rdpmc(struct x86_pmu *pmu, uint32_t index)
 static void amd_cpuid(struct x86_pmu *pmu, uint32_t leaf, uint32_t subleaf,
 		      struct cpuid_result *result)
 {
+	if (leaf == LEAF_FEATURES && to_amd(pmu)->v2)
+		result->ecx |= CPUID_EXT3_IBS;
 	if (leaf == LEAF_PERFMON_V2 && to_amd(pmu)->v2)
 		*result = (struct cpuid_result){ .eax = BIT(0), .ebx = to_amd(pmu)->counters };
 }
@@ -127,7 +134,9 @@ static void amd_overflow(CPUState *cs, uint32_t counters)
 {
 	struct amd_pmu *amd = to_amd(x86_pmu_of(cs));
 
-	amd->status |= counters;
+	if (counters & BIT(IBS_COUNTER))
+		ibs_overflow(cs, &amd->ibs, &amd->pmu.bank, IBS_COUNTER);
+	amd->status |= counters & ~BIT(IBS_COUNTER);
 	for (unsigned int i = 0; i < amd->counters; i++)
 		if (counters & BIT(i) && amd->evtsel[i] & EVTSEL_INT)
 			bank_interrupt(cs, x86_raise);

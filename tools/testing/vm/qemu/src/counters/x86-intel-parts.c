@@ -22,13 +22,18 @@
 #define SLOTS_EVENT		BIT(7)
 #define ALL_EVENTS		12
 
+#define CAP_PEBS_TRAP_AND_REGS	(BIT(6) | BIT(7))
+#define CAP_PEBS_FORMAT_SHIFT	8
 #define CAP_WIDE_WRITES		BIT(13)
+#define CAP_PEBS_BASELINE	BIT(14)
 #define CAP_METRICS		BIT(15)
 
 static const struct intel_core core2 = { 2, 0x07 };
 static const struct intel_core nehalem = { 4, 0x07 };
 static const struct intel_core haswell = { 4, 0x07, .interrupts_again = true };
-static const struct intel_core sunny_cove = { 8, 0x0f, 4, .interrupts_again = true };
+static const struct intel_core sunny_cove = {
+	8, 0x0f, 4, .interrupts_again = true, .one_latency = true,
+};
 static const struct intel_core golden_cove = { 8, 0x0f, 8, .interrupts_again = true };
 static const struct intel_core lion_cove = { 10, 0x0f, 8, .interrupts_again = true };
 static const struct intel_core gracemont = { 6, 0x07 };
@@ -44,13 +49,13 @@ static const struct intel_part parts[] = {
 	{ 0x55, 4, 48, &haswell },	/* Skylake server */
 	{ 0x5e, 4, 48, &haswell },	/* Skylake client */
 	{ 0x86, 5, 48, &haswell },	/* Tremont */
-	{ 0x6a, 5, 48, &sunny_cove },	/* Ice Lake server */
-	{ 0x8f, 5, 48, &golden_cove },	/* Sapphire Rapids */
-	{ 0xaf, 5, 48, &crestmont, .has_leaf_23 = true },			/* Sierra Forest */
-	{ 0x97, 5, 48, &golden_cove, &gracemont, .hides_metrics = true },	/* Alder Lake */
-	{ 0xaa, 5, 48, &golden_cove, &crestmont, true, .hides_metrics = true },	/* Meteor Lake */
-	{ 0xbd, 6, 48, &lion_cove, &skymont, true },				/* Lunar Lake */
-	{ 0xcc, 6, 48, &lion_cove, &skymont, true },				/* Panther Lake */
+	{ 0x6a, 5, 48, &sunny_cove, .pebs_format = 4 },			/* Ice Lake server */
+	{ 0x8f, 5, 48, &golden_cove, .pebs_format = 4 },		/* Sapphire Rapids */
+	{ 0xaf, 5, 48, &crestmont, NULL, true, 5 },			/* Sierra Forest */
+	{ 0x97, 5, 48, &golden_cove, &gracemont, false, 4, true },	/* Alder Lake */
+	{ 0xaa, 5, 48, &golden_cove, &crestmont, true, 5, true },	/* Meteor Lake */
+	{ 0xbd, 6, 48, &lion_cove, &skymont, true, 5 },			/* Lunar Lake */
+	{ 0xcc, 6, 48, &lion_cove, &skymont, true, 5 },			/* Panther Lake */
 	{ 0, 3, 48, &nehalem },
 };
 
@@ -68,7 +73,11 @@ const struct intel_part *intel_find_part(CPUState *cs, unsigned int model)
 
 uint64_t intel_capabilities(const struct intel_part *part, const struct intel_core *core)
 {
-	return CAP_WIDE_WRITES | (core->metrics && !part->hides_metrics ? CAP_METRICS : 0);
+	uint64_t pebs = CAP_PEBS_TRAP_AND_REGS | CAP_PEBS_BASELINE |
+			part->pebs_format << CAP_PEBS_FORMAT_SHIFT;
+
+	return CAP_WIDE_WRITES | (part->pebs_format ? pebs : 0) |
+	       (core->metrics && !part->hides_metrics ? CAP_METRICS : 0);
 }
 
 /* Only what all the cores have. */
@@ -112,6 +121,8 @@ void intel_describe(const struct intel_part *part, const struct intel_core *core
 	switch (leaf) {
 	case LEAF_FEATURES:
 		result->ecx |= part->version >= 5 ? CPUID_EXT_PDCM : 0;
+		result->ecx |= part->pebs_format ? CPUID_EXT_DTES64 : 0;
+		result->edx |= part->pebs_format ? CPUID_DTS : 0;
 		break;
 	case LEAF_MORE_FEATURES:
 		if (subleaf == 0 && part->small)

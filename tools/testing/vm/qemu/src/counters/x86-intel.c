@@ -27,12 +27,15 @@
 
 #define GLOBAL_FIXED(i)	BIT_ULL(32 + (i))
 #define GLOBAL_METRICS	BIT_ULL(48)
+#define GLOBAL_BUFFER	BIT_ULL(62)
 #define RDPMC_METRICS	BIT(29)
 #define RDPMC_FIXED	BIT(30)
 
 #define FIXED_OS	BIT(0)
 #define FIXED_USR	BIT(1)
 #define FIXED_PMI	BIT(3)
+#define FIXED_ADAPTIVE(i)	BIT_ULL(32 + 4 * (i))
+#define EVTSEL_ADAPTIVE	BIT_ULL(34)
 
 #define EVENT_CYCLES		0x003c
 #define EVENT_BUS_CYCLES	0x013c
@@ -41,6 +44,11 @@
 #define EVENT_BAD_SPECULATION	0x0073
 #define EVENT_FRONTEND_BOUND	0x019c
 #define EVENT_RETIRING		0x02c2	/* one for each instruction */
+#define EVENT_SLOW_LOADS	0x01cd
+#define EVENT_STORE_SAMPLE	0x02cd
+#define EVENT_ALL_STORES	0x82d0
+#define EVENT_ATOM_SLOW_LOADS	0x05d0
+#define EVENT_ATOM_STORES	0x06d0
 
 #define NR_METRICS	8
 #define WHOLE		255
@@ -69,6 +77,7 @@ static const uint8_t kernel_shares[NR_METRICS] = { 51, 34, 102, 68, 5, 25, 85, 4
  * @metrics: PERF_METRICS as it was last read
  * @written_slots: the slots of each metric when PERF_METRICS was last written
  * @unserved: the counters that have overflowed and not been written since
+ * @pebs: precise sampling
  */
 struct intel_pmu {
 	struct x86_pmu pmu;
@@ -84,6 +93,7 @@ struct intel_pmu {
 	uint64_t metrics;
 	uint64_t written_slots[NR_METRICS];
 	uint32_t unserved;
+	struct pebs pebs;
 };
 
 static struct intel_pmu *to_intel(struct x86_pmu *pmu)
@@ -186,7 +196,24 @@ static uint64_t *intel_find(struct x86_pmu *pmu, uint32_t msr)
 		reg = find_v5(intel, msr);
 	if (!reg && intel->part->version >= 6)
 		reg = find_v6(intel, msr);
+	if (!reg && pmu->has_pebs)
+		reg = pebs_find(&intel->pebs, msr);
 	return reg;
+}
+
+static enum x86_access access_counted(uint64_t evtsel)
+{
+	switch (evtsel & (EVTSEL_EVENT | EVTSEL_UMASK)) {
+	case EVENT_SLOW_LOADS:
+	case EVENT_ATOM_SLOW_LOADS:
+		return ACCESS_LOAD;
+	case EVENT_STORE_SAMPLE:
+	case EVENT_ALL_STORES:
+	case EVENT_ATOM_STORES:
+		return ACCESS_STORE;
+	default:
+		return ACCESS_NONE;
+	}
 }
 
 static enum counter_event decode_event(uint64_t evtsel)
@@ -216,7 +243,8 @@ static uint64_t evtsel_of(const struct intel_pmu *intel, unsigned int index)
 	field = extract64(intel->fixed_ctrl, 4 * (index - FIXED(0)), 4);
 	return EVTSEL_EN | fixed_events[index - FIXED(0)] |
 	       (field & FIXED_OS ? EVTSEL_OS : 0) | (field & FIXED_USR ? EVTSEL_USR : 0) |
-	       (field & FIXED_PMI ? EVTSEL_INT : 0);
+	       (field & FIXED_PMI ? EVTSEL_INT : 0) |
+	       (intel->fixed_ctrl & FIXED_ADAPTIVE(index - FIXED(0)) ? EVTSEL_ADAPTIVE : 0);
 }
 
 static uint64_t global_bit(unsigned int index)
@@ -229,10 +257,15 @@ static void select_events(struct intel_pmu *intel)
 	struct bank *bank = &intel->pmu.bank;
 	unsigned int metered;
 
+	bank->watch = intel->pebs.enable ? 1 : 0;
 	for (unsigned int i = 0; i < NR_VISIBLE; i++) {
 		uint64_t evtsel = intel->global_ctrl & global_bit(i) ? evtsel_of(intel, i) : 0;
+		bool chosen = intel->pebs.enable & global_bit(i) && access_counted(evtsel);
 
-		bank_select(bank, i, decode_event(evtsel), x86_evtsel_modes(evtsel));
+		bank_select(bank, i, chosen ? COUNT_CHOSEN : decode_event(evtsel),
+			    x86_evtsel_modes(evtsel));
+		if (chosen)
+			bank->watch = WATCH_ALWAYS;
 	}
 	metered = intel->global_ctrl & GLOBAL_METRICS ? bank->counter[SLOTS].modes : 0;
 	bank_select(bank, USER_SLOTS, COUNT_CYCLES, metered & EVTSEL_USR);
@@ -278,6 +311,45 @@ static bool any_interrupts(const struct intel_pmu *intel, uint32_t counters)
 	return false;
 }
 
+static uint32_t intel_stepped(CPUState *cs, const struct step *step)
+{
+	struct intel_pmu *intel = to_intel(x86_pmu_of(cs));
+	bool slow = pebs_watch(cs, &intel->pebs, step);
+	uint32_t counters = 0;
+
+	if (!slow && intel->pebs.access != ACCESS_STORE)
+		return 0;
+	for (unsigned int i = 0; i < FIXED(0); i++)
+		if (intel->pmu.bank.counter[i].event == COUNT_CHOSEN &&
+		    access_counted(intel->evtsel[i]) == intel->pebs.access)
+			counters |= BIT(i);
+	return counters;
+}
+
+/* One record serves all the counters, and restarts them. Returns true to interrupt. */
+static bool take_record(CPUState *cs, struct intel_pmu *intel, uint32_t counters)
+{
+	bool adaptive = false;
+	uint64_t bits = 0;
+
+	for (unsigned int i = 0; i < NR_VISIBLE; i++) {
+		struct counter *counter = &intel->pmu.bank.counter[i];
+
+		if (!(counters & BIT(i) && intel->pebs.enable & global_bit(i)))
+			continue;
+		bits |= global_bit(i);
+		adaptive |= !!(evtsel_of(intel, i) & EVTSEL_ADAPTIVE);
+		counter->value = counter->mask &
+				 pebs_reset_value(cs, intel->part, &intel->pebs, ctz64(global_bit(i)));
+		intel->unserved &= ~BIT(i);
+	}
+	intel->global_status &= ~bits;
+	if (!bits || !pebs_record(cs, intel->core, &intel->pebs, bits, adaptive))
+		return false;
+	intel->global_status |= GLOBAL_BUFFER;
+	return true;
+}
+
 static void intel_overflow(CPUState *cs, uint32_t counters)
 {
 	struct intel_pmu *intel = to_intel(x86_pmu_of(cs));
@@ -286,7 +358,7 @@ static void intel_overflow(CPUState *cs, uint32_t counters)
 		if (counters & BIT(i))
 			intel->global_status |= global_bit(i);
 	intel->unserved |= counters;
-	if (any_interrupts(intel, counters))
+	if (take_record(cs, intel, counters) || any_interrupts(intel, counters))
 		bank_interrupt(cs, x86_raise_and_mask);
 }
 
@@ -314,12 +386,13 @@ struct x86_pmu *intel_pmu_new(CPUState *cs, unsigned int model)
 	intel->capabilities = intel_capabilities(intel->part, intel->core);
 	intel->global_ctrl = MAKE_64BIT_MASK(0, intel->core->general);
 	intel->pmu = (struct x86_pmu){
-		.bank = { .mode = x86_mode, .overflow = intel_overflow },
+		.bank = { .mode = x86_mode, .overflow = intel_overflow, .stepped = intel_stepped },
 		.find = intel_find,
 		.write = intel_write,
 		.rdpmc = intel_rdpmc,
 		.cpuid = intel_cpuid,
 		.unmasked = intel->core->interrupts_again ? interrupt_again : NULL,
+		.has_pebs = intel->part->pebs_format,
 	};
 	for (unsigned int i = 0; i <= KERNEL_SLOTS; i++)
 		intel->pmu.bank.counter[i].mask = MAKE_64BIT_MASK(0, intel->part->width);

@@ -111,7 +111,7 @@ bool x86_counters_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value)
 		return false;
 	if (msr == MSR_IA32_MISC_ENABLE && IS_INTEL_CPU(env)) {
 		*value = env->msr_ia32_misc_enable | MISC_ENABLE_PERFMON |
-			 MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS;
+			 MISC_ENABLE_NO_BTS | (pmu->has_pebs ? 0 : MISC_ENABLE_NO_PEBS);
 		return true;
 	}
 	reg = pmu->find(pmu, msr);

@@ -29,6 +29,7 @@ struct cpuid_result {
  * @rdpmc: returns where the value that RDPMC's index names is kept, or NULL
  * @cpuid: optional: amends QEMU's result for a leaf
  * @unmasked: optional: told when the counters' interrupt is unmasked in the APIC
+ * @has_pebs: IA32_MISC_ENABLE says so
  * @uncore: the uncore of the CPU's package, or NULL
  */
 struct x86_pmu {
@@ -39,6 +40,7 @@ struct x86_pmu {
 	void (*cpuid)(struct x86_pmu *pmu, uint32_t leaf, uint32_t subleaf,
 		      struct cpuid_result *result);
 	void (*unmasked)(CPUState *cs);
+	bool has_pebs;
 	struct uncore *uncore;
 };
 
@@ -52,6 +54,14 @@ unsigned int x86_mode(CPUState *cs);
 
 /* The modes in which an event select counts plain events. Thresholds are not modelled. */
 unsigned int x86_evtsel_modes(uint64_t evtsel);
+
+enum x86_access { ACCESS_NONE, ACCESS_LOAD, ACCESS_STORE };
+
+/*
+ * Only a MOV with a bare register for its address is seen. The address is taken from
+ * that register afterwards, so is wrong for a load that overwrites it.
+ */
+enum x86_access x86_access_of(CPUState *cs, const struct step *step, uint64_t *address);
 
 /* For bank_interrupt(). The second leaves the interrupt masked in the APIC, as Intel's do. */
 void x86_raise(CPUState *cs);
