@@ -134,7 +134,7 @@ void pmc_enable(struct pmu *pmu)
 
 static __always_inline void update_page(struct perf_event *event)
 {
-	if (rcu_access_pointer(event->rb))
+	if (READ_ONCE(event->rb))
 		perf_event_update_userpage(event);
 }
 

@@ -5,6 +5,8 @@
 #include "walk/parts.h"
 
 #define DISPATCHER_BUDGET	(TS_WALK_BUDGET / 2)
+/* What a long scan leaves to the later witnesses. */
+#define SEARCH_BUDGET		(TS_WALK_BUDGET / 4)
 
 static struct ts_walk *walk_of(struct ts_scan *scan)
 {
@@ -75,7 +77,8 @@ static void scan_and_keep(struct ts_walk *walk, unsigned long pc, bool interrupt
 	const struct ts_scan *scan = &walk->scan;
 	const struct ts_waypoint *point;
 	bool fair = walk->budget > TS_WALK_BUDGET / 2;
-	int spent = ts_scan(&walk->scan, pc, interrupted, walk->budget, rule);
+	int spent = ts_scan(&walk->scan, pc, interrupted,
+			    walk->budget - (fair ? SEARCH_BUDGET : 0), rule);
 
 	walk->budget -= spent;
 	if (rule->kind == TS_RULE_UNREADABLE || rule->flags & TS_SAW_ABSENT)
