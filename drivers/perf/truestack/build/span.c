@@ -150,10 +150,11 @@ static bool enter_body(struct ts_builder *b, unsigned long pc, unsigned int id,
 	return true;
 }
 
-/* Code that makes a call is likelier to be in the frame of some function. */
+/* Code that makes a call, and has no way out, is likelier to be in the frame of some function. */
 static bool guess_entry(struct ts_builder *b, unsigned long pc)
 {
-	if (follow(b, pc, &b->rows.by_id[TS_ID_ENTRY], true) == TS_REFUTED || b->span.frameless) {
+	if (follow(b, pc, &b->rows.by_id[TS_ID_ENTRY], true) == TS_REFUTED ||
+	    (b->span.frameless && !b->span.open)) {
 		ts_undo_code(b);
 		return false;
 	}
