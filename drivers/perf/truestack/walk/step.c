@@ -21,7 +21,8 @@ static enum ts_end by_rule(struct ts_walk *walk)
 	bool sure = rule->confidence == TS_SURE, scanned = here->witness == TS_BY_SCAN;
 	enum ts_end end;
 
-	if (rule->kind != TS_RULE_FRAME)
+	/* What an unwinder's last instructions return to is no caller. */
+	if (rule->kind != TS_RULE_FRAME || (scanned && !sure && rule->flags & TS_RULE_UNWINDING))
 		return TS_END_NO_RULE;
 	end = ts_follow(walk, rule, !sure || (scanned && !walk->memory->trusted));
 	if (end || (sure && !(scanned && ts_is_generated(walk, here->pc))))

@@ -60,7 +60,9 @@ static unsigned long find_first_record(struct ts_walk *walk, const struct ts_fra
 /* Correct @caller, which a rule with %TS_RULE_UNWINDING has given. Return: false if it cannot be. */
 bool ts_leave_unwinder(struct ts_walk *walk, struct ts_frame *caller)
 {
-	if (!find_own_context(walk, caller))
+	/* A return address that it has not yet replaced follows a call to it. */
+	if (!find_own_context(walk, caller) &&
+	    !ts_call_leads_to(walk, caller->pc & walk->pc_mask, walk->frame.pc))
 		return false;
 	caller->fp = find_first_record(walk, caller);
 	return true;
