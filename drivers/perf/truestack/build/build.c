@@ -23,7 +23,7 @@ int ts_builder_open(struct ts_builder **builder, struct ts_source *source,
 	b->source = source;
 	b->outline.abi = abi;
 	ts_read_layout(b);
-	if (!b->error)
+	if (!b->error && !source->lacks_cfi)
 		ts_cfi_open(b);
 	b->outline.has_cfi = b->cfi.nr_fdes;
 	err = b->error;
@@ -101,6 +101,8 @@ static void add_text(struct ts_builder *b)
 		if (fde.start - done >= FUNCTION_ALIGN || fde.start % FUNCTION_ALIGN ||
 		    done == text->start)
 			add_by_analysis(b, done, fde.start);
+		else if (done < fde.start && ts_may_pass_for_call(b))
+			ts_add_row(&b->rows, done, TS_ID_NONE);
 		if (fde.end > b->rows.from && fde.start < b->rows.to && !ts_add_fde(b, &fde))
 			add_by_analysis(b, fde.start, fde.end);
 		done = fde.end;

@@ -200,6 +200,11 @@ static void lose_rule(struct ts_builder *b)
 
 	ts_trace("build: lost", span->path.pc);
 	span->ended = true;
+	/* The code has left its own frame record, with a stack pointer that only it knows. */
+	if (sp.base != TS_BASE_CFA && span->has_prologue && span->path.flags & TS_STATE_NEEDS_FP &&
+	    ts_has_records(abi_of(b)->isa) && span->insn.nr_ops && span->insn.ops[0].kind == TS_OP_LOAD &&
+	    ts_same(ts_state_reg(&span->path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
+		confirm(span);
 	if (sp.base == TS_BASE_CFA && sp.offset > -ts_call_bytes(abi_of(b)))
 		disprove(b);
 	else if (span->path.flags & TS_STATE_SKIPPED)
@@ -291,6 +296,29 @@ static bool has_other_saves(struct ts_builder *b, const u16 *note, const struct 
 	       (span->tentative && !is_logged(b, note));
 }
 
+/* The path has the CFA of @known. Return: whether it finds a saved register in a better way. */
+static bool meet(struct ts_builder *b, const u16 *note, const struct ts_rule *known, bool loops,
+		 bool disputed)
+{
+	struct ts_span *span = &b->span;
+
+	if (known != rule_of_path(b)) {
+		if (disputed && has_other_saves(b, note, known)) {
+			contradict(b, TS_UNKNOWN);
+			return false;
+		}
+		if (ts_state_meet(&span->path, abi_of(b), known, loops || !disputed)) {
+			update_rule(b);
+			return true;
+		}
+	}
+	/* Code that the same hypothesis has led to proves nothing. */
+	if (known->confidence == TS_SURE &&
+	    (!note || (span->at.outcome != TS_CONFIRMED && !is_logged(b, note))))
+		confirm(span);
+	return false;
+}
+
 /*
  * The path has come to code with the rule @known. @loops: by a branch back.
  *
@@ -304,28 +332,24 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 	bool disputed = !(path->flags & TS_STATE_REVISING) || !note ||
 			*note & (TS_NOTE_TARGET | TS_NOTE_ENTRY);
 
-	if (known->kind != TS_RULE_FRAME || rule->kind != TS_RULE_FRAME ||
-	    (disputed && path->flags & TS_STATE_RETURNED))
+	if (known->kind != TS_RULE_FRAME || rule->kind != TS_RULE_FRAME)
+		return false;
+	/* A branch outweighs a call that may not return, unless alloca() has made the difference. */
+	if (disputed && path->flags & TS_STATE_RETURNED &&
+	    (path->regs[TS_REG_SP].base == TS_BASE_CFA || known->sp.base != TS_REG_SP ||
+	     !ts_state_has_saves(path, abi_of(b), known) || !is_logged(b, note)))
 		return false;
 	if ((known->flags ^ rule->flags) & TS_RULE_OTHER_MODE) {
 		if (span->tentative || rests_on_call(span)) {
 			contradict(b, TS_UNKNOWN);
 			return false;
 		}
-	} else if (known != rule &&
-		   !ts_same(ts_state_cfa_by(path, abi_of(b), known), ts_sum(TS_BASE_CFA, 0))) {
-		if (disputed && !prevails(b, note, known, loops))
+	} else if (known == rule ||
+		   ts_same(ts_state_cfa_by(path, abi_of(b), known), ts_sum(TS_BASE_CFA, 0))) {
+		if (!meet(b, note, known, loops, disputed))
 			return false;
-	} else if (known != rule && disputed && has_other_saves(b, note, known)) {
-		contradict(b, TS_UNKNOWN);
+	} else if (disputed && !prevails(b, note, known, loops)) {
 		return false;
-	} else if (known == rule || !ts_state_meet(path, abi_of(b), known, loops || !disputed)) {
-		if (known->confidence == TS_SURE &&
-		    (!note || (span->at.outcome != TS_CONFIRMED && !is_logged(b, note))))
-			confirm(span);
-		return false;
-	} else {
-		update_rule(b);
 	}
 	if (disputed)
 		ts_trace("build: revise", path->pc);
@@ -456,7 +480,8 @@ static bool check_frame(struct ts_builder *b)
 	if (!span->skewed && sp.base == TS_BASE_CFA && sp.offset < -ts_call_bytes(abi))
 		note_prologue(span);
 	if (skew && skew == ts_call_bytes(abi) && rests_on_call(span) && last.base == TS_BASE_CFA &&
-	    !(last.offset % abi->align) && last.offset > sp.offset) {
+	    !(last.offset % abi->align) && last.offset > sp.offset &&
+	    !ts_same(rule_of_path(b)->sp, ts_sum(TS_REG_FP, 2 * abi->word))) {
 		/* This is the next function's frame, less the return address that it expects. */
 		contradict(b, last);
 		return false;
@@ -472,12 +497,13 @@ static void call_without_frame(struct ts_builder *b)
 	if (!span->tentative || (span->from_entry && span->at.outcome))
 		return;
 	span->frameless = true;
+	span->path.flags |= TS_STATE_FRAMELESS;
 	span->refuted |= !span->from_entry || !ts_call_bytes(abi_of(b)) ||
 			 !(span->insn.flags & TS_INSN_DIRECT);
 }
 
 /* The stack pointer has moved from @before. After the prologue, it goes down only for arguments. */
-static void count_arguments(struct ts_span *span, struct ts_value before)
+static void count_arguments(struct ts_span *span, const struct ts_abi *abi, struct ts_value before)
 {
 	struct ts_state *path = &span->path;
 	struct ts_value sp = path->regs[TS_REG_SP];
@@ -488,10 +514,11 @@ static void count_arguments(struct ts_span *span, struct ts_value before)
 	if (sp.offset < before.offset && (path->call || !span->from_entry)) {
 		path->flags |= TS_STATE_PUSHED;
 		/* A call with no frame and then a prologue: a landing pad before a function. */
-		span->refuted |= span->frameless && span->at.outcome != TS_CONFIRMED;
+		span->refuted |= path->flags & TS_STATE_FRAMELESS && span->at.outcome != TS_CONFIRMED;
 	}
-	/* A prologue pushes only registers. */
-	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE)
+	/* A prologue begins by pushing registers, and not arguments. */
+	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE &&
+	    before.offset == -ts_call_bytes(abi) && !span->path.call)
 		span->skewed |= !span->has_prologue;
 }
 
@@ -551,7 +578,7 @@ static bool at_call(struct ts_builder *b)
 	popped = abi->args_on_stack ? ts_callee_pops(&b->scan.ex, insn, path->pc) : 0;
 	if (popped) {
 		path->regs[TS_REG_SP] = ts_plus(path->regs[TS_REG_SP], popped);
-		count_arguments(span, call->sp);
+		count_arguments(span, abi, call->sp);
 		update_rule(b);
 	}
 	return true;
@@ -570,6 +597,16 @@ static void note_data(struct ts_builder *b, unsigned long addr, unsigned long si
 static bool is_table_entry(const struct ts_insn *insn)
 {
 	return insn->flow == TS_FLOW_BRANCH && insn->flags & TS_INSN_PADDING;
+}
+
+/* A switch checks its bounds. A jump with no branch since a call may be all of the next function. */
+static bool may_be_thunk(struct ts_builder *b)
+{
+	const struct ts_span *span = &b->span;
+	const u16 *first = ts_note(b, span->block);
+
+	return !(span->insn.flags & TS_INSN_TABLE) && span->calls[span->path.call].aligned &&
+	       first && follows_call(b, first);
 }
 
 /*
@@ -591,7 +628,7 @@ static bool at_indirect_jump(struct ts_builder *b)
 			confirm(span);
 			return false;
 		}
-	} else if (insn->flags & TS_INSN_TAIL && rests_on_call(span)) {
+	} else if (rests_on_call(span) && (insn->flags & TS_INSN_TAIL || may_be_thunk(b))) {
 		contradict(b, span->path.regs[TS_REG_SP]);
 		return false;
 	} else if (!check_frame(b)) {
@@ -691,7 +728,7 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 	if (insn->nr_ops || insn->clobbers || insn->flags & TS_INSN_POPS_ARGUMENTS || path->in_clone)
 		changed = ts_state_execute(path, abi_of(b), insn);
 	if (abi_of(b)->isa->pushes_arguments && !ts_same(sp, path->regs[TS_REG_SP]))
-		count_arguments(span, sp);
+		count_arguments(span, abi_of(b), sp);
 	if (unlikely(path->flags & TS_STATE_IMPOSSIBLE)) {
 		contradict(b, TS_UNKNOWN);
 		return false;
@@ -709,7 +746,8 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 		if (!rule_of_path(b)->kind)
 			lose_rule(b);
 		/* A frame has been made and dropped again, whatever way out follows. */
-		else if (span->has_prologue && path->id == TS_ID_ENTRY && insn->flow != TS_FLOW_CALL)
+		else if (span->has_prologue && insn->flow != TS_FLOW_CALL &&
+			 ts_same_frame(rule_of_path(b), &b->rows.by_id[TS_ID_ENTRY]))
 			confirm(span);
 	}
 	if (span->ended || insn->flow == TS_FLOW_NEXT)
@@ -833,6 +871,7 @@ enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const str
 {
 	const struct ts_abi *abi = abi_of(b);
 	struct ts_span *span = &b->span;
+	const u16 *note;
 
 	ts_trace(tentative ? "build: try" : "build: entry", pc);
 	span->tentative = tentative;
@@ -857,7 +896,11 @@ enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const str
 		run(b);
 		while (span->at.nr_pending && !span->refuted && !span->imprecise) {
 			span->path = span->pending[--span->at.nr_pending];
-			run(b);
+			note = ts_note(b, span->path.pc);
+			/* Another path may have revised the rule meanwhile. */
+			if ((*note & TS_NOTE_ID) == span->path.id || !is_seen(*note) ||
+			    join(b, note, ts_noted_rule(b, note), false))
+				run(b);
 		}
 		ts_builder_charge(b);
 		if (span->refuted || !span->imprecise)

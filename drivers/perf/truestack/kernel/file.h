@@ -22,7 +22,9 @@ enum {
 	TS_FILE_GONE,		/* it is no longer watched, and its inode must not be touched */
 	TS_FILE_REFUSED,	/* as it is now, it gets no table */
 	TS_FILE_QUIET,		/* a write to it may bring no event */
+	TS_FILE_NO_CFI,		/* its CFI is not in memory, and must not be asked for */
 	TS_FILE_EAGER,		/* all its parts are wanted */
+	TS_FILE_AWAITED,	/* an event is being opened on a task that maps it */
 	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */
 	TS_FILE_WISHED,		/* it is on the list of wishes, which holds a reference */
 	TS_FILE_FETCHING,	/* @work is to read from its file system, not to build */
@@ -107,6 +109,8 @@ static __always_inline void ts_file_touch(struct ts_file *file)
 		WRITE_ONCE(file->used_at, jiffies);
 }
 
+typedef bool (*ts_visit_t)(struct ts_file *file, void *data);
+
 /* file.c */
 int ts_files_init(void);
 void ts_files_exit(void);
@@ -118,7 +122,7 @@ void ts_file_retire(struct ts_file *file);
 void ts_file_put(struct ts_file *file);
 void ts_file_may_change(const struct inode *inode);
 bool ts_files_age(unsigned long idle);
-void ts_for_each_file(bool (*visit)(struct ts_file *file, void *data), void *data);
+void ts_for_each_file(ts_visit_t visit, void *data);
 
 /* memory.c */
 int ts_memory_init(void);

@@ -5,6 +5,8 @@
 #include "walk/parts.h"
 
 #define DISPATCHER_BUDGET	(TS_WALK_BUDGET / 2)
+/* What a long scan leaves to the later witnesses. */
+#define SEARCH_BUDGET		(TS_WALK_BUDGET / 4)
 
 static struct ts_walk *walk_of(struct ts_scan *scan)
 {
@@ -63,6 +65,9 @@ static bool may_scan(struct ts_walk *walk)
 		return false;
 	walk->nr_scans++;
 	walk->scan.recall = recall;
+	/* On x86 a function calls __fentry__ before it has one. */
+	walk->scan.callers_have_records = walk->memory->trusted &&
+					  walk->abi->isa->record == TS_RECORD_ANYWHERE;
 	return true;
 }
 
@@ -72,7 +77,8 @@ static void scan_and_keep(struct ts_walk *walk, unsigned long pc, bool interrupt
 	const struct ts_scan *scan = &walk->scan;
 	const struct ts_waypoint *point;
 	bool fair = walk->budget > TS_WALK_BUDGET / 2;
-	int spent = ts_scan(&walk->scan, pc, interrupted, walk->budget, rule);
+	int spent = ts_scan(&walk->scan, pc, interrupted,
+			    walk->budget - (fair ? SEARCH_BUDGET : 0), rule);
 
 	walk->budget -= spent;
 	if (rule->kind == TS_RULE_UNREADABLE || rule->flags & TS_SAW_ABSENT)
