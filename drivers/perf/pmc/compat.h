@@ -46,6 +46,28 @@
 })
 #endif
 
+#if defined(PMC_HAVE_br_stack_cntr)
+#define pmc_save_branches(data, event, stack)	perf_sample_save_brstack(data, event, stack, NULL)
+#elif defined(PMC_HAVE_perf_sample_save_brstack)
+#define pmc_save_branches			perf_sample_save_brstack
+#else
+#define pmc_save_branches(data, event, stack) ({		\
+	(void)(event);						\
+	(data)->br_stack = (stack);				\
+	(data)->sample_flags |= PERF_SAMPLE_BRANCH_STACK;	\
+})
+#endif
+
+/* PMC_HAVE_task says that struct pmu's sched_task is given the task. */
+#if defined(PMC_HAVE_filter_match)
+#define PMC_SCHED_TASK_ARGUMENTS	struct perf_event_context *ctx, bool sched_in
+#elif !defined(PMC_HAVE_task)
+#define PMC_SCHED_TASK_ARGUMENTS	struct perf_event_pmu_context *ctx, bool sched_in
+#else
+#define PMC_SCHED_TASK_ARGUMENTS \
+	struct perf_event_pmu_context *ctx, struct task_struct *task, bool sched_in
+#endif
+
 /* A per-CPU interrupt of only some CPUs once had a number of its own. Now it shares one. */
 #ifdef PMC_HAVE_request_percpu_irq_affinity
 #define pmc_request_percpu_irq		request_percpu_irq_affinity

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Intel's models and registers, where the kernel's headers are older than they are. */
+/* Intel's models and registers, where the kernel's headers are older than they are, or silent. */
 #ifndef PMC_COMPAT_X86_H
 #define PMC_COMPAT_X86_H
 
@@ -30,6 +30,15 @@
 #define INTEL_FIXED_0_USER		BIT_ULL(1)
 #define INTEL_FIXED_0_ANYTHREAD		BIT_ULL(2)
 #define INTEL_FIXED_0_ENABLE_PMI	BIT_ULL(3)
+#endif
+
+/* The stock driver's decoder of branches, which is declared only in its private header */
+int branch_type_fused(unsigned long from, unsigned long to, int abort, int *offset);
+int branch_type(unsigned long from, unsigned long to, int abort);
+int common_branch_type(int type);
+
+#ifndef X86_FEATURE_AMD_LBR_PMC_FREEZE
+#define X86_FEATURE_AMD_LBR_PMC_FREEZE	X86_FEATURE_AMD_LBR_V2
 #endif
 
 #ifndef PERF_MEM_LVLNUM_MSC

@@ -13,6 +13,12 @@ static bool enable = IS_ENABLED(CONFIG_PMC_DEFAULT_ON);
 module_param(enable, bool, 0444);
 MODULE_PARM_DESC(enable, "Drive the performance counters in place of the stock driver");
 
+static void task_switches(PMC_SCHED_TASK_ARGUMENTS)
+{
+	if (sched_in)
+		pmc_branches_switch();
+}
+
 static int pmc_event_idx(struct perf_event *event)
 {
 	if (!(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT) || event->hw.idx < 0)
@@ -71,6 +77,8 @@ static void set_callbacks(struct pmu *pmu)
 	pmu->stop = pmc_stop;
 	pmu->read = to_pmc_pmu(pmu)->class->update ?: pmc_read;
 	pmu->event_idx = pmc_event_idx;
+	if (to_pmc_pmu(pmu)->recorder)
+		pmu->sched_task = task_switches;
 }
 
 static void apply_kind(struct pmc_pmu *pmu)

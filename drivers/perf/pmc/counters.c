@@ -15,8 +15,7 @@
 
 #include "internal.h"
 
-/* The counters that user space can be allowed to read on this CPU */
-static DEFINE_PER_CPU(struct pmc_cpu *, readable);
+DEFINE_PER_CPU(struct pmc_cpu *, pmc_own_counters);
 
 /* How a counter counts, unless its event's option says otherwise. */
 const struct pmc_shape *pmc_counter_shape(const struct pmc_pmu *pmu, unsigned int counter)
@@ -38,6 +37,8 @@ static __always_inline void halt_hardware(struct pmc_cpu *cpu)
 	else if (cpu->class->stop)
 		pmc_for_each(counter, cpu->live)
 			cpu->class->stop(cpu, counter);
+	if (unlikely(cpu->live & cpu->branching) && cpu->pmu->recorder->stop)
+		cpu->pmu->recorder->stop();
 	barrier();
 	cpu->live = 0;
 }
@@ -47,6 +48,8 @@ static __always_inline void run_hardware(struct pmc_cpu *cpu, unsigned long coun
 	barrier();
 	cpu->live = counters;
 	barrier();
+	if (unlikely(counters & cpu->branching) && cpu->pmu->recorder->start)
+		cpu->pmu->recorder->start(cpu->branch_setting);
 	if (cpu->class->thaw)
 		cpu->class->thaw(cpu);
 	else if (cpu->class->start)
@@ -279,7 +282,7 @@ static __always_inline void erase(struct pmc_cpu *cpu, unsigned int counter)
  */
 void pmc_erase_idle(void)
 {
-	struct pmc_cpu *cpu = this_cpu_read(readable);
+	struct pmc_cpu *cpu = this_cpu_read(pmc_own_counters);
 
 	if (!cpu)
 		return;
@@ -294,6 +297,8 @@ static __always_inline void leave_counter(struct pmc_cpu *cpu, struct perf_event
 
 	if (is_running(cpu, counter))
 		stop(cpu, event);
+	if (unlikely(cpu->branching & BIT(counter)))
+		pmc_branches_del(cpu, event);
 	/* Only while the option is in force does the class know of borrowed counters. */
 	if (cpu->pmu->exposed || (unsigned long)cpu->option[counter]->borrowed)
 		erase(cpu, counter);
@@ -320,6 +325,8 @@ static __always_inline void take_counter(struct pmc_cpu *cpu, const struct pmc_s
 	else
 		cpu->urgent &= ~BIT(counter);
 	event->hw.idx = counter;
+	if (unlikely(pmc_wants_branches(event)))
+		pmc_branches_add(cpu, event);
 }
 
 /* The plan has made room for its last slot. Take the others' events where it has put them. */
@@ -397,6 +404,8 @@ static __always_inline bool take_sample(struct pmc_cpu *cpu, struct perf_event *
 	struct perf_sample_data data;
 
 	perf_sample_data_init(&data, 0, period);
+	if (unlikely(has_branch_stack(event)))
+		pmc_branches_sample(cpu, event, &data);
 	if (cpu->class->sample)
 		regs = cpu->class->sample(event, &data, regs);
 
@@ -515,8 +524,8 @@ void pmc_detach(struct pmc_pmu *pmu)
 	unsigned int nr;
 
 	for_each_possible_cpu(nr)
-		if (per_cpu(readable, nr) == per_cpu_ptr(pmu->cpu, nr))
-			per_cpu(readable, nr) = NULL;
+		if (per_cpu(pmc_own_counters, nr) == per_cpu_ptr(pmu->cpu, nr))
+			per_cpu(pmc_own_counters, nr) = NULL;
 }
 
 /* Start to drive the PMU from this CPU. Events that came early carry on. */
@@ -532,7 +541,7 @@ void pmc_attach(struct pmc_cpu *cpu)
 	cpu->plan.usable = pmu->counters & (class->usable ? class->usable(cpu) : U64_MAX);
 	if (!pmu->group_counters)
 		pmu->group_counters = cpu->plan.usable;
-	if (class->user_index)
-		this_cpu_write(readable, cpu);
+	if (pmu->kind == PMC_CPU || pmu->kind == PMC_CORE_TYPE)
+		this_cpu_write(pmc_own_counters, cpu);
 	pmc_wake(cpu);
 }

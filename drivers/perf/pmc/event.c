@@ -80,7 +80,7 @@ static int choose_cpu(struct pmc_pmu *pmu, struct perf_event *event)
 
 static bool is_supported(const struct pmc_pmu *pmu, struct perf_event *event)
 {
-	if (has_branch_stack(event) || event->attr.precise_ip > pmu->max_precise)
+	if ((has_branch_stack(event) && !pmu->recorder) || event->attr.precise_ip > pmu->max_precise)
 		return false;
 	if (is_sampling_event(event) && pmu->shape.overflow == PMC_NEVER)
 		return false;
@@ -168,7 +168,10 @@ int pmc_event_init(struct perf_event *event)
 	request->owner = event;
 	event->pmu_private = request;
 
-	err = pmu->class->encode(pmu, event, code, request) ?: check_group(pmu, event);
+	err = pmu->class->encode(pmu, event, code, request);
+	if (!err && pmc_wants_branches(event))
+		err = pmc_branches_encode(pmu, event);
+	err = err ?: check_group(pmu, event);
 	if (err) {
 		free_request(event);
 		return err;

@@ -216,7 +216,7 @@ static noinline void set_shared(const struct pmc_option *option)
 {
 	struct iap_state *regs = this_cpu_ptr(&state);
 
-	pmc_for_each(reg, option->shares) {
+	pmc_for_each(reg, option->shares & GENMASK(IAP_NR_REGISTERS - 1, 0)) {
 		if (pmc_changes(&regs->shared[reg], option->shared[reg].value) ||
 		    !(regs->known & BIT(reg)))
 			x86_write_msr(iap_register_msrs[reg], regs->shared[reg]);
@@ -263,7 +263,8 @@ static void iap_stop(struct pmc_cpu *cpu, unsigned int counter)
 static u64 status_bits(const struct pmc_cpu *cpu)
 {
 	return (cpu->plan.usable & (~IAP_METRICS | METRICS_BIT)) |
-	       (cpu->pmu->max_precise ? IAP_RECORDS_BIT : 0);
+	       (cpu->pmu->max_precise ? IAP_RECORDS_BIT : 0) |
+	       (cpu->pmu->recorder ? X86_BRANCHES_FROZEN : 0);
 }
 
 static u64 iap_overflowed(struct pmc_cpu *cpu)
@@ -276,7 +277,7 @@ static u64 iap_overflowed(struct pmc_cpu *cpu)
 		iap_topdown_drain(cpu, status & SLOTS_BIT);
 
 	/* A precise counter can show its overflow before the record has been written. */
-	status &= ~this_cpu_read(iap_precise_counters);
+	status &= ~(this_cpu_read(iap_precise_counters) | X86_BRANCHES_FROZEN);
 	if (status & IAP_RECORDS_BIT) {
 		u64 recorded = iap_pebs_overflowed();
 
@@ -381,6 +382,8 @@ static void iap_reset(struct pmc_cpu *cpu)
 	regs->has_pebs = cpu->pmu->max_precise;
 	if (regs->has_pebs)
 		iap_pebs_reset();
+	if (cpu->pmu->recorder)
+		iap_lbr_reset();
 	x86_write_msr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status_bits(cpu));
 	x86_connect_interrupt(cpu);
 }

@@ -257,6 +257,10 @@ int iap_encode(const struct pmc_pmu *pmu, const struct perf_event *event, u64 co
 	       struct pmc_request *request);
 void iap_opened(struct perf_event *event);
 
+/* iap_lbr.c */
+const struct pmc_recorder *iap_lbr_probe(void);
+void iap_lbr_reset(void);
+
 /* iap_memory.c */
 extern const struct iap_memory iap_ice_lake_memory, iap_ice_lake_server_memory;
 extern const struct iap_memory iap_golden_cove_memory, iap_golden_cove_server_memory;

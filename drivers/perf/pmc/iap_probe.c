@@ -273,6 +273,7 @@ static int __init register_type(const char *name, enum pmc_kind kind, u8 core_ty
 	if (model->offcore[0])
 		pmu->pmc.formats[2] = &register_formats[model->frontend ? 0 : 1];
 	set_shapes(pmu, leaf);
+	pmu->pmc.recorder = iap_lbr_probe();
 	iap_pebs_probe(pmu);
 	if (pmu->pmc.max_precise && model->pebs->memory)
 		pmu->pmc.formats[1] = latency_formats;

@@ -10,6 +10,22 @@ static inline struct pmc_request *pmc_request_of(const struct perf_event *event)
 	return event->pmu_private;
 }
 
+/* The counters of this CPU itself, as against its package's or the free-running ones */
+DECLARE_PER_CPU(struct pmc_cpu *, pmc_own_counters);
+
+/* branches.c */
+static inline bool pmc_wants_branches(struct perf_event *event)
+{
+	return has_branch_stack(event) && is_sampling_event(event);
+}
+
+int pmc_branches_encode(const struct pmc_pmu *pmu, struct perf_event *event);
+void pmc_branches_add(struct pmc_cpu *cpu, struct perf_event *event);
+void pmc_branches_del(struct pmc_cpu *cpu, struct perf_event *event);
+void pmc_branches_switch(void);
+void pmc_branches_sample(struct pmc_cpu *cpu, struct perf_event *event,
+			 struct perf_sample_data *data);
+
 /* event.c */
 int pmc_event_init(struct perf_event *event);
 const struct pmc_event *pmc_find_event(const struct pmc_pmu *pmu, u32 type, u64 config);

@@ -182,13 +182,18 @@ static void v2_stop(struct pmc_cpu *cpu, unsigned int counter)
 }
 
 /* Faulty microcode sets other bits of the status too. */
+static u64 status_bits(const struct pmc_cpu *cpu)
+{
+	return cpu->plan.usable | (cpu->pmu->recorder ? X86_BRANCHES_FROZEN : 0);
+}
+
 static u64 v2_overflowed(struct pmc_cpu *cpu)
 {
-	u64 status = x86_read_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS) & cpu->plan.usable;
+	u64 status = x86_read_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS) & status_bits(cpu);
 
 	if (status)
 		x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, status);
-	return status;
+	return status & ~X86_BRANCHES_FROZEN;
 }
 
 static void v2_reset(struct pmc_cpu *cpu)
@@ -197,7 +202,9 @@ static void v2_reset(struct pmc_cpu *cpu)
 	k8_reset(cpu);
 	memset(cpu->control, 0, sizeof(cpu->control));
 	this_cpu_write(merging, 0);
-	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, cpu->plan.usable);
+	if (cpu->pmu->recorder)
+		k8_lbr_reset();
+	x86_write_msr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, status_bits(cpu));
 }
 
 #define K8_CLASS				\
@@ -240,8 +247,8 @@ static int k8_handle_nmi(struct pmc_pmu *pmu, struct pt_regs *regs)
 {
 	int handled;
 
-	/* The hardware does not mask the interrupt, but some hypervisors do. */
-	if (cpu_feature_enabled(X86_FEATURE_HYPERVISOR))
+	/* The hardware does not mask the interrupt. Hypervisors that lack PerfMonV2 may. */
+	if (pmu->class != &v2_class)
 		x86_unmask_interrupt();
 	handled = pmc_handle_overflow(pmu, regs);
 	if (!handled)
@@ -271,6 +278,7 @@ int __init k8_probe(void)
 		return -ENODEV;
 
 	k8_pmu.class = is_v2() ? &v2_class : &k8_class;
+	k8_pmu.recorder = is_v2() ? k8_lbr_probe() : NULL;
 	k8_pmu.model = family->name;
 	k8_pmu.counters = BIT(count_counters()) - 1;
 	memcpy(k8_pmu.events, family->events, sizeof(k8_pmu.events));

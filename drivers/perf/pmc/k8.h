@@ -24,4 +24,8 @@ struct k8_family {
 
 const struct k8_family *k8_find_family(void);
 
+/* k8_lbr.c */
+const struct pmc_recorder *k8_lbr_probe(void);
+void k8_lbr_reset(void);
+
 #endif

@@ -10,7 +10,8 @@
 #define PMC_MAX_COUNTERS	BITS_PER_LONG
 #define PMC_MAX_EVENTS		32	/* events on one PMU of one CPU */
 #define PMC_MAX_OPTIONS		4
-#define PMC_SHARED_REGS		4
+#define PMC_SHARED_REGS		5
+#define PMC_BRANCH_FILTER	4	/* the last shared register is the core's */
 
 /*
  * The search runs with interrupts off and is exponential in the number of

@@ -148,6 +148,32 @@ struct pmc_class {
 	void (*served)(struct pmc_cpu *cpu);
 };
 
+#define PMC_MAX_BRANCHES	32
+
+/**
+ * struct pmc_recorder - hardware that keeps the last branches of a CPU
+ * @depth: how many, up to %PMC_MAX_BRANCHES
+ * @encode: the setting with which it keeps at least the branches whose types are in
+ *	@types, a bit for each PERF_BR_*, and whose privilege is in @levels, a set of
+ *	PERF_SAMPLE_BRANCH_USER and _KERNEL. Returns false if there is none
+ * @clear: forget all branches
+ * @start: optional: record with that setting, just before the counters run
+ * @stop: optional: undo that, just after they have halted
+ * @read: fill in zeroed entries, latest first and with their types. Returns how many
+ *
+ * The core drops whatever an event has not asked for.
+ */
+struct pmc_recorder {
+	unsigned int depth;
+	bool (*encode)(u32 types, u64 levels, u64 *setting);
+	void (*clear)(void);
+	void (*start)(u64 setting);
+	void (*stop)(void);
+	unsigned int (*read)(struct perf_branch_entry *entries);
+};
+
+#define PMC_BRANCH(type)	BIT(PERF_BR_##type)
+
 /**
  * enum pmc_kind - whom a PMU's counters belong to
  * @PMC_CPU: each CPU has a set, and all are alike. Takes perf's portable events
@@ -178,6 +204,7 @@ enum pmc_kind {
  * @fixed_shape: see @fixed
  * @poll_ms: with %PMC_NEVER, read the counters this often so as to miss no wrap
  * @max_precise: the highest perf_event_attr::precise_ip that the class honours
+ * @recorder: optional: gives branch stacks
  * @exposed: any task can read the registers, and a hypervisor may use those that
  *	have no event. So they are halted at each switch and erased at once
  * @filters_idle: the class honours exclude_idle, which is otherwise refused
@@ -208,6 +235,7 @@ struct pmc_pmu {
 	struct pmc_shape fixed_shape;
 	unsigned int poll_ms;
 	unsigned int max_precise;
+	const struct pmc_recorder *recorder;
 	bool exposed;
 	bool filters_idle;
 	bool filters_host;
@@ -234,6 +262,8 @@ struct pmc_pmu {
  * @running: the counters whose events are started
  * @live: those that the hardware may be counting with just now
  * @urgent: those that must be halted as soon as perf asks, since they sample
+ * @branching: those whose events want branch stacks
+ * @branch_setting: what those events need of the recorder
  * @dirty: those that hold the count of an event that has left
  * @asleep: those that were running when the CPU last went idle
  * @frozen: how many callers keep halted counters from running again
@@ -258,6 +288,8 @@ struct pmc_cpu {
 	unsigned long running;
 	unsigned long live;
 	unsigned long urgent;
+	unsigned long branching;
+	u64 branch_setting;
 	unsigned long dirty;
 	unsigned long asleep;
 	unsigned int frozen;

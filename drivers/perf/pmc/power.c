@@ -238,6 +238,7 @@ static struct pmc_pmu power_pmu = {
 	.kind		= PMC_CPU,
 	.counters	= GENMASK_ULL(POWER_COUNTERS - 1, 0),
 	.shape		= { 32, PMC_ON_TOP_BIT },
+	.recorder	= &power_recorder,
 	.exposed	= true,
 	.filters_idle	= true,
 	.lists_caches	= true,

@@ -60,6 +60,7 @@ struct power_controls {
 
 extern struct power_model power_model;
 extern const struct pmc_format power_formats[];
+extern const struct pmc_recorder power_recorder;
 
 int power_identify(unsigned int pvr);
 

@@ -321,6 +321,8 @@ void power_compute_controls(const struct pmc_cpu *cpu, struct power_controls *re
 
 	if (power_model.generation == 10) {
 		regs->mmcr0 |= MMCR0_PMCCEXT | MMCR0_C56RUN;
-		regs->mmcra |= MMCRA_BHRB_DISABLE;
+		regs->mmcra |= cpu->branching ? 0 : MMCRA_BHRB_DISABLE;
 	}
+	if (cpu->branching)
+		regs->mmcra |= cpu->branch_setting;
 }

@@ -147,17 +147,32 @@ static ssize_t max_precise_show(struct device *dev, struct device_attribute *att
 }
 static DEVICE_ATTR_RO(max_precise);
 
+static ssize_t branches_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", pmu_of(dev)->recorder->depth);
+}
+static DEVICE_ATTR_RO(branches);
+
+static umode_t caps_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	bool absent = attr == &dev_attr_branches.attr && !pmu_of(kobj_to_dev(kobj))->recorder;
+
+	return absent ? 0 : attr->mode;
+}
+
 static struct attribute *caps_attrs[] = {
 	&dev_attr_pmc_class.attr,
 	&dev_attr_pmu_name.attr,
 	&dev_attr_counters.attr,
 	&dev_attr_max_precise.attr,
+	&dev_attr_branches.attr,
 	NULL
 };
 
 static const struct attribute_group caps_group = {
 	.name = "caps",
 	.attrs = caps_attrs,
+	.is_visible = caps_visible,
 };
 
 /* The perf tool opens events on every CPU that is listed. */

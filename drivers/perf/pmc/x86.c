@@ -28,6 +28,34 @@ u64 x86_evtsel_bits(const struct perf_event_attr *attr)
 	       ARCH_PERFMON_EVENTSEL_INT | ARCH_PERFMON_EVENTSEL_ENABLE;
 }
 
+/* The kinds of branch, a bit each, among which those of perf's @types are found. */
+unsigned int x86_branch_kinds(u32 types)
+{
+	static const u32 types_in[X86_NR_BRANCHES] = {
+		[X86_CONDITIONAL]	= PMC_BRANCH(COND),
+		[X86_JUMP]		= PMC_BRANCH(UNCOND),
+		[X86_INDIRECT_JUMP]	= PMC_BRANCH(IND),
+		[X86_CALL]		= PMC_BRANCH(CALL),
+		[X86_INDIRECT_CALL]	= PMC_BRANCH(IND_CALL),
+		[X86_RETURN]		= PMC_BRANCH(RET),
+		[X86_FAR]		= PMC_BRANCH(SYSCALL) | PMC_BRANCH(SYSRET) |
+					  PMC_BRANCH(IRQ) | PMC_BRANCH(ERET),
+	};
+	unsigned int kinds = 0;
+
+	for (int kind = 0; kind < X86_NR_BRANCHES; kind++)
+		if (types & types_in[kind])
+			kinds |= BIT(kind);
+	return kinds;
+}
+
+/* The interrupt's own branches then do not push out the sample's. */
+void x86_freeze_branches_on_interrupt(void)
+{
+	x86_write_msr(MSR_IA32_DEBUGCTLMSR,
+		      x86_read_msr(MSR_IA32_DEBUGCTLMSR) | DEBUGCTLMSR_FREEZE_LBRS_ON_PMI);
+}
+
 /*
  * Our counters run on through a KVM guest, so exclude_guest holds only where
  * there can be none. -EINVAL is the errno on which perf retries without it.

@@ -52,6 +52,23 @@ static inline void x86_unmask_interrupt(void)
 	apic_write(APIC_LVTPC, APIC_DM_NMI);
 }
 
+/* In the global status of both, this bit stops the branch records until it is cleared. */
+#define X86_BRANCHES_FROZEN	BIT_ULL(58)
+
+/* The kinds of branch that the filters of AMD and Intel have in common */
+enum x86_branch {
+	X86_CONDITIONAL,
+	X86_JUMP,
+	X86_INDIRECT_JUMP,
+	X86_CALL,
+	X86_INDIRECT_CALL,
+	X86_RETURN,
+	X86_FAR,
+	X86_NR_BRANCHES,
+};
+
+unsigned int x86_branch_kinds(u32 types);
+void x86_freeze_branches_on_interrupt(void);
 u64 x86_evtsel_bits(const struct perf_event_attr *attr);
 int x86_check_guest_filter(const struct perf_event_attr *attr);
 int x86_check_sibling_access(const struct perf_event_attr *attr);

@@ -13,7 +13,7 @@ CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sani
 CPPFLAGS := -D_GNU_SOURCE -include kernel.h -I. -I$(DRIVER) -I$(O) -idirafter $(O)/empty
 CPPFLAGS += -D__initconst= '-DEXPORT_SYMBOL_GPL(symbol)='
 
-CORE := counters.c event.c hotplug.c plan.c rig.c
+CORE := branches.c counters.c event.c hotplug.c plan.c rig.c
 PROPERTIES := property_plan.c property_period.c property_counters.c
 HEADERS := $(wildcard *.h models/*.h $(DRIVER)/*.h) Makefile
 
@@ -22,8 +22,8 @@ CLASSES := armv8 mips power
 REFEREED := $(filter $(basename $(notdir $(wildcard referee/*.c))),$(CLASSES))
 armv8-sources := armv8.c armv8_events.c
 mips-sources := mips.c mips_events.c
-power-sources := power.c power_encode.c power_events.c
-x86-sources := x86.c k8.c k8_events.c p4.c p4_events.c tsc.c ucp.c
+power-sources := power.c power_bhrb.c power_encode.c power_events.c
+x86-sources := x86.c k8.c k8_events.c k8_lbr.c p4.c p4_events.c tsc.c ucp.c
 x86-sources += $(notdir $(wildcard $(DRIVER)/iap*.c))
 
 .PHONY: check referee fuzz FORCE
@@ -40,7 +40,7 @@ referee: $(REFEREED:%=$(O)/referee_%)
 	@$(run)
 
 # The x86 classes take their register names from Linux's headers, so all their tests need KSRC.
-X86_TESTS := $(O)/test_x86 $(O)/test_intel $(O)/test_precise
+X86_TESTS := $(O)/test_x86 $(O)/test_intel $(O)/test_precise $(O)/test_lbr
 X86_REFEREES := $(O)/referee_x86 $(O)/referee_intel $(O)/referee_pebs
 referee: $(X86_TESTS) $(X86_REFEREES)
 

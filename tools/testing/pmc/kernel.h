@@ -21,12 +21,14 @@ typedef __s64 s64;
 
 #define __init
 #define __percpu
+#define __user
 #define noinline
 #define likely(x)		(x)
 #define unlikely(x)		(x)
 #define __ro_after_init
 
 #define U16_MAX			UINT16_MAX
+#define U32_MAX			UINT32_MAX
 #define S32_MAX			INT32_MAX
 #define S64_MAX			INT64_MAX
 #define U64_MAX			UINT64_MAX
@@ -38,6 +40,8 @@ typedef __s64 s64;
 #define FIELD_GET(mask, word)	(((word) & (mask)) >> __ffs64(mask))
 #define FIELD_PREP(mask, value)	((u64)(value) << __ffs64(mask) & (mask))
 #define __ffs64(word)		__builtin_ctzll(word)
+#define fls(word)		((word) ? 32 - __builtin_clz(word) : 0)
+#define sign_extend64(word, bit) ((s64)((u64)(word) << (63 - (bit))) >> (63 - (bit)))
 #define __ffs(word)		__ffs64(word)
 #define hweight_long(word)	hweight64(word)
 #define hweight64(word)		__builtin_popcountll(word)
@@ -168,6 +172,8 @@ struct pt_regs {
 #define PERF_HES_STOPPED	1
 #define PERF_HES_UPTODATE	2
 #define PERF_ATTACH_TASK	4
+#define PERF_ATTACH_SCHED_CB	0x20
+#define TASK_SIZE_MAX		BIT_ULL(47)
 #define PERF_PMU_CAP_NO_EXCLUDE	0x40
 #define PERF_EV_CAP_SIBLING	4
 #define PERF_EVENT_FLAG_USER_READ_CNT	0x80000000
@@ -179,6 +185,7 @@ struct attribute_group {
 struct pmu {
 	int type;
 	int capabilities;
+	int switch_callbacks;
 	void *event_mapped, *event_unmapped;
 	const struct attribute_group **attr_groups;
 };
@@ -190,10 +197,16 @@ struct hw_perf_event {
 	local64_t prev_count, period_left;
 };
 
+struct perf_branch_stack {
+	u64 nr, hw_idx;
+	struct perf_branch_entry entries[];
+};
+
 struct perf_sample_data {
 	u64 sample_flags, period, ip, addr;
 	union perf_mem_data_src data_src;
 	union perf_sample_weight weight;
+	struct perf_branch_stack *br_stack;
 	struct pt_regs *callchain;	/* where it starts */
 };
 
@@ -230,7 +243,9 @@ struct perf_event {
 #define has_branch_stack(event)		((event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 #define perf_sample_data_init(data, _addr, _period) \
 	(*(data) = (struct perf_sample_data){ .addr = _addr, .period = _period })
-#define perf_callchain(event, regs)		(regs)
+#define perf_callchain(event, regs)		((void)(event), regs)
+#define perf_sched_cb_inc(pmu)			((pmu)->switch_callbacks++)
+#define perf_sched_cb_dec(pmu)			((pmu)->switch_callbacks--)
 #define perf_event_account_interrupt(event)	((event)->throttle)
 #define perf_sample_event_took(time)		((void)(time))
 

@@ -206,6 +206,59 @@ static void marked_events_need_a_valid_address(void)
 	CHECK(sample(RAW(0x101e2), USER_ADDRESS, 0, &user));
 }
 
+#define BRANCHES(filter) RAW(0x1001e, .sample_period = 100,				\
+			     .sample_type = PERF_SAMPLE_BRANCH_STACK,			\
+			     .branch_sample_type = PERF_SAMPLE_BRANCH_##filter)
+
+static void branch_history_is_set_up(void)
+{
+	boot(P10);
+	CHECK_EQ(GROUP_ERROR(BRANCHES(ANY | PERF_SAMPLE_BRANCH_KERNEL)), EOPNOTSUPP);
+	hw.bhrb[0] = USER_ADDRESS;
+	rig_run(BRANCHES(ANY_CALL | PERF_SAMPLE_BRANCH_USER));
+	CHECK_EQ(hw.bhrb[0], 0);
+	CHECK_EQ(hw.spr[SPRN_MMCRA] & 0x20c0000000, 0x40000000);
+	rig_clear();
+	rig_run(HW(CPU_CYCLES));
+	CHECK_EQ(hw.spr[SPRN_MMCRA] & 0x20c0000000, 0x2000000000);
+}
+
+/* The instructions are as the assembler gives them. */
+static void branch_history_is_decoded(void)
+{
+	static const u32 code[] = { 0x4bfffff1 /* bl .-16 */, 0x4082fff8 /* bne .-8 */,
+				    0x4e800020 /* blr */, 0x48001002 /* ba 0x1000 */ };
+	static const u64 history[] = {
+		USER_ADDRESS, KERNEL_ADDRESS, USER_ADDRESS + 4 + 1,
+		0x2000 + 2, USER_ADDRESS + 8, KERNEL_ADDRESS + 2, USER_ADDRESS + 8,
+		USER_ADDRESS + 12, 0x3000 + 2,
+	};
+	static const struct { u64 from, to; int type, mispred; } expected[] = {
+		{ USER_ADDRESS, USER_ADDRESS - 16, PERF_BR_CALL },
+		{ USER_ADDRESS + 4, USER_ADDRESS - 4, PERF_BR_COND, 1 },
+		{ USER_ADDRESS + 8, 0x2000, PERF_BR_RET },
+		{ USER_ADDRESS + 12, 0x1000, PERF_BR_UNCOND },
+	};
+	const struct perf_branch_stack *stack;
+	struct perf_event *event;
+
+	boot(P9);
+	event = rig_run(BRANCHES(ANY | PERF_SAMPLE_BRANCH_USER));
+	memcpy(hw.code, code, sizeof(code));
+	memcpy(hw.bhrb, history, sizeof(history));
+	hw.spr[SPRN_PMC1] += 100;
+	hw.handler(&(struct pt_regs){ .user = true });
+
+	stack = event->last_sample.br_stack;
+	CHECK_EQ(stack->nr, ARRAY_SIZE(expected));
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		CHECK_EQ(stack->entries[i].from, expected[i].from);
+		CHECK_EQ(stack->entries[i].to, expected[i].to);
+		CHECK_EQ(stack->entries[i].type, expected[i].type);
+		CHECK_EQ(stack->entries[i].mispred, expected[i].mispred);
+	}
+}
+
 static void stray_negative_counter_is_cleared(void)
 {
 	boot(P9);
@@ -224,6 +277,7 @@ int main(void)
 		TEST(shared_fields), TEST(power8_fabric_match), TEST(power9_cache_events_need_pmc4),
 		TEST(power10_threshold_in_config1), TEST(refusals), TEST(sampled_address),
 		TEST(marked_events_need_a_valid_address), TEST(stray_negative_counter_is_cleared),
+		TEST(branch_history_is_set_up), TEST(branch_history_is_decoded),
 	};
 
 	return tap_run("power", tests, ARRAY_SIZE(tests));

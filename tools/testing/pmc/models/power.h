@@ -43,6 +43,8 @@ enum { CPU_FTR_ARCH_207S = 8, CPU_FTR_ARCH_300, CPU_FTR_ARCH_31, CPU_FTR_HVMODE 
 
 struct power_hardware {
 	u64 spr[NR_SPRS];
+	u64 bhrb[32];
+	u32 code[16];	/* repeats throughout memory */
 	int generation;
 	bool bare_metal, in_use;
 	void (*handler)(struct pt_regs *regs);
@@ -56,6 +58,11 @@ u64 *spr(int number);
 
 #define mfspr(number)			(*spr(number))
 #define mtspr(number, value)		(*spr(number) = (value))
+#define read_bhrb(n)			hw.bhrb[n]
+#define clear_bhrb()			memset(hw.bhrb, 0, sizeof(hw.bhrb))
+#define copy_from_user_nofault(to, from, size) \
+	(memcpy(to, &hw.code[(u64)(from) / 4 % 16], size), 0)
+#define copy_from_kernel_nofault	copy_from_user_nofault
 #define mb()				((void)0)
 #define isync()				((void)0)
 #define cpu_has_feature(f)		((f) == CPU_FTR_HVMODE ? hw.bare_metal : hw.generation >= (f))

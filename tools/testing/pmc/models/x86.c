@@ -52,12 +52,28 @@ void write_lvt(u32 value)
 
 void cpuid_count(u32 leaf, u32 subleaf, u32 *eax, u32 *ebx, u32 *ecx, u32 *edx)
 {
-	const u32 *result = leaf == 0xa ? hw.leaf_a : hw.leaf_23[subleaf];
+	const u32 *result = leaf == 0xa ? hw.leaf_a : leaf == 0x1c ? hw.leaf_1c : hw.leaf_23[subleaf];
 
 	*eax = result[0];
 	*ebx = result[1];
 	*ecx = result[2];
 	*edx = result[3];
+}
+
+int branch_type(unsigned long from, unsigned long to, int abort)
+{
+	return hw.decoded_type;
+}
+
+int branch_type_fused(unsigned long from, unsigned long to, int abort, int *offset)
+{
+	*offset = hw.fused_length;
+	return hw.decoded_type;
+}
+
+int common_branch_type(int type)
+{
+	return type;
 }
 
 static int probe_error;

@@ -27,19 +27,23 @@ enum {
 	X86_FEATURE_RTM_ALWAYS_ABORT = BIT(14),
 	X86_FEATURE_PEBS = BIT(15),
 	X86_FEATURE_DTES64 = BIT(16),
+	X86_FEATURE_ARCH_LBR = BIT(17),
+	X86_FEATURE_AMD_LBR_V2 = BIT(18),
 };
 
 /* compat_x86.h tests for it. */
 #define X86_FEATURE_ARCH_PERFMON_EXT	BIT(11)
 
-#define NR_MSRS	0x4000
+#define MSR_RANGE	0x2000
+#define NR_MSRS		(3 * MSR_RANGE)
 
 struct x86_hardware {
 	int x86_vendor, x86, model;
 	u32 features;
 	u32 leaf_a[4];
-	int cpuid_level;
-	u32 leaf_1a, leaf_23[4][4], amd_counters;
+	int cpuid_level, x86_virt_bits;
+	int decoded_type, fused_length;	/* what the stock decoder says of any branch */
+	u32 leaf_1a, leaf_1c[4], leaf_23[4][4], amd_counters;
 	int rdpmc;
 	unsigned long cr4;
 	unsigned int accesses;		/* of any MSR or counter */
@@ -58,8 +62,9 @@ struct x86_hardware {
 
 extern struct x86_hardware hw;
 
-/* AMD's MSRs go in the upper half. */
-#define MSR_SLOT(number)	((number) % (NR_MSRS / 2) + ((number) >> 31) * (NR_MSRS / 2))
+/* AMD's two ranges, from 0xc0000000 and 0xc0010000, follow the first. */
+#define MSR_SLOT(number) \
+	((number) % MSR_RANGE + (((number) >> 31) + ((number) >> 16 & 1)) * MSR_RANGE)
 #define MSR(number)		hw.msr[MSR_SLOT((u32)(number))]
 #define NR_WRITES(number)	hw.writes[MSR_SLOT((u32)(number))]
 

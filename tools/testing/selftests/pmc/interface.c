@@ -169,14 +169,16 @@ TEST_F(interface, precision_ends_where_caps_says)
 	}
 }
 
-TEST_F(interface, missing_features_are_not_supported)
+TEST_F(interface, branch_stacks_open_if_caps_has_them)
 {
 	struct perf_event_attr branches = instructions();
+	char depth[8];
 
 	branches.sample_period = MILLION;
 	branches.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	branches.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	EXPECT_EQ(-EOPNOTSUPP, try_open(branches));
+	EXPECT_EQ(pmu_file(self->pmu, "caps", "branches", depth, sizeof(depth)) ? 0 : -EOPNOTSUPP,
+		  try_open(branches));
 }
 
 #if !defined(__x86_64__)

@@ -42,6 +42,7 @@ struct run {
 	void (*raise)(CPUState *cs);
 	bool stepping;		/* this run is of one watched instruction */
 	struct step step;
+	uint64_t next_pc;	/* where the last instruction led, if it was watched; or 0 */
 };
 
 static uint32_t skid;
@@ -144,6 +145,7 @@ static int64_t plan_watch(CPUState *cs, struct run *run, int64_t steps)
 
 	run->step.pc = CPU_GET_CLASS(cs)->get_pc(cs);
 	run->step.mode = run->mode;
+	run->step.expected = run->next_pc ?: run->step.pc;
 	return 1;
 }
 
@@ -152,6 +154,7 @@ static uint32_t report_step(CPUState *cs, struct run *run)
 {
 	uint32_t overflowed = 0;
 
+	run->next_pc = CPU_GET_CLASS(cs)->get_pc(cs);
 	for_each_counter(i, run->bank->stepped(cs, &run->step) & run->bank->active) {
 		struct counter *counter = &run->bank->counter[i];
 
@@ -192,6 +195,8 @@ void counters_enter(CPUState *cs)
 		budget_cap(cs, SMP_TURN);
 	if (run->bank && (run->bank->active || run->raise))
 		start_counting(cs, run);
+	if (!run->counting || !run->stepping)
+		run->next_pc = 0;
 }
 
 /* A CPU that waits for an interrupt runs no more instructions. */

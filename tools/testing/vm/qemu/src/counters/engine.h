@@ -38,11 +38,17 @@ struct counter {
  * struct step - an instruction that has just run by itself
  * @pc: its address
  * @mode: the mode in which it ran
+ * @expected: where the instruction before it led. This is not @pc if an interrupt came
+ *	between them, and is @pc if that one was not watched
  */
 struct step {
 	uint64_t pc;
 	unsigned int mode;
+	uint64_t expected;
 };
+
+/* A &bank.watch that fills a record of branches, unless a filter leaves few */
+#define WATCH_BRANCHES 8192
 
 /* A &bank.watch that takes in every instruction */
 #define WATCH_ALWAYS UINT64_MAX

@@ -11,7 +11,7 @@
 #include "hw/ppc/ppc.h"
 #include "power8-pmu.h"
 #include "spr_common.h"
-#include "counters/engine.h"
+#include "counters/power.h"
 
 #define MMCR0_FCS	PPC_BIT(33)
 #define MMCR0_FCP	PPC_BIT(34)
@@ -217,10 +217,12 @@ static void add_plain_register(CPUPPCState *env, int spr, const char *name)
 
 void cpu_ppc_pmu_init(CPUPPCState *env)
 {
-	struct bank *bank = g_new0(struct bank, 1);
+	struct power_pmu *pmu = g_new0(struct power_pmu, 1);
+	struct bank *bank = &pmu->bank;
 
 	bank->mode = power_mode;
 	bank->overflow = power_overflow;
+	bank->stepped = bhrb_stepped;
 	for (unsigned int pmc = 0; pmc < NR_PMCS; pmc++) {
 		bank->counter[pmc].mask = UINT32_MAX;
 		bank->counter[pmc].trip = PMC_COUNTER_NEGATIVE_VAL;

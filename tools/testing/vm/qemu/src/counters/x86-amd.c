@@ -17,6 +17,7 @@
 
 #define LEAF_FEATURES		0x80000001
 #define LEAF_PERFMON_V2		0x80000022
+#define V2_FEATURES		(BIT(0) | BIT(1) | BIT(2))	/* with branch records that freeze */
 #define FAMILY_BULLDOZER	0x15
 #define FAMILY_ZEN		0x17
 #define FAMILY_ZEN3_AND_4	0x19
@@ -44,6 +45,7 @@ struct amd_pmu {
 	uint64_t evtsel[CORE_COUNTERS];
 	uint64_t status, control, clear;
 	struct ibs ibs;
+	struct lbr lbr;
 };
 
 static struct amd_pmu *to_amd(struct x86_pmu *pmu)
@@ -65,7 +67,7 @@ static uint64_t *amd_find(struct x86_pmu *pmu, uint32_t msr)
 	if (amd->v2 && msr >= MSR_STATUS && msr <= MSR_CLEAR)
 		return msr == MSR_STATUS ? &amd->status :
 		       msr == MSR_CONTROL ? &amd->control : &amd->clear;
-	return amd->v2 ? ibs_find(&amd->ibs, msr) : NULL;
+	return amd->v2 ? ibs_find(&amd->ibs, msr) ?: amd_lbr_find(&amd->lbr, msr) : NULL;
 }
 
 /* An even counter takes more than 15 events a cycle only if the next is set to merge. */
@@ -98,6 +100,20 @@ static enum counter_event decode_event(const struct amd_pmu *amd, unsigned int i
 	}
 }
 
+static bool records_branches(const struct amd_pmu *amd)
+{
+	return amd_lbr_is_on(&amd->lbr) && !(amd->status & STATUS_LBR_FROZEN);
+}
+
+static uint32_t amd_stepped(CPUState *cs, const struct step *step)
+{
+	struct amd_pmu *amd = to_amd(x86_pmu_of(cs));
+
+	if (records_branches(amd))
+		amd_lbr_watch(cs, &amd->lbr, step);
+	return 0;
+}
+
 static void amd_write(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64_t value)
 {
 	struct amd_pmu *amd = to_amd(pmu);
@@ -108,6 +124,7 @@ static void amd_write(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64_t
 		*reg = value;
 	if (reg == &amd->ibs.op_ctl)
 		ibs_written(&amd->ibs, &pmu->bank, IBS_COUNTER);
+	pmu->bank.watch = records_branches(amd) ? WATCH_BRANCHES : 0;
 
 	for (unsigned int i = 0; i < amd->counters; i++) {
 		pmu->bank.counter[i].value &= COUNTER_MASK;
@@ -127,7 +144,7 @@ static void amd_cpuid(struct x86_pmu *pmu, uint32_t leaf, uint32_t subleaf,
 	if (leaf == LEAF_FEATURES && to_amd(pmu)->v2)
 		result->ecx |= CPUID_EXT3_IBS;
 	if (leaf == LEAF_PERFMON_V2 && to_amd(pmu)->v2)
-		*result = (struct cpuid_result){ .eax = BIT(0), .ebx = to_amd(pmu)->counters };
+		*result = (struct cpuid_result){ V2_FEATURES, to_amd(pmu)->counters | AMD_LBR_DEPTH << 4 };
 }
 
 static void amd_overflow(CPUState *cs, uint32_t counters)
@@ -137,9 +154,13 @@ static void amd_overflow(CPUState *cs, uint32_t counters)
 	if (counters & BIT(IBS_COUNTER))
 		ibs_overflow(cs, &amd->ibs, &amd->pmu.bank, IBS_COUNTER);
 	amd->status |= counters & ~BIT(IBS_COUNTER);
-	for (unsigned int i = 0; i < amd->counters; i++)
-		if (counters & BIT(i) && amd->evtsel[i] & EVTSEL_INT)
-			bank_interrupt(cs, x86_raise);
+	for (unsigned int i = 0; i < amd->counters; i++) {
+		if (!(counters & BIT(i) && amd->evtsel[i] & EVTSEL_INT))
+			continue;
+		if (amd->lbr.debugctl & DEBUGCTL_FREEZE_LBR)
+			amd->status |= STATUS_LBR_FROZEN;
+		bank_interrupt(cs, x86_raise);
+	}
 }
 
 struct x86_pmu *amd_pmu_new(CPUState *cs, unsigned int family, unsigned int model)
@@ -155,7 +176,7 @@ struct x86_pmu *amd_pmu_new(CPUState *cs, unsigned int family, unsigned int mode
 		env->cpuid_xlevel = MAX(env->cpuid_xlevel, LEAF_PERFMON_V2);
 
 	amd->pmu = (struct x86_pmu){
-		.bank = { .mode = x86_mode, .overflow = amd_overflow },
+		.bank = { .mode = x86_mode, .overflow = amd_overflow, .stepped = amd_stepped },
 		.find = amd_find,
 		.write = amd_write,
 		.rdpmc = amd_rdpmc,

@@ -7,9 +7,11 @@
 #define LEAF_FEATURES		0x01
 #define LEAF_MORE_FEATURES	0x07
 #define LEAF_CORE_TYPE		0x1a
+#define LEAF_LBR		0x1c
 #define LEAF_PERFMON_EXT	0x23
 
 #define FEATURE_HYBRID		BIT(15)	/* leaf 7, EDX */
+#define FEATURE_LBR		BIT(19)	/* likewise */
 #define FEATURE_PERFMON_EXT	BIT(8)	/* its subleaf 1, EAX */
 #define NO_ANY_THREAD		BIT(15)	/* leaf 0xA, EDX */
 #define TYPE_ATOM		0x20
@@ -17,6 +19,10 @@
 #define EXT_UMASK2_AND_EQ	(BIT(0) | BIT(1))
 #define SUBLEAF_COUNTERS	1
 #define SUBLEAF_EVENTS		3
+
+#define LBR_DEPTH_32		BIT(3)
+#define LBR_FILTERS		(BIT(0) | BIT(1))	/* by privilege, and by kind */
+#define LBR_FLAGS_AND_TYPES	(BIT(0) | BIT(2))
 
 #define FIRST_EVENTS		7	/* the architectural events before top-down */
 #define SLOTS_EVENT		BIT(7)
@@ -34,11 +40,11 @@ static const struct intel_core haswell = { 4, 0x07, .interrupts_again = true };
 static const struct intel_core sunny_cove = {
 	8, 0x0f, 4, .interrupts_again = true, .one_latency = true,
 };
-static const struct intel_core golden_cove = { 8, 0x0f, 8, .interrupts_again = true };
-static const struct intel_core lion_cove = { 10, 0x0f, 8, .interrupts_again = true };
-static const struct intel_core gracemont = { 6, 0x07 };
-static const struct intel_core crestmont = { 8, 0x07 };
-static const struct intel_core skymont = { 8, 0x77 };
+static const struct intel_core golden_cove = { 8, 0x0f, 8, true, .has_lbr = true };
+static const struct intel_core lion_cove = { 10, 0x0f, 8, true, .has_lbr = true };
+static const struct intel_core gracemont = { 6, 0x07, .has_lbr = true };
+static const struct intel_core crestmont = { 8, 0x07, .has_lbr = true };
+static const struct intel_core skymont = { 8, 0x77, .has_lbr = true };
 
 /* The last row stands for every other model. */
 static const struct intel_part parts[] = {
@@ -66,7 +72,7 @@ const struct intel_part *intel_find_part(CPUState *cs, unsigned int model)
 
 	while (part->model && part->model != model)
 		part++;
-	if (part->small || part->has_leaf_23)
+	if (part->small || part->has_leaf_23 || part->big->has_lbr)
 		env->cpuid_level = MAX(env->cpuid_level, LEAF_PERFMON_EXT);
 	return part;
 }
@@ -127,6 +133,8 @@ void intel_describe(const struct intel_part *part, const struct intel_core *core
 	case LEAF_MORE_FEATURES:
 		if (subleaf == 0 && part->small)
 			result->edx |= FEATURE_HYBRID;
+		if (subleaf == 0 && core->has_lbr)
+			result->edx |= FEATURE_LBR;
 		if (subleaf == 0 && part->has_leaf_23)
 			result->eax = MAX(result->eax, 1);
 		if (subleaf == 1 && part->has_leaf_23)
@@ -138,6 +146,10 @@ void intel_describe(const struct intel_part *part, const struct intel_core *core
 	case LEAF_CORE_TYPE:
 		if (part->small)
 			result->eax = (core == part->small ? TYPE_ATOM : TYPE_CORE) << 24;
+		break;
+	case LEAF_LBR:
+		if (core->has_lbr)
+			*result = (struct cpuid_result){ LBR_DEPTH_32, LBR_FILTERS, LBR_FLAGS_AND_TYPES };
 		break;
 	case LEAF_PERFMON_EXT:
 		if (part->has_leaf_23)

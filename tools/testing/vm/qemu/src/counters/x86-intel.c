@@ -78,6 +78,7 @@ static const uint8_t kernel_shares[NR_METRICS] = { 51, 34, 102, 68, 5, 25, 85, 4
  * @written_slots: the slots of each metric when PERF_METRICS was last written
  * @unserved: the counters that have overflowed and not been written since
  * @pebs: precise sampling
+ * @lbr: the branch records
  */
 struct intel_pmu {
 	struct x86_pmu pmu;
@@ -94,6 +95,7 @@ struct intel_pmu {
 	uint64_t written_slots[NR_METRICS];
 	uint32_t unserved;
 	struct pebs pebs;
+	struct lbr lbr;
 };
 
 static struct intel_pmu *to_intel(struct x86_pmu *pmu)
@@ -198,6 +200,8 @@ static uint64_t *intel_find(struct x86_pmu *pmu, uint32_t msr)
 		reg = find_v6(intel, msr);
 	if (!reg && pmu->has_pebs)
 		reg = pebs_find(&intel->pebs, msr);
+	if (!reg && intel->core->has_lbr)
+		reg = intel_lbr_find(&intel->lbr, msr);
 	return reg;
 }
 
@@ -252,12 +256,17 @@ static uint64_t global_bit(unsigned int index)
 	return index < FIXED(0) ? BIT_ULL(index) : GLOBAL_FIXED(index - FIXED(0));
 }
 
+static bool records_branches(const struct intel_pmu *intel)
+{
+	return intel_lbr_is_on(&intel->lbr) && !(intel->global_status & STATUS_LBR_FROZEN);
+}
+
 static void select_events(struct intel_pmu *intel)
 {
 	struct bank *bank = &intel->pmu.bank;
 	unsigned int metered;
 
-	bank->watch = intel->pebs.enable ? 1 : 0;
+	bank->watch = records_branches(intel) ? WATCH_BRANCHES : intel->pebs.enable ? 1 : 0;
 	for (unsigned int i = 0; i < NR_VISIBLE; i++) {
 		uint64_t evtsel = intel->global_ctrl & global_bit(i) ? evtsel_of(intel, i) : 0;
 		bool chosen = intel->pebs.enable & global_bit(i) && access_counted(evtsel);
@@ -284,6 +293,7 @@ static void intel_write(struct x86_pmu *pmu, uint32_t msr, uint64_t *reg, uint64
 		*reg = (int32_t)value;
 	else if (reg != &intel->global_status && reg != &intel->capabilities)
 		*reg = value;
+	intel_lbr_written(&intel->lbr, reg);
 
 	for (unsigned int i = 0; i < NR_VISIBLE; i++) {
 		if (reg == &pmu->bank.counter[i].value) {
@@ -317,6 +327,8 @@ static uint32_t intel_stepped(CPUState *cs, const struct step *step)
 	bool slow = pebs_watch(cs, &intel->pebs, step);
 	uint32_t counters = 0;
 
+	if (records_branches(intel))
+		intel_lbr_watch(cs, &intel->lbr, step);
 	if (!slow && intel->pebs.access != ACCESS_STORE)
 		return 0;
 	for (unsigned int i = 0; i < FIXED(0); i++)
@@ -358,8 +370,11 @@ static void intel_overflow(CPUState *cs, uint32_t counters)
 		if (counters & BIT(i))
 			intel->global_status |= global_bit(i);
 	intel->unserved |= counters;
-	if (take_record(cs, intel, counters) || any_interrupts(intel, counters))
-		bank_interrupt(cs, x86_raise_and_mask);
+	if (!take_record(cs, intel, counters) && !any_interrupts(intel, counters))
+		return;
+	if (intel->lbr.debugctl & DEBUGCTL_FREEZE_LBR)
+		intel->global_status |= STATUS_LBR_FROZEN;
+	bank_interrupt(cs, x86_raise_and_mask);
 }
 
 static void interrupt_again(CPUState *cs)

@@ -12,6 +12,7 @@
  * @metrics: how many fields PERF_METRICS has
  * @interrupts_again: unmasking the interrupt raises it for each counter that has
  *	overflowed and not been written since
+ * @has_lbr: it has the architectural branch records
  * @one_latency: a PEBS record has one latency, and not two of 16 bits
  */
 struct intel_core {
@@ -19,6 +20,7 @@ struct intel_core {
 	unsigned int fixed;
 	unsigned int metrics;
 	bool interrupts_again;
+	bool has_lbr;
 	bool one_latency;
 };
 

@@ -63,6 +63,51 @@ enum x86_access { ACCESS_NONE, ACCESS_LOAD, ACCESS_STORE };
  */
 enum x86_access x86_access_of(CPUState *cs, const struct step *step, uint64_t *address);
 
+/* In the order of Intel's filter */
+enum x86_branch {
+	BRANCH_CONDITIONAL, BRANCH_JUMP, BRANCH_INDIRECT_JUMP, BRANCH_CALL, BRANCH_INDIRECT_CALL,
+	BRANCH_RETURN, BRANCH_FAR, BRANCH_NONE,
+};
+
+/* @mode is that of the target, as x86_mode() gives it. */
+struct x86_taken {
+	enum x86_branch kind;
+	uint64_t from, to;
+	unsigned int mode;
+};
+
+/* The interrupt before an instruction, and then its own branch. Returns how many there were. */
+unsigned int x86_branches_of(CPUState *cs, const struct step *step, struct x86_taken taken[2]);
+
+#define MSR_DEBUGCTL		0x1d9
+#define DEBUGCTL_FREEZE_LBR	BIT(11)
+#define STATUS_LBR_FROZEN	BIT_ULL(58)
+
+/**
+ * struct lbr - the last branch records of either vendor
+ * @control: IA32_LBR_CTL, or AMD's DbgExtnCfg
+ * @select: AMD's filter
+ * @depth: IA32_LBR_DEPTH
+ * @debugctl: IA32_DEBUGCTL
+ * @from: the sources, latest first
+ * @to: the targets
+ * @info: Intel's third word
+ */
+struct lbr {
+	uint64_t control, select, depth, debugctl;
+	uint64_t from[32], to[32], info[32];
+};
+
+uint64_t *intel_lbr_find(struct lbr *lbr, uint32_t msr);
+void intel_lbr_written(struct lbr *lbr, const uint64_t *reg);
+bool intel_lbr_is_on(const struct lbr *lbr);
+void intel_lbr_watch(CPUState *cs, struct lbr *lbr, const struct step *step);
+
+#define AMD_LBR_DEPTH 16
+uint64_t *amd_lbr_find(struct lbr *lbr, uint32_t msr);
+bool amd_lbr_is_on(const struct lbr *lbr);
+void amd_lbr_watch(CPUState *cs, struct lbr *lbr, const struct step *step);
+
 /* For bank_interrupt(). The second leaves the interrupt masked in the APIC, as Intel's do. */
 void x86_raise(CPUState *cs);
 void x86_raise_and_mask(CPUState *cs);
