@@ -217,7 +217,8 @@ static void add_plain_register(CPUPPCState *env, int spr, const char *name)
 
 void cpu_ppc_pmu_init(CPUPPCState *env)
 {
-	struct bank *bank = &g_new0(struct power_pmu, 1)->bank;
+	struct power_pmu *pmu = g_new0(struct power_pmu, 1);
+	struct bank *bank = &pmu->bank;
 
 	bank->mode = power_mode;
 	bank->overflow = power_overflow;
