@@ -224,7 +224,7 @@ void ts_file_unmap(struct ts_file *file)
 }
 
 /* Show each file to @visit, which may sleep, until that returns false. The next call goes on. */
-void ts_for_each_file(ts_visit_t visit, void *data)
+void ts_visit_files(ts_visit_t visit, void *data)
 {
 	unsigned long left = READ_ONCE(nr_files);
 	struct ts_file *file;
@@ -288,7 +288,7 @@ bool ts_files_age(unsigned long idle)
 	struct ageing ageing = { idle };
 
 	atomic_set(&nr_unmapped, 0);
-	ts_for_each_file(age, &ageing);
+	ts_visit_files(age, &ageing);
 	return ageing.nr_unmapped || ts_gauge(TS_GAUGE_TABLES);
 }
 

@@ -122,7 +122,7 @@ void ts_file_retire(struct ts_file *file);
 void ts_file_put(struct ts_file *file);
 void ts_file_may_change(const struct inode *inode);
 bool ts_files_age(unsigned long idle);
-void ts_for_each_file(ts_visit_t visit, void *data);
+void ts_visit_files(ts_visit_t visit, void *data);
 
 /* memory.c */
 int ts_memory_init(void);

@@ -126,7 +126,7 @@ static long evict(long bytes, unsigned long least_idle, const struct ts_file *sp
 
 	while (eviction.bytes > 0 && eviction.idle > least_idle) {
 		eviction.idle = max(eviction.idle < HZ ? 0 : eviction.idle / 8, least_idle);
-		ts_for_each_file(evict_one, &eviction);
+		ts_visit_files(evict_one, &eviction);
 	}
 	return eviction.bytes;
 }

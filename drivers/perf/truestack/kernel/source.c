@@ -177,5 +177,5 @@ static bool interrupt(struct ts_file *file, void *patience)
 /* End the fetches that have lasted for @patience jiffies. */
 void ts_interrupt_fetches(unsigned long patience)
 {
-	ts_for_each_file(interrupt, &patience);
+	ts_visit_files(interrupt, &patience);
 }
