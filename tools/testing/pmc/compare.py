@@ -99,6 +99,20 @@ def _check_plain_commands(writer: tap.Writer, stock: Facts, ours: Facts) -> None
     writer.check(shown, "plain perf top shows the loop", "" if shown else ours["top"][-2000:])
 
 
+def _check_records(writer: tap.Writer, stock: Facts, ours: Facts) -> None:
+    """The models have only the precise samples and branch records that our drivers have too."""
+    if "precision" in stock:
+        writer.check(stock["precision"] == ours["precision"], "plain perf record is as precise",
+                     f"stock '{stock['precision']}', ours '{ours['precision']}'")
+    if int(stock.get("exact", 0)):
+        _close(writer, "exact samples of plain perf record", 10, stock=int(stock["exact"]),
+               ours=int(ours["exact"]))
+    if "commonest_branch" in stock.keys() | ours.keys():
+        found = [facts.get("commonest_branch") for facts in (stock, ours)]
+        writer.check(found[0] == found[1], "perf record -b finds the same branch in the loop",
+                     f"stock {found[0]}, ours {found[1]}")
+
+
 def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) -> None:
     _close(writer, "samples in the loop", 3, all=int(ours["samples"]), loop=int(ours["in_loop"]))
     _close(writer, "samples of plain perf record", 10, stock=int(stock["by_default"]),
@@ -111,6 +125,7 @@ def _check_tool(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) 
                          " ".join(sorted(missing)))
     if "stat_lines" in stock:
         _check_plain_commands(writer, stock, ours)
+    _check_records(writer, stock, ours)
     if "files" in stock:
         _check_files(writer, stock["files"], ours["files"])
     if chosen.guest.arch == "powerpc":

@@ -70,6 +70,20 @@ plain_commands() {
 	kill $!
 }
 
+# The loop ends in its only branch, which is what plain perf record -b must show.
+branches() {
+	perf record -q -B -N --no-bpf-event -b -o $data taskset 1 ./spin 10 2>/dev/null || return 0
+	perf script -i $data -F brstacksym | tr -s ' ' '\n' | grep '^spin.*/spin' | cut -d/ -f1,2 |
+		sort | uniq -c | sort -rn | awk 'NR == 1 { print "commonest_branch", $2 }'
+}
+
+# What plain perf record settles on. The flag for an exact address is bit 14 of a sample's misc.
+precision() {
+	perf record -q -B -N --no-bpf-event -o $data taskset 1 ./spin 50
+	perf evlist -v -i $data | grep -o 'precise_ip: .' | tr -d ' ' | fact precision
+	perf report -D -i $data 2>/dev/null | grep -c 'PERF_RECORD_SAMPLE(IP, 0x400.)' | fact exact
+}
+
 x86_events() {
 	cat $pmus/cpu*/rdpmc | fact user_access
 	(cd $pmus && grep . cpu*/events/* cpu*/format/* cpu*/caps/pmu_name) | fact files
@@ -86,12 +100,15 @@ x86_events() {
 case $(uname -m) in
 x86_64)
 	x86_events
+	precision
+	branches
 	plain_commands ;;
 aarch64)
 	plain_commands
 	fact user_access </proc/sys/kernel/perf_user_access
 	grep -H . $pmus/*/cpus | fact core_types ;;
 ppc*)
+	branches
 	record -g -e cycles:k -c 20011 ./spin 50 | grep -c ' timer_interrupt' | fact in_interrupts ;;
 esac
 
