@@ -171,10 +171,11 @@ def _explained(program: Program, output: str) -> Verdict:
 
 
 def _agrees(program: Program, output: str) -> Verdict:
-    """explain must find as many whole chains as the kernel has counted."""
+    """Both must find all chains whole. perf can show a few more than the kernel has walked."""
     status, explained = map(json.loads, output.splitlines())
     ours, kernels = explained["whole"], status["chains"]["whole"]
-    passed = FEWEST_SAMPLES <= ours == kernels and not explained["unknown"]
+    passed = (FEWEST_SAMPLES <= ours == explained["chains"] and kernels == status["chains"]["walks"]
+              and kernels <= ours <= 1.02 * kernels and not explained["unknown"])
     return passed, f"{ours} whole, and the kernel says {kernels}", "" if passed else output
 
 

@@ -26,7 +26,7 @@
 #define CROWD		16	/* more than any PMU has counters */
 #define PERIOD		100003
 #define SPIN_TURNS	100000
-#define RING_PAGES	64
+#define RING_PAGES	512
 #define SAMPLE_BYTES	(sizeof(struct perf_event_header) + sizeof(uint64_t))
 
 struct cost {
