@@ -403,7 +403,7 @@ static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, u
 			}
 			if (op >= DW_CFA_offset || op == DW_CFA_def_cfa_offset) {
 				len = op >= DW_CFA_restore ? 1 : 2 + (bytes >> 15 & 1);
-				key = (bytes & (BIT(8 * len) - 1)) | (u64)*id << __ffs64(STEP_FROM) |
+				key = (bytes & (BIT(8 * len) - 1)) | (u64)*id << __builtin_ctzll(STEP_FROM) |
 				      FIELD_PREP(STEP_CIE, run->cie->serial);
 				step = &cfi->steps[hash_32(key, TS_STEP_BITS)];
 				if (likely((*step & STEP_KEY) == key)) {

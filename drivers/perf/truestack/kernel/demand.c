@@ -179,6 +179,16 @@ static struct task_struct *target_of_event(bool *later)
 	return task;
 }
 
+/* The event is not on @task yet, so no hook would follow an exec that it makes while we wait. */
+static void await_task(struct task_struct *task)
+{
+	const struct mm_struct *mm = READ_ONCE(task->mm);
+
+	ts_follow_task(task, true);
+	if (mm != READ_ONCE(task->mm))
+		ts_follow_task(task, true);
+}
+
 /* Someone has taken perf's buffers for call chains. Its first sample is to find all it needs. */
 void truestack_consumer_added(void)
 {
@@ -193,7 +203,7 @@ void truestack_consumer_added(void)
 	if (!task && !xchg(&ts_demand.everyone, true) && ts_is_on())
 		mod_delayed_work(system_unbound_wq, &sweep_work, 0);
 	if (ts_is_on() && !later)
-		ts_follow_task(task ?: current, true);
+		await_task(task ?: current);
 	if (task)
 		put_task_struct(task);
 }

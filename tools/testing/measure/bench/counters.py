@@ -11,8 +11,8 @@ from testing.vm.guests.table import GUESTS
 
 from .table import Row, named_values, ratio
 
-# A guest and a CPU for each class that can count for a task
-CPUS = {"Icelake-Server": "amd64", "EPYC-Genoa": "amd64", "EPYC": "amd64", "kvm64": "amd64",
+# A guest and a CPU for each class that can count for a task. The stock P4 driver refuses the group.
+CPUS = {"Icelake-Server": "amd64", "EPYC-Genoa": "amd64", "EPYC": "amd64",
         "cortex-a72": "arm64", "power9": "ppc64el", "74Kf": "mipsel"}
 SETS = {"one": "1 event", "group": "a group of 3", "crowd": "16 events"}
 TALLY_BYTES = 4096

@@ -241,9 +241,13 @@ static bool add_sample(const struct item *item)
 		return false;
 
 	recorded.nr = 0;
-	for (i = 0; i < item->sample.nr; i++)
-		if (entries[i] < PERF_CONTEXT_MAX)
-			chain_add(&recorded, entries[i], false);
+	for (i = 0; i < item->sample.nr; i++) {
+		if (entries[i] >= PERF_CONTEXT_MAX)
+			continue;
+		chain_add(&recorded, entries[i], false);
+		/* A caller's entry is odd, and that is no mode bit. */
+		recorded.entries[recorded.nr - 1] = entries[i];
+	}
 	score_sample(&process, &regs, &truth, &recorded);
 	return true;
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compile only our objects for a guest's kernel, with W=1 and sparse. A warning is a failure."""
 import argparse
+import re
 import shutil
 from pathlib import Path
 
@@ -16,6 +17,8 @@ PASSES_KEPT = 50
 SPARSE = "CHECK=sparse " + " ".join(
     f"-U__ATOMIC_{order}"
     for order in ("RELAXED", "CONSUME", "ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST"))
+# Any user of syscall_get_arguments() gets this from Linux's own header.
+NOT_OURS = re.compile(r".*: note: in included file:\n(.*/arch/mips/include/asm/syscall.h:.*\n?)+")
 
 
 def _copy_sources(kernel: Kernel, work: Path) -> list[str]:
@@ -40,7 +43,8 @@ def compile_ours(kernel: Kernel, *arguments: str) -> Path:
     work.mkdir()
     directories = _copy_sources(kernel, work)
     # An external build passes over obj-y unless it is told not to.
-    if output := kernel.make("-k", f"M={work}", "KBUILD_BUILTIN=1", *arguments, *directories):
+    output = kernel.make("-k", f"M={work}", "KBUILD_BUILTIN=1", *arguments, *directories)
+    if output := NOT_OURS.sub("", output):
         raise host.Failure(output)
     if not directories or not all((work / name / "built-in.a").exists() for name in directories):
         raise host.Failure(f"our code was not compiled for {kernel.name}")
