@@ -97,7 +97,9 @@ static const struct ts_sigframe sigframes[] = {
 	[PLAIN_FRAME] = SIGFRAME(0), [RT_FRAME] = SIGFRAME(SIGINFO_SIZE),
 };
 
-static const u8 dwarf[] = { 0, 1, 2, 3, 4, 5, 6, TS_REG_FP, 8, 9, 10, 11, 12, TS_REG_SP, TS_REG_LR };
+static const u8 dwarf[] = {
+	0, 1, 2, 3, 4, 5, 6, TS_REG_FP, 8, 9, 10, 11, 12, TS_REG_SP, TS_REG_LR
+};
 
 const struct ts_abi ts_a32_abi = {
 	.isa		= &a32,

@@ -10,7 +10,10 @@
 #define TS_MREMAP			"__x64_sys_mremap"
 #define TS_COMPAT_MREMAP		"__ia32_sys_mremap"
 
-/* Where gcc's "asm goto" can have no outputs, unsafe_get_user() tests for a fault after each load. */
+/*
+ * Where gcc's "asm goto" can have no outputs, unsafe_get_user() tests for a fault after
+ * each load.
+ */
 #define ts_peek_or_zero(walk, var, addr, ...)					\
 do {										\
 	typeof(var) __value = 0;						\

@@ -100,7 +100,10 @@ static const struct pt_regs *regs_under_nmi(struct pt_regs *saved, struct pt_reg
 	if (live->sp - (unsigned long)saved <= sizeof(*saved))
 		return at_syscall(live, parked_sp, saved, room);
 
-	/* Interrupts and exceptions save the registers on a stack of the CPU's, and then copy them. */
+	/*
+	 * Interrupts and exceptions save the registers on a stack of the CPU's, and then
+	 * copy them.
+	 */
 	if (holds_user_frame(live, entry_top, sizeof(struct entry_stack)))
 		return merge(live, (struct pt_regs *)entry_top - 1, room);
 	if (holds_user_frame(live, debug_top, CEA_ESTACK_SIZE(DB)))

@@ -121,7 +121,8 @@ void pmc_branches_sample(struct pmc_cpu *cpu, struct perf_event *event,
 	*stack = (struct stack){ .hw_idx = U64_MAX };
 	nr = cpu->pmu->recorder->read(stack->entries);
 	for (struct perf_branch_entry *entry = stack->entries; nr; nr--, entry++) {
-		entry->priv = is_kernel_address(entry->to) ? PERF_BR_PRIV_KERNEL : PERF_BR_PRIV_USER;
+		entry->priv = is_kernel_address(entry->to) ? PERF_BR_PRIV_KERNEL :
+			PERF_BR_PRIV_USER;
 		if (is_wanted(entry, types, event->attr.branch_sample_type))
 			stack->entries[stack->nr++] = *entry;
 	}

@@ -80,7 +80,8 @@ static int choose_cpu(struct pmc_pmu *pmu, struct perf_event *event)
 
 static bool is_supported(const struct pmc_pmu *pmu, struct perf_event *event)
 {
-	if ((has_branch_stack(event) && !pmu->recorder) || event->attr.precise_ip > pmu->max_precise)
+	if ((has_branch_stack(event) && !pmu->recorder) ||
+	    event->attr.precise_ip > pmu->max_precise)
 		return false;
 	if (is_sampling_event(event) && pmu->shape.overflow == PMC_NEVER)
 		return false;

@@ -235,7 +235,8 @@ static u64 precise_counters(const struct iap_pmu *pmu, const struct perf_event_a
 {
 	const struct iap_pebs *pebs = pmu->model->pebs;
 	u64 counters = programmable_counters(pmu, evtsel,
-					     own ?: find_constraint(pmu->model->constraints, evtsel));
+					     own ?: find_constraint(pmu->model->constraints,
+								    evtsel));
 	bool instructions = (evtsel & SELECTION) == IAP_INSTRUCTIONS;
 
 	if (instructions && pebs->weight_is_inexact && attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE)
@@ -309,7 +310,8 @@ int iap_encode(const struct pmc_pmu *pmc, const struct perf_event *event, u64 co
 		return encode_precise(pmu, event, evtsel, config1, request);
 	if (names_fixed_counter(evtsel))
 		return encode_fixed(pmc, event, evtsel, request);
-	counters = programmable_counters(pmu, evtsel, find_constraint(pmu->model->constraints, evtsel));
+	counters = programmable_counters(pmu, evtsel,
+					 find_constraint(pmu->model->constraints, evtsel));
 	return counters ? encode_on(pmu, counters | IAP_FIXED, evtsel, config1, request) :
 			  -EOPNOTSUPP;
 }

@@ -104,7 +104,9 @@ static const struct iap_constraint crestmont_constraints[] = {
 #define SLOW_LOADS	X86_CODE(0xd0, 0x05)
 #define SAMPLED_STORES	X86_CODE(0xd0, 0x06)
 
-static const struct pmc_event memory_events[] = { IAP_MEMORY_EVENTS(SLOW_LOADS, SAMPLED_STORES), {} };
+static const struct pmc_event memory_events[] = {
+	IAP_MEMORY_EVENTS(SLOW_LOADS, SAMPLED_STORES), {}
+};
 
 static const struct iap_constraint gracemont_precise[] = {
 	IAP_ACCESS(SLOW_LOADS, IAP_FIRST_TWO, IAP_TIMED_LOAD),

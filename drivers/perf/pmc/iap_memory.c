@@ -144,7 +144,8 @@ u64 iap_data_source(const struct iap_memory *memory, enum iap_access access, u64
 		break;
 	case IAP_STORE:
 		unknown.mem_op = PERF_MEM_OP_STORE;
-		unknown.mem_lvl = PERF_MEM_LVL_L1 | (word & 1 ? PERF_MEM_LVL_HIT : PERF_MEM_LVL_MISS);
+		unknown.mem_lvl = PERF_MEM_LVL_L1 |
+			(word & 1 ? PERF_MEM_LVL_HIT : PERF_MEM_LVL_MISS);
 		break;
 	case IAP_NO_ACCESS:
 		break;

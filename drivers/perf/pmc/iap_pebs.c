@@ -102,7 +102,8 @@ void iap_pebs_reset(void)
 /* A record whose interrupt is still on its way must not go to the counter's next event. */
 void iap_pebs_switch(unsigned int counter, bool on)
 {
-	u64 counters = (this_cpu_read(iap_precise_counters) & ~BIT_ULL(counter)) | (u64)on << counter;
+	u64 counters = (this_cpu_read(iap_precise_counters) & ~BIT_ULL(counter)) |
+		(u64)on << counter;
 	struct store *store = this_store();
 
 	this_cpu_write(iap_precise_counters, counters);

@@ -32,7 +32,10 @@ struct ts_segment {
 	unsigned long offset;
 };
 
-/* A copy of the file's bytes from the address @start up to @end. Four follow each of the first @quick. */
+/*
+ * A copy of the file's bytes from the address @start up to @end. Four follow each of the
+ * first @quick.
+ */
 struct ts_window {
 	unsigned long start;
 	unsigned long end;

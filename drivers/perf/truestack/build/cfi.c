@@ -284,7 +284,8 @@ static void change_column(struct run *run, u8 op, u32 column)
 	case DW_CFA_val_offset:
 	case DW_CFA_val_offset_sf:
 		number = op == DW_CFA_val_offset ? next_uleb(c) : next_sleb(c);
-		set_column(run, column, ts_plus(ts_sum(TS_BASE_CFA, 0), (s64)number * cie->data_align));
+		set_column(run, column,
+			   ts_plus(ts_sum(TS_BASE_CFA, 0), (s64)number * cie->data_align));
 		break;
 	case DW_CFA_expression:
 	case DW_CFA_val_expression:
@@ -338,7 +339,8 @@ static void change_rule(struct run *run, u8 op)
 		run->seen |= TS_CFI_UNUSABLE;
 	else if (rule->sp.base != TS_REG_SP || rule->sp.offset >= 2 * abi->align)
 		run->seen |= TS_CFI_CALLS;
-	if (rule->sp.base == TS_REG_SP && (before.base != TS_REG_SP || rule->sp.offset < before.offset))
+	if (rule->sp.base == TS_REG_SP &&
+	    (before.base != TS_REG_SP || rule->sp.offset < before.offset))
 		run->seen |= TS_CFI_SHRINKS;
 }
 
@@ -403,7 +405,8 @@ static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, u
 			}
 			if (op >= DW_CFA_offset || op == DW_CFA_def_cfa_offset) {
 				len = op >= DW_CFA_restore ? 1 : 2 + (bytes >> 15 & 1);
-				key = (bytes & (BIT(8 * len) - 1)) | (u64)*id << __builtin_ctzll(STEP_FROM) |
+				key = (bytes & (BIT(8 * len) - 1)) |
+					(u64)*id << __builtin_ctzll(STEP_FROM) |
 				      FIELD_PREP(STEP_CIE, run->cie->serial);
 				step = &cfi->steps[hash_32(key, TS_STEP_BITS)];
 				if (likely((*step & STEP_KEY) == key)) {

@@ -11,7 +11,8 @@
 /* A member of a header of either class, which lies in @bytes. */
 #define MEMBER(b, bytes, type, member)							\
 	((b)->layout.pointer == 8 ?							\
-	 ts_number((bytes) + offsetof(Elf64_##type, member), sizeof(((Elf64_##type *)0)->member)) : \
+	 ts_number((bytes) + offsetof(Elf64_##type, member), \
+		   sizeof(((Elf64_##type *)0)->member)) : \
 	 ts_number((bytes) + offsetof(Elf32_##type, member), sizeof(((Elf32_##type *)0)->member)))
 #define SIZE(b, type)	((b)->layout.pointer == 8 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
 
@@ -43,7 +44,8 @@ static void read_segments(struct ts_builder *b, const u8 *elf)
 	unsigned long at = MEMBER(b, elf, Ehdr, e_phoff);
 	u8 header[sizeof(Elf64_Phdr)];
 
-	for (i = 0; i < nr && ts_read_file(b, at, header, SIZE(b, Phdr)); i++, at += SIZE(b, Phdr)) {
+	for (i = 0; i < nr && ts_read_file(b, at, header, SIZE(b, Phdr));
+	     i++, at += SIZE(b, Phdr)) {
 		if (MEMBER(b, header, Phdr, p_type) == PT_LOAD)
 			add_load(b, header);
 		else if (MEMBER(b, header, Phdr, p_type) == PT_GNU_EH_FRAME)
@@ -113,7 +115,8 @@ void ts_read_layout(struct ts_builder *b)
 	    ts_read_file(b, 0, elf, sizeof(elf)) && !memcmp(elf, ELFMAG, SELFMAG))
 		read_elf(b, elf);
 	else if (source->size)
-		layout->texts[layout->nr_texts++] = (struct ts_segment){ start, start + source->size };
+		layout->texts[layout->nr_texts++] =
+			(struct ts_segment){ start, start + source->size };
 	if (!layout->nr_texts) {
 		b->error = b->error ?: -ENOEXEC;
 		return;

@@ -175,7 +175,8 @@ static void contradict(struct ts_builder *b, struct ts_value sp)
 		span->refuted |= span->tentative && !span->path.call;
 		return;
 	}
-	while (sp.base == TS_BASE_CFA && (call->sp.base != sp.base || call->sp.offset < sp.offset) &&
+	while (sp.base == TS_BASE_CFA &&
+	       (call->sp.base != sp.base || call->sp.offset < sp.offset) &&
 	       call->before && !span->calls[call->before].returns) {
 		call = &span->calls[call->before];
 		b->budget--;
@@ -202,7 +203,8 @@ static void lose_rule(struct ts_builder *b)
 	span->ended = true;
 	/* The code has left its own frame record, with a stack pointer that only it knows. */
 	if (sp.base != TS_BASE_CFA && span->has_prologue && span->path.flags & TS_STATE_NEEDS_FP &&
-	    ts_has_records(abi_of(b)->isa) && span->insn.nr_ops && span->insn.ops[0].kind == TS_OP_LOAD &&
+	    ts_has_records(abi_of(b)->isa) && span->insn.nr_ops &&
+	    span->insn.ops[0].kind == TS_OP_LOAD &&
 	    ts_same(ts_state_reg(&span->path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
 		confirm(span);
 	if (sp.base == TS_BASE_CFA && sp.offset > -ts_call_bytes(abi_of(b)))
@@ -262,10 +264,12 @@ static bool prevails(struct ts_builder *b, const u16 *note, const struct ts_rule
 
 	if (note && !(*note & TS_NOTE_ENTRY && known == &b->rows.by_id[TS_ID_ENTRY])) {
 		if (known->confidence != TS_SURE || (span->from_entry && follows_call(b, note) &&
-						     ts_rule_suits_caller(rule_of_path(b), abi_of(b))))
+						     ts_rule_suits_caller(rule_of_path(b),
+									  abi_of(b))))
 			return true;
 		if (ts_state_has_saves(&span->path, abi_of(b), known) &&
-		    (is_logged(b, note) || (span->from_entry && span->at.outcome == TS_CONFIRMED)) &&
+		    (is_logged(b, note) ||
+		     (span->from_entry && span->at.outcome == TS_CONFIRMED)) &&
 		    find_other_base(b, known, loops))
 			return true;
 		if (smaller && !loops && ((is_trusted(span) && !rests_on_call(span)) ||
@@ -292,7 +296,8 @@ static bool has_other_saves(struct ts_builder *b, const u16 *note, const struct 
 	if (ts_state_has_saves(&span->path, abi_of(b), known) || known->confidence != TS_SURE)
 		return false;
 	/* With a back chain, no rule names a slot that its register has been restored from. */
-	return !note || (ts_has_back_chain(abi_of(b)->isa) && known->fp.loaded && rests_on_call(span)) ||
+	return !note ||
+	       (ts_has_back_chain(abi_of(b)->isa) && known->fp.loaded && rests_on_call(span)) ||
 	       (span->tentative && !is_logged(b, note));
 }
 
@@ -334,7 +339,10 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 
 	if (known->kind != TS_RULE_FRAME || rule->kind != TS_RULE_FRAME)
 		return false;
-	/* A branch outweighs a call that may not return, unless alloca() has made the difference. */
+	/*
+	 * A branch outweighs a call that may not return, unless alloca() has made the
+	 * difference.
+	 */
 	if (disputed && path->flags & TS_STATE_RETURNED &&
 	    (path->regs[TS_REG_SP].base == TS_BASE_CFA || known->sp.base != TS_REG_SP ||
 	     !ts_state_has_saves(path, abi_of(b), known) || !is_logged(b, note)))
@@ -514,7 +522,8 @@ static void count_arguments(struct ts_span *span, const struct ts_abi *abi, stru
 	if (sp.offset < before.offset && (path->call || !span->from_entry)) {
 		path->flags |= TS_STATE_PUSHED;
 		/* A call with no frame and then a prologue: a landing pad before a function. */
-		span->refuted |= path->flags & TS_STATE_FRAMELESS && span->at.outcome != TS_CONFIRMED;
+		span->refuted |= path->flags & TS_STATE_FRAMELESS &&
+			span->at.outcome != TS_CONFIRMED;
 	}
 	/* A prologue begins by pushing registers, and not arguments. */
 	if (span->insn.flags & TS_INSN_PUSH && span->insn.ops[0].kind != TS_OP_STORE &&
@@ -548,7 +557,8 @@ static bool at_call(struct ts_builder *b)
 		update_rule(b);
 	/* A return address is looked up by the last byte of its call. */
 	*last = (*last & TS_NOTE_ENTRY) | path->id | TS_NOTE_CALL;
-	if (abi->isa->mode_in_status && ts_scan_idiom(&b->scan.ex.code, path->pc, false, &flagged) &&
+	if (abi->isa->mode_in_status &&
+	    ts_scan_idiom(&b->scan.ex.code, path->pc, false, &flagged) &&
 	    flagged.flags & TS_RULE_UNWINDING) {
 		flagged = *rule_of_path(b);
 		flagged.flags |= TS_RULE_UNWINDING;
@@ -559,7 +569,8 @@ static bool at_call(struct ts_builder *b)
 	*call = (struct ts_passed_call){
 		.point = span->at, .sp = path->regs[TS_REG_SP], .before = path->call,
 		.aligned = IS_ALIGNED(path->pc, abi->align),
-		.callee = insn->flags & TS_INSN_DIRECT ? min(insn->target - span->start, span->size) :
+		.callee = insn->flags & TS_INSN_DIRECT ?
+			min(insn->target - span->start, span->size) :
 							 U32_MAX,
 	};
 	path->call = span->at.nr_calls;
@@ -599,7 +610,10 @@ static bool is_table_entry(const struct ts_insn *insn)
 	return insn->flow == TS_FLOW_BRANCH && insn->flags & TS_INSN_PADDING;
 }
 
-/* A switch checks its bounds. A jump with no branch since a call may be all of the next function. */
+/*
+ * A switch checks its bounds. A jump with no branch since a call may be all of the next
+ * function.
+ */
 static bool may_be_thunk(struct ts_builder *b)
 {
 	const struct ts_span *span = &b->span;
@@ -725,7 +739,8 @@ static __always_inline bool execute(struct ts_builder *b, u16 *note)
 	write_notes(span, note, insn->len, path->id);
 	path->age += path->age < PROLOGUE_LENGTH;
 	path->pc += insn->len;
-	if (insn->nr_ops || insn->clobbers || insn->flags & TS_INSN_POPS_ARGUMENTS || path->in_clone)
+	if (insn->nr_ops || insn->clobbers || insn->flags & TS_INSN_POPS_ARGUMENTS ||
+	    path->in_clone)
 		changed = ts_state_execute(path, abi_of(b), insn);
 	if (abi_of(b)->isa->pushes_arguments && !ts_same(sp, path->regs[TS_REG_SP]))
 		count_arguments(span, abi_of(b), sp);
@@ -850,7 +865,8 @@ static void run(struct ts_builder *b)
 		if (!execute(b, note))
 			return;
 		note = ts_note(b, path->pc);
-		if (!note || (insn->flow != TS_FLOW_JUMP && path->pc == data && !may_enter(b, note)))
+		if (!note ||
+		    (insn->flow != TS_FLOW_JUMP && path->pc == data && !may_enter(b, note)))
 			return;
 	}
 }
@@ -932,7 +948,8 @@ void ts_keep_code(struct ts_builder *b, bool guess)
 				sure = span->notes[i] & TS_NOTE_ID;
 				rule = b->rows.by_id[sure];
 				rule.confidence = TS_LIKELY;
-				likely = rule.kind == TS_RULE_FRAME ? ts_rule_id(&b->rows, &rule) : sure;
+				likely = rule.kind == TS_RULE_FRAME ? ts_rule_id(&b->rows, &rule) :
+					sure;
 			}
 			span->notes[i] ^= sure ^ likely;
 		}

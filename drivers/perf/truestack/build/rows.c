@@ -89,7 +89,10 @@ void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
 	/* The last row that there is room for ends the others. */
 	number = nr < TS_MAX_ROWS - 1 ? number_of(rows, id) : 0;
 	before = nr ? rows->rows[nr - 1].rule : 0;
-	/* While a thread's first function exits, its pc is at what follows. Only a scan can tell. */
+	/*
+	 * While a thread's first function exits, its pc is at what follows. Only a scan
+	 * can tell.
+	 */
 	if (unlikely(rows->rules[before].kind == TS_RULE_ROOT) && id == TS_ID_ENTRY &&
 	    nr < TS_MAX_ROWS - 2 && addr + 1 < rows->to && follows_exit(rows, addr))
 		rows->rows[nr++] = (struct ts_row){ offset++, 0 };

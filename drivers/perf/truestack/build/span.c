@@ -83,7 +83,8 @@ static bool try_rule(struct ts_builder *b, unsigned long pc, const struct ts_rul
 
 static bool try_id(struct ts_builder *b, unsigned long pc, unsigned int id, enum ts_outcome least)
 {
-	return b->rows.by_id[id].kind == TS_RULE_FRAME && try_rule(b, pc, &b->rows.by_id[id], least);
+	return b->rows.by_id[id].kind == TS_RULE_FRAME &&
+	       try_rule(b, pc, &b->rows.by_id[id], least);
 }
 
 /* A coroutine's first function returns to code that follows padding, and has no way out. */
@@ -213,7 +214,8 @@ static bool enter_gap(struct ts_builder *b, unsigned long pc, const struct sweep
 			(other != pc && sweep->last && enter_function(b, other, false)));
 	}
 	if (sweep->stage == LEFTOVERS)
-		return enter_body(b, pc, sweep->after_call, guess) || enter_leftover(b, pc, sweep, guess);
+		return enter_body(b, pc, sweep->after_call, guess) ||
+		       enter_leftover(b, pc, sweep, guess);
 	if (sweep->after_call) {
 		/* Padding has led to something that is no function, so it has aligned a loop. */
 		if (enter_body(b, pc, sweep->after_call,
@@ -221,7 +223,8 @@ static bool enter_gap(struct ts_builder *b, unsigned long pc, const struct sweep
 			return true;
 		guess = TS_NOTHING;
 	}
-	return (sweep->at_switch != sweep->after_call && enter_body(b, pc, sweep->at_switch, guess)) ||
+	return (sweep->at_switch != sweep->after_call &&
+		enter_body(b, pc, sweep->at_switch, guess)) ||
 	       (sweep->in_body != sweep->after_call && sweep->in_body != sweep->at_switch &&
 		enter_body(b, pc, sweep->in_body, guess));
 }
@@ -331,7 +334,10 @@ static bool is_data(struct ts_builder *b, unsigned long addr, const struct sweep
 	       isa->may_be_data(&b->scan.ex.code, addr | last_mode(b, sweep));
 }
 
-/* Linkers fill holes with zeros, which some decoders take for code. Return: how many are at @addr. */
+/*
+ * Linkers fill holes with zeros, which some decoders take for code. Return: how many are
+ * at @addr.
+ */
 static unsigned int count_zeros(struct ts_builder *b, unsigned long addr)
 {
 	static const u8 zeros[TS_CODE_SPAN];
@@ -414,7 +420,8 @@ static void add_rows(struct ts_builder *b)
 		if (id == TS_ID_FILLER && (*next & TS_NOTE_ID) == TS_ID_ENTRY &&
 		    !IS_ALIGNED(addr + (next - note), b->outline.abi->align))
 			id = TS_ID_ENTRY;
-		else if (id == TS_ID_FILLER && before != TS_MAX_IDS && rule->kind == TS_RULE_FRAME &&
+		else if (id == TS_ID_FILLER && before != TS_MAX_IDS &&
+			 rule->kind == TS_RULE_FRAME &&
 			 !(*next & TS_NOTE_ENTRY && ts_may_pass_for_call(b)))
 			id = before;
 		if (id != before)

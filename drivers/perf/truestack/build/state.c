@@ -28,7 +28,10 @@ static bool is_in_frame(struct ts_value value)
 	return value.base == TS_BASE_CFA || value.base == TS_BASE_OPAQUE;
 }
 
-/* Whether a slot is within the frame or its red zone. A probe may store any register further down. */
+/*
+ * Whether a slot is within the frame or its red zone. A probe may store any register
+ * further down.
+ */
 static bool is_safe(const struct ts_state *state, struct ts_value slot)
 {
 	struct ts_value sp = state->regs[TS_REG_SP];
@@ -81,8 +84,10 @@ static bool holds_old_sp(const struct ts_state *state, const struct ts_abi *abi,
 	struct ts_value sp = state->regs[TS_REG_SP];
 
 	if (is_in_frame(state->saved[TS_SAVED_SP]))
-		return addr.base == TS_BASE_OPAQUE && addr.offset < sp.offset && !abi->args_on_stack &&
-		       ts_same(value, state->old_sp) && !is_in_frame(ts_state_reg(state, TS_REG_FP));
+		return addr.base == TS_BASE_OPAQUE && addr.offset < sp.offset &&
+		       !abi->args_on_stack &&
+		       ts_same(value, state->old_sp) &&
+		       !is_in_frame(ts_state_reg(state, TS_REG_FP));
 	return (addr.base == TS_BASE_OPAQUE && !has_record(state, abi)) ||
 	       (ts_has_back_chain(abi->isa) && !value.offset);
 }
@@ -191,7 +196,8 @@ static struct ts_value load_by(struct ts_state *state, const struct ts_abi *abi,
 	addr = ts_plus(ts_state_reg(state, op->base), op->imm);
 	if (op->base == TS_REG_SP && addr.base != TS_BASE_CFA)
 		for (which = TS_SAVED_EXTRA; which < TS_SAVED_SP; which++)
-			if (op->reg == home_of(abi, which) && state->saved[which].base == TS_BASE_CFA)
+			if (op->reg == home_of(abi, which) &&
+			    state->saved[which].base == TS_BASE_CFA)
 				return ts_sum(op->reg, 0);
 	if (addr.base == TS_BASE_OPAQUE && ts_same(addr, state->saved[TS_SAVED_SP]) &&
 	    !ts_has_back_chain(abi->isa))
@@ -222,9 +228,11 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 		base = ts_state_reg(state, op->base);
 		if (op->kind == TS_OP_STORE) {
 			value = state->saved[TS_SAVED_SP];
-			changed |= store(state, abi, ts_plus(base, op->imm), ts_state_reg(state, op->reg));
+			changed |= store(state, abi, ts_plus(base, op->imm),
+					 ts_state_reg(state, op->reg));
 			/* The register serves for as long as it lasts. */
-			if (!is_in_frame(value) && state->saved[TS_SAVED_SP].base == TS_BASE_OPAQUE &&
+			if (!is_in_frame(value) &&
+			    state->saved[TS_SAVED_SP].base == TS_BASE_OPAQUE &&
 			    !(insn->flags & TS_INSN_PUSH) && !ts_has_back_chain(abi->isa))
 				state->base = op->reg;
 			continue;
@@ -252,7 +260,10 @@ bool ts_state_execute(struct ts_state *state, const struct ts_abi *abi, const st
 	if (!(written & state->watched) && new_base == TS_REG_SP)
 		return changed;
 
-	/* Data read as code may have led here, and the true prologue is yet to save the register. */
+	/*
+	 * Data read as code may have led here, and the true prologue is yet to save the
+	 * register.
+	 */
 	if (!(state->flags & TS_STATE_NEEDS_FP) &&
 	    ts_state_reg(state, TS_REG_FP).base == TS_BASE_UNKNOWN)
 		set(state, TS_REG_FP, ts_sum(TS_REG_FP, 0));
@@ -387,7 +398,8 @@ void ts_state_to_rule(const struct ts_state *state, const struct ts_abi *abi, st
 	if (state->flags & TS_STATE_ROOT)
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
 	else if (rule->sp.base == TS_BASE_UNKNOWN || rule->ra.base == TS_BASE_UNKNOWN ||
-		 (rule->sp.base == TS_REG_SP && rule->sp.offset < (rule->sp.loaded ? -abi->word : 0)))
+		 (rule->sp.base == TS_REG_SP &&
+		  rule->sp.offset < (rule->sp.loaded ? -abi->word : 0)))
 		*rule = (struct ts_rule){};
 }
 
@@ -439,7 +451,8 @@ bool ts_state_meet(struct ts_state *state, const struct ts_abi *abi, const struc
 	for (which = 0; which < TS_SAVED_SP; which++) {
 		if (!is_at_home(state, home_of(abi, which))) {
 			wrong |= loops && !value_in(rule, which)->loaded &&
-				 is_in_frame(state->saved[which]) && !finds(state, abi, rule, which);
+				 is_in_frame(state->saved[which]) &&
+				 !finds(state, abi, rule, which);
 			continue;
 		}
 		if (!finds(state, abi, rule, which))

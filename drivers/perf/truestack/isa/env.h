@@ -39,7 +39,10 @@ do {									\
 
 #include "port.h"
 
-/* Likewise, but it may give 0 in place of going to @fault. Some compilers do that in fewer steps. */
+/*
+ * Likewise, but it may give 0 in place of going to @fault. Some compilers do that in
+ * fewer steps.
+ */
 #ifndef ts_peek_or_zero
 #define ts_peek_or_zero			ts_peek
 #endif

@@ -20,7 +20,10 @@ static void find_text(struct ts_walk *walk, unsigned long addr, struct ts_region
 		region->flags = TS_REGION_CODE;
 }
 
-/* This code has no CFI and never changes, so scans cost less than its table, unless they are long. */
+/*
+ * This code has no CFI and never changes, so scans cost less than its table, unless they
+ * are long.
+ */
 static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
 		 enum ts_wish wish)
 {

@@ -176,7 +176,8 @@ static unsigned long count_pages(struct shrinker *shrinker, struct shrink_contro
 
 static unsigned long free_some(struct shrinker *shrinker, struct shrink_control *control)
 {
-	long wanted = control->nr_to_scan << PAGE_SHIFT, freed = wanted - evict(wanted, IN_USE, NULL);
+	long wanted = control->nr_to_scan << PAGE_SHIFT;
+	long freed = wanted - evict(wanted, IN_USE, NULL);
 
 	return freed ? DIV_ROUND_UP(freed, PAGE_SIZE) : SHRINK_STOP;
 }
@@ -188,7 +189,10 @@ int __init ts_memory_init(void)
 	if (table_kb == UINT_MAX)
 		table_kb = min(totalram_pages() / DEFAULT_SHARE << (PAGE_SHIFT - 10),
 			       MOST_BY_DEFAULT_KB);
-	/* A table stands for ten times its size in code, some of which may have to be read again. */
+	/*
+	 * A table stands for ten times its size in code, some of which may have to be
+	 * read again.
+	 */
 	shrinker = ts_shrinker_add("truestack", count_pages, free_some, 8 * DEFAULT_SEEKS);
 	started = true;
 	return shrinker ? 0 : -ENOMEM;

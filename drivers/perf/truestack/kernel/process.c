@@ -294,7 +294,8 @@ struct file *ts_process_open(const struct ts_file *file)
 		return ERR_PTR(-EBUSY);
 	}
 	for (i = 0; i < map->nr && !opened; i++) {
-		vma = map->mappings[i].file == file ? find_vma(process->mm, map->mappings[i].start) :
+		vma = map->mappings[i].file == file ?
+			find_vma(process->mm, map->mappings[i].start) :
 						      NULL;
 		if (vma && vma->vm_file && vma->vm_file->f_mapping->host == file->inode)
 			opened = get_file(vma->vm_file);

@@ -82,7 +82,10 @@ static void start_serving(struct irq_work *unused)
 
 static DEFINE_IRQ_WORK(serve_request, start_serving);
 
-/* Ask for a longer scan in the current task. This can run in an NMI, and the request may be lost. */
+/*
+ * Ask for a longer scan in the current task. This can run in an NMI, and the request may
+ * be lost.
+ */
 void ts_wish_scan(const struct ts_abi *abi, unsigned long pc, bool interrupted)
 {
 	struct request *request = &requests[hash_long(pc, REQUEST_BITS)];

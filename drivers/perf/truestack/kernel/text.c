@@ -142,7 +142,8 @@ bool ts_read_user_code(struct ts_walk *walk, const struct ts_region *region,
 	walk->budget -= TS_COST_LINE;
 	/* The mapping has a private copy of some page, but perhaps not of this one. */
 	return ts_read_idle_page(addr, line, TS_CODE_LINE) ||
-	       (patched && ts_page_is_untouched(addr) && copy_cached_line(walk, region, addr, line));
+	       (patched && ts_page_is_untouched(addr) &&
+		copy_cached_line(walk, region, addr, line));
 }
 
 static bool copy_mapped_word(unsigned long addr, unsigned int size, void *word)

@@ -436,7 +436,8 @@ static DEFINE_IRQ_WORK(wish_work, hear_wishes);
 /* A sample of the current task has lacked the part at @offset. This can run in an NMI. */
 void ts_file_wish(struct ts_file *file, unsigned long offset)
 {
-	unsigned long wish = (offset >> TS_PART_SHIFT) + 1, *slot = &file->wishes[wish % TS_NR_WISHES];
+	unsigned long wish = (offset >> TS_PART_SHIFT) + 1;
+	unsigned long *slot = &file->wishes[wish % TS_NR_WISHES];
 
 	if (READ_ONCE(*slot) || offset >= SZ_2G || !ts_cap_will_lift() ||
 	    time_before(jiffies, READ_ONCE(file->rest_until)))

@@ -32,7 +32,8 @@ bool ts_leaves_arguments(struct ts_explorer *ex, unsigned long call, unsigned lo
 {
 	const struct ts_insn *insn = step(ex, &ra, 0);
 
-	return insn && ts_insn_sp_change(insn) <= 0 && ts_run_before(ex, call) & TS_RUN_ENDS_IN_PUSH;
+	return insn && ts_insn_sp_change(insn) <= 0 &&
+	       ts_run_before(ex, call) & TS_RUN_ENDS_IN_PUSH;
 }
 
 static bool is_stub(struct ts_explorer *ex, unsigned long entry)

@@ -56,8 +56,12 @@ static __always_inline unsigned int lay_out(u16 *words, unsigned int nr_blocks,
 	u16 last = U16_MAX;
 
 	for (block = 0; block < nr_blocks; block++) {
-		/* The rule that holds at the block's start needs a row, unless the last one will do. */
-		if (last >= TS_MAX_RULES && (row == end || row->offset != block << TS_BLOCK_SHIFT)) {
+		/*
+		 * The rule that holds at the block's start needs a row, unless the last
+		 * one will do.
+		 */
+		if (last >= TS_MAX_RULES &&
+		    (row == end || row->offset != block << TS_BLOCK_SHIFT)) {
 			last = block ? last % TS_MAX_RULES : 0;
 			if (words)
 				words[nr] = last;

@@ -141,7 +141,8 @@ static bool is_firm(const struct ts_walk *walk, const struct ts_rule *rule, bool
 {
 	if (rule->kind != TS_RULE_FRAME)
 		return interrupted || rule->kind <= TS_RULE_BOTTOM;
-	return interrupted ? !(rule->flags & TS_RULE_UNREAD) : ts_rule_suits_caller(rule, walk->abi);
+	return interrupted ? !(rule->flags & TS_RULE_UNREAD) :
+	       ts_rule_suits_caller(rule, walk->abi);
 }
 
 void ts_ask(struct ts_walk *walk, unsigned long pc, bool interrupted, struct ts_answer *answer)

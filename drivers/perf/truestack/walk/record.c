@@ -40,7 +40,8 @@ static bool read_pair(struct ts_walk *walk, const struct ts_frame *frame, struct
 /* Only the arguments of a variadic function come between this record and its caller. */
 static bool read_triple(struct ts_walk *walk, const struct ts_frame *frame, struct ts_frame *caller)
 {
-	unsigned long link = frame->interrupted ? walk->regs[walk->abi->extras[0]] : frame->extra[0];
+	unsigned long link = frame->interrupted ? walk->regs[walk->abi->extras[0]] :
+		frame->extra[0];
 	unsigned int word = walk->abi->word;
 
 	*caller = (struct ts_frame){ .linked = true };

@@ -22,8 +22,9 @@ static unsigned long target_of(struct ts_walk *walk, const struct ts_insn *insn)
 
 	if (insn->flags & TS_INSN_DIRECT)
 		return insn->target;
-	return insn->flags & TS_INSN_VIA_SLOT && ts_read_word(walk, insn->target, &target) ? target :
-											     0;
+	if (insn->flags & TS_INSN_VIA_SLOT && ts_read_word(walk, insn->target, &target))
+		return target;
+	return 0;
 }
 
 /* Return: the function that @call enters, beyond any stub that only jumps, or 0. */
@@ -141,7 +142,10 @@ bool ts_search_stack(struct ts_walk *walk)
 			continue;
 		if (has_callers(walk, ra, slot))
 			return true;
-		/* If that is the caller, going on would skip it. Direct calls are of subroutines. */
+		/*
+		 * If that is the caller, going on would skip it. Direct calls are of
+		 * subroutines.
+		 */
 		if (ts_is_generated(walk, ra) && !direct)
 			break;
 	}

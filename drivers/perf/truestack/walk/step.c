@@ -96,7 +96,8 @@ enum ts_end ts_find_caller(struct ts_walk *walk)
 	if (!end || end == TS_END_ROOT)
 		return end;
 	if (rule->kind == TS_RULE_FRAME && here->witness == TS_BY_SCAN)
-		ts_cache_doubt(walk, here->pc, here->interrupted ? TS_OF_INTERRUPTED : TS_OF_RETURN);
+		ts_cache_doubt(walk, here->pc,
+			       here->interrupted ? TS_OF_INTERRUPTED : TS_OF_RETURN);
 	/* The fast loop has left a register behind. The walk comes here again, with that. */
 	if (end == TS_END_NO_REGISTER && walk->frame.hurried && !walk->retried)
 		return end;

@@ -57,7 +57,10 @@ static unsigned long find_first_record(struct ts_walk *walk, const struct ts_fra
 	return record;
 }
 
-/* Correct @caller, which a rule with %TS_RULE_UNWINDING has given. Return: false if it cannot be. */
+/*
+ * Correct @caller, which a rule with %TS_RULE_UNWINDING has given. Return: false if it
+ * cannot be.
+ */
 bool ts_leave_unwinder(struct ts_walk *walk, struct ts_frame *caller)
 {
 	/* A return address that it has not yet replaced follows a call to it. */

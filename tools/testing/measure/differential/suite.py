@@ -23,6 +23,8 @@ SECONDS = 3
 # Until then HotSpot's compilers take most of the CPU, and little of their code runs.
 LONGER = {"java": 15, "java-fp": 10, "java-c1": 6}
 QUICK_SECONDS = 4
+# These spend much of their time in the kernel, where no sample is taken.
+QUICK_LONGER = {"go-alloc": 7, "go-cgo": 5}
 QUICK_PERIOD_NS = 100000
 # The target is one chain in 2,000, so a run with fewer samples says little.
 FEWEST_QUICK_SAMPLES = 2500
@@ -54,7 +56,8 @@ class Suite:
         jobs = {}
         for measure, (its_arch, name) in self.measures.items():
             if its_arch == arch and re.search(self._pattern, measure) and not self.lacks(measure):
-                seconds = QUICK_SECONDS if self._quick else LONGER.get(name, SECONDS)
+                seconds = (QUICK_LONGER.get(name, QUICK_SECONDS) if self._quick
+                           else LONGER.get(name, SECONDS))
                 jobs[measure] = guest.named(arch, name, seconds)
         try:
             results = guest.compare(Machine(GUESTS[arch], "module"), list(jobs.values()),

@@ -108,7 +108,8 @@ static void check_filter(struct __test_metadata *_metadata, uint64_t filter, uns
 	run_ours(TURNS);
 	disable(sampler.fd);
 	for (; (stack = next_stack(&sampler)); samples++)
-		seen += check_stack(_metadata, stack, wanted, filter & PERF_SAMPLE_BRANCH_TYPE_SAVE);
+		seen += check_stack(_metadata, stack, wanted,
+				    filter & PERF_SAMPLE_BRANCH_TYPE_SAVE);
 	EXPECT_GT(samples, 10);
 	EXPECT_GE(seen, 2 * samples);
 	close_sampler(sampler);
@@ -219,7 +220,8 @@ static void check_neighbours(struct __test_metadata *_metadata, int fd)
 
 TEST_F(branches, tasks_of_one_cpu_are_kept_apart)
 {
-	check_neighbours(_metadata, open_event(with_branches(PERF_SAMPLE_BRANCH_ANY, 101), -1, 0, -1));
+	check_neighbours(_metadata,
+			 open_event(with_branches(PERF_SAMPLE_BRANCH_ANY, 101), -1, 0, -1));
 }
 
 TEST_F(branches, tasks_that_inherit_an_event_are_kept_apart)

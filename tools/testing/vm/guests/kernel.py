@@ -20,7 +20,7 @@ from .table import VARIANT_VARIABLES, VARIANTS, Guest
 SERIES = "6.12"
 # Each is the default kernel of its suites.
 OTHER_SOURCES = {"6.1": (debian.STABLE, debian.SECURITY), "newest": (debian.UNSTABLE,)}
-SERIES_FRAGMENTS = {"6.1": ("6.1",)}
+SERIES_FRAGMENTS = {"6.1": ("6.1",), "newest": ("newest",)}
 SOURCE_PACKAGE = f"linux-source-{SERIES}"
 BUILD_PACKAGES = ("bc", "bison", "ccache", "flex", "gcc", "libc6-dev", "libelf-dev", "make",
                   "perl", "xz-utils")
