@@ -20,7 +20,7 @@ from .table import VARIANT_VARIABLES, VARIANTS, Guest
 SERIES = "6.12"
 # Each is the default kernel of its suites.
 OTHER_SOURCES = {"6.1": (debian.STABLE, debian.SECURITY), "newest": (debian.UNSTABLE,)}
-SERIES_FRAGMENTS = {"6.1": ("6.1",), "newest": ("newest",)}
+SERIES_FRAGMENTS = {"6.1": ("6.1",)}
 SOURCE_PACKAGE = f"linux-source-{SERIES}"
 BUILD_PACKAGES = ("bc", "bison", "ccache", "flex", "gcc", "libc6-dev", "libelf-dev", "make",
                   "perl", "xz-utils")
@@ -115,6 +115,8 @@ class Kernel:
     def _wanted(self) -> dict[str, str]:
         names = ("common", *self.guest.fragments, *VARIANTS.get(self.variant or "", ()),
                  *SERIES_FRAGMENTS.get(self.series, ()), "truestack")
+        if self.series == "newest" and "server" in names:
+            names += ("newest-server",)
         texts = [(host.VM / "configs" / f"{name}.config").read_text() for name in names]
         return _settings("\n".join((*texts, *self.options)))
 
