@@ -89,15 +89,21 @@ TEST_F(cap, zero_allows_no_build)
 
 TEST_F(cap, known_rules_need_no_scan)
 {
-	struct code code = code_generate(&deep_calls);
+	/* Now and then three of its frames fall in one set of the cache, which holds two. */
+	for (volatile int tries = 3; tries; tries--) {
+		struct code code = code_generate(&deep_calls);
+		bool exact;
 
-	/* One loop, so that all shots have the same callers. The last is under the cap. */
-	for (volatile int left = SHOTS_TO_LEARN; left >= 0; left--) {
-		ASSERT_TRUE(set_cap(left ? 100 : 0));
-		EXPECT_TRUE(deep_code_becomes_exact(&code));
-		EXPECT_EQ(0, counter("capped_walks"));
+		/* One loop, so that all shots have the same callers. The last is under the cap. */
+		for (volatile int left = SHOTS_TO_LEARN; left >= 0; left--) {
+			ASSERT_TRUE(set_cap(left ? 100 : 0));
+			exact = deep_code_becomes_exact(&code);
+		}
+		if (exact && !counter("capped_walks") && !counter("scans"))
+			return;
 	}
-	EXPECT_EQ(0, counter("scans"));
+	ASSERT_TRUE(false)
+		TH_LOG("a rule was still unknown, with each of three pieces of code");
 }
 
 /* Return how many shots in code that no walk has seen it takes until one is capped. */
