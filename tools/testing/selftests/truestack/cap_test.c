@@ -89,10 +89,10 @@ TEST_F(cap, zero_allows_no_build)
 
 TEST_F(cap, known_rules_need_no_scan)
 {
-	/* Now and then three of its frames fall in one set of the cache, which holds two. */
+	/* The cache can lose an entry, as when three frames fall in one set. */
 	for (volatile int tries = 3; tries; tries--) {
 		struct code code = code_generate(&deep_calls);
-		bool exact;
+		volatile bool exact = false;
 
 		/* One loop, so that all shots have the same callers. The last is under the cap. */
 		for (volatile int left = SHOTS_TO_LEARN; left >= 0; left--) {
