@@ -3,6 +3,7 @@
 #ifndef PMC_COMPAT_X86_H
 #define PMC_COMPAT_X86_H
 
+#include <linux/perf_event.h>
 #include <asm/cpu_device_id.h>
 #include <asm/msr.h>
 #include <asm/perf_event.h>
