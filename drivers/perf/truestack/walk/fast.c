@@ -96,7 +96,7 @@ static __always_inline bool is_on_stack(unsigned long fp, unsigned long sp, unsi
  */
 static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct ts_region *region,
 					    struct hurry *at, const enum source source,
-					    const bool narrow)
+					    const bool narrow, const long sp_distance)
 {
 	const unsigned long word = narrow ? 4 : 8, mask = walk->peek_mask;
 	const unsigned long mode_bits = narrow ? walk->abi->isa->mode_bits : 0;
@@ -112,6 +112,8 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 	if (!ts_peek_begin(walk))
 		return 0;
 	do {
+		if (sp_distance)
+			out[sp_distance] = sp;
 		if (source == FROM_TABLE) {
 			base = addr + region->bias;
 			part = READ_ONCE(parts[base >> TS_PART_SHIFT]);
@@ -191,37 +193,43 @@ fault:
 static noinline unsigned int by_table_narrow(struct ts_walk *walk,
 					     const struct ts_region *region, struct hurry *at)
 {
-	return walk_in(walk, region, at, FROM_TABLE, true);
+	return walk_in(walk, region, at, FROM_TABLE, true, 0);
 }
 
 static noinline unsigned int by_cache_narrow(struct ts_walk *walk,
 					     const struct ts_region *region, struct hurry *at)
 {
-	return walk_in(walk, region, at, FROM_CACHE, true);
+	return walk_in(walk, region, at, FROM_CACHE, true, 0);
 }
 
 static noinline unsigned int by_records_narrow(struct ts_walk *walk,
 					       const struct ts_region *region, struct hurry *at)
 {
-	return walk_in(walk, region, at, FROM_RECORDS, true);
+	return walk_in(walk, region, at, FROM_RECORDS, true, 0);
 }
 
 static noinline unsigned int by_table(struct ts_walk *walk,
 				      const struct ts_region *region, struct hurry *at)
 {
-	return walk_in(walk, region, at, FROM_TABLE, sizeof(long) == 4);
+	return walk_in(walk, region, at, FROM_TABLE, sizeof(long) == 4, 0);
+}
+
+static noinline unsigned int by_table_with_sps(struct ts_walk *walk,
+					       const struct ts_region *region, struct hurry *at)
+{
+	return walk_in(walk, region, at, FROM_TABLE, sizeof(long) == 4, walk->sp_distance);
 }
 
 static noinline unsigned int by_cache(struct ts_walk *walk,
 				      const struct ts_region *region, struct hurry *at)
 {
-	return walk_in(walk, region, at, FROM_CACHE, sizeof(long) == 4);
+	return walk_in(walk, region, at, FROM_CACHE, sizeof(long) == 4, walk->sp_distance);
 }
 
 static noinline unsigned int by_records(struct ts_walk *walk,
 					const struct ts_region *region, struct hurry *at)
 {
-	return walk_in(walk, region, at, FROM_RECORDS, sizeof(long) == 4);
+	return walk_in(walk, region, at, FROM_RECORDS, sizeof(long) == 4, walk->sp_distance);
 }
 
 /* With no scans left, code that has no rule and has been come to by a record gets its own. */
@@ -289,6 +297,8 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 			flags = walk_untabled(walk, region, &at);
 		else if (abi->word == 4)
 			flags = by_table_narrow(walk, region, &at);
+		else if (unlikely(walk->sp_distance))
+			flags = by_table_with_sps(walk, region, &at);
 		else
 			flags = by_table(walk, region, &at);
 	} while (!flags && out != at.out && at.out != walk->out_end && !walk->slow);

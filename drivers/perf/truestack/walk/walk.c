@@ -123,6 +123,8 @@ static enum ts_end next_frame(struct ts_walk *walk, struct segment *segment)
 	if (walk->out == walk->out_end)
 		return TS_END_DEPTH;
 	ask_frame(walk);
+	if (walk->sp_distance)
+		walk->out[walk->sp_distance] = frame->sp;
 	if (frame->calling)
 		*walk->out++ = frame->pc + walk->abi->isa->call_lengths[0] - 1;
 	else if (frame->interrupted || rule->kind == TS_RULE_SIGNAL)

@@ -187,6 +187,8 @@ struct ts_answer {
  * @in_syscall: the first pc is known to follow a system call that is under way
  * @out: where the next entry of the chain goes
  * @out_end: where the room for them ends
+ * @sp_distance: if not 0, each entry's stack pointer is stored this many entries after it.
+ *	That is for 64-bit tasks. In a frame that was come to by a record it may be too low.
  * @budget: what it may still spend
  * @nr_scans: scans made
  * @nr_records: frames found by a frame record
@@ -227,6 +229,7 @@ struct ts_walk {
 	bool in_syscall;
 	u64 *out;
 	u64 *out_end;
+	long sp_distance;
 
 	int budget;
 	unsigned int nr_scans;
@@ -263,6 +266,7 @@ static __always_inline void ts_walk_begin(struct ts_walk *walk)
 	walk->probe.addr = 0;
 	walk->probe.len = 0;
 	walk->in_syscall = false;
+	walk->sp_distance = 0;
 	walk->budget = TS_WALK_BUDGET;
 	walk->nr_scans = 0;
 	walk->nr_records = 0;
