@@ -14,14 +14,11 @@
  * Where gcc's "asm goto" can have no outputs, unsafe_get_user() tests for a fault after
  * each load.
  */
-#define ts_peek_or_zero(walk, var, addr, ...)					\
+#define ts_peek_or_keep(walk, var, addr, ...)					\
 do {										\
-	typeof(var) __value = 0;						\
-										\
 	(void)(walk);								\
 	asm volatile("1: mov %1, %0\n2:\n" _ASM_EXTABLE_UA(1b, 2b)		\
-		     : "+r" (__value) : "m" (*(typeof(var) *)(addr)));		\
-	var = __value;								\
+		     : "+r" (var) : "m" (*(typeof(var) *)(addr)));		\
 } while (0)
 
 #endif /* _TRUESTACK_PORT_H */

@@ -130,7 +130,7 @@ struct rcu_head {
 #define ts_alloc(size)		malloc(size)
 #define ts_free(memory)		free(memory)
 #define ts_relax()		do { } while (0)
-#define ts_peek_or_zero		ts_peek
+#define ts_peek_or_keep		ts_peek
 #define ts_confine(index, size)	((index) & ((size) - 1))
 #define ts_peek_begin(walk)	((void)(walk), true)
 #define ts_peek_end(walk)	((void)(walk))

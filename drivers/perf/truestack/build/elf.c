@@ -99,7 +99,12 @@ static void read_elf(struct ts_builder *b, const u8 *elf)
 	}
 	layout->entry = MEMBER(b, elf, Ehdr, e_entry);
 	read_segments(b, elf);
+	if (b->error)
+		return;
 	trim_texts(b, elf);
+	/* A running program reads its sections no more than its CFI. */
+	if (b->source->lacks_cfi)
+		b->error = 0;
 }
 
 /* Fill in the layout, the outline's ABI and the bounds of its code, or set an error. */

@@ -40,11 +40,11 @@ do {									\
 #include "port.h"
 
 /*
- * Likewise, but it may give 0 in place of going to @fault. Some compilers do that in
- * fewer steps.
+ * Likewise, but it may leave @var as it was in place of going to @fault. Some compilers
+ * do that in fewer steps.
  */
-#ifndef ts_peek_or_zero
-#define ts_peek_or_zero			ts_peek
+#ifndef ts_peek_or_keep
+#define ts_peek_or_keep			ts_peek
 #endif
 
 /* @index, which is below the power of two @size, even under speculation. */

@@ -13,6 +13,11 @@
 #include "isa/code.h"
 #include "isa/insn.h"
 
+/* Whether a saved return address can have a signature in its high bits. */
+#ifndef TS_SIGNS_RETURNS
+#define TS_SIGNS_RETURNS	false
+#endif
+
 /**
  * enum ts_place - code that no scan can make sense of
  * @TS_PLACE_TRAMPOLINE: a signal handler returns to it

@@ -73,12 +73,12 @@ static inline unsigned int ts_file_bit(const struct ts_file *file)
 }
 
 /* Return: the index of the first mapping that ends after @addr, or their number. */
-static __always_inline unsigned int ts_map_search(const struct ts_map *map, unsigned long addr)
+static __always_inline size_t ts_map_search(const struct ts_map *map, unsigned long addr)
 {
-	unsigned int low = 0, high = map->nr;
+	size_t low = 0, high = map->nr;
 
 	while (low < high) {
-		unsigned int middle = (low + high) / 2;
+		size_t middle = (low + high) / 2;
 
 		if (map->mappings[middle].end <= addr)
 			low = middle + 1;
@@ -101,7 +101,7 @@ static __always_inline bool ts_map_region(const struct ts_process *process,
 					  const struct ts_map *map, unsigned long addr,
 					  struct ts_region *region)
 {
-	unsigned int index = ts_map_search(map, addr);
+	size_t index = ts_map_search(map, addr);
 	const struct ts_mapping *mapping = &map->mappings[index];
 	unsigned long start = index < map->nr ? READ_ONCE(mapping->start) : ULONG_MAX;
 	const struct ts_table *table;

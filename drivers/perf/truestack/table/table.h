@@ -110,15 +110,16 @@ static __always_inline const struct ts_part *ts_part_at(const struct ts_table *t
 /* Return: the number of the rule for @offset, which lies in @part. */
 static __always_inline unsigned long ts_part_find(const struct ts_part *part, unsigned long offset)
 {
-	unsigned long row = part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS] + 1UL;
-	const u16 key = offset << TS_RULE_BITS | (TS_MAX_RULES - 1);
+	/* A row's offset is within its high byte. */
+	const u8 *high = (const u8 *)part->words + !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
+	const u8 key = (offset + 1) * BIT(8 - TS_BLOCK_SHIFT) - 1;
+	unsigned long row = part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS];
 
-	do {
+	while (high[2 * row] > key) {
 		row--;
-		/* Left to itself gcc unrolls this, to its cost. */
+		/* Left to itself gcc rearranges this loop, to its cost. */
 		OPTIMIZER_HIDE_VAR(row);
-	} while (part->words[row] > key);
-	OPTIMIZER_HIDE_VAR(row);
+	}
 	return part->words[row] % TS_MAX_RULES;
 }
 

@@ -12,7 +12,7 @@
 #define peek_word(peek, var, at)					\
 do {									\
 	if (narrow) {							\
-		u32 __word;						\
+		u32 __word = var;					\
 									\
 		peek(walk, __word, at, fault);				\
 		var = __word;						\
@@ -88,6 +88,15 @@ static __always_inline bool is_on_stack(unsigned long fp, unsigned long sp, unsi
 	       (IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) || !(fp & (word - 1)));
 }
 
+/* In a table's loop, @needs stays that of the @first frame, and never has %TS_PLAIN_ON_FP. */
+static __always_inline bool suits(const struct ts_plain *plain, enum source source,
+				  unsigned int needs, bool first)
+{
+	if (source != FROM_TABLE)
+		return !(~plain->flags & needs);
+	return likely(plain->flags & TS_PLAIN_CALLER) || (first && plain->flags & needs & TS_PLAIN);
+}
+
 /*
  * Emit and leave frames while they are in @region and have plain rules. Every
  * instruction here counts a hundred times in a deep chain.
@@ -102,8 +111,10 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 	const unsigned long mode_bits = narrow ? walk->abi->isa->mode_bits : 0;
 	struct ts_part *const *const parts = source == FROM_TABLE ? region->table->parts : NULL;
 	unsigned long addr = at->addr, sp = at->sp, fp = at->fp, mode = narrow ? at->mode : 0;
-	unsigned long base, ra;
-	u64 *out = at->out;
+	const unsigned long start = region->start, last_cfa = at->last_cfa;
+	const unsigned long first_offset = start + region->bias;
+	unsigned long base, ra, number = 0, within = addr - start;
+	u64 *out = at->out, *const out_end = walk->out_end;
 	unsigned int flags = 0, needs = at->needs, callee = 0;
 	const struct ts_plain *plain = NULL;
 	const struct ts_part *part;
@@ -115,11 +126,12 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 		if (sp_distance)
 			out[sp_distance] = sp;
 		if (source == FROM_TABLE) {
-			base = addr + region->bias;
+			base = within + first_offset;
 			part = READ_ONCE(parts[base >> TS_PART_SHIFT]);
 			if (unlikely(!part))
 				break;
-			plain = &part->plains[ts_part_find(part, base)];
+			plain = part->plains;
+			number = ts_part_find(part, base);
 		} else if (source == FROM_CACHE) {
 			/* Only the first frame can be an interrupted one, which needs no more. */
 			cached.word = in_cache(walk, region, addr + mode + !(needs & TS_PLAIN),
@@ -131,45 +143,55 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 		}
 
 		if (source == FROM_RECORDS ||
-		    (plain->flags & TS_PLAIN_RECORD &&
-		     (!narrow || !(plain->flags & TS_PLAIN_OTHER_MODE)))) {
-			if (unlikely(!is_on_stack(fp, sp, at->last_cfa, word)))
+		    (plain[number].flags & TS_PLAIN_RECORD &&
+		     (!narrow || !(plain[number].flags & TS_PLAIN_OTHER_MODE)))) {
+			if (unlikely(!is_on_stack(fp, sp, last_cfa, word)))
 				break;
-			base = fp & mask;
-			peek_word(ts_peek_or_zero, ra, base + word);
-			peek_word(ts_peek_or_zero, fp, base);
-			sp = base + 2 * word;
+			fp &= mask;
+			OPTIMIZER_HIDE_VAR(fp);
+			sp = fp + 2 * word;
+			OPTIMIZER_HIDE_VAR(sp);
+			ra = 0;
+			peek_word(ts_peek_or_keep, ra, sp - word);
+			/* The old one is below the stack pointer now, and so will not be used. */
+			peek_word(ts_peek_or_keep, fp, sp - 2 * word);
 		} else {
-			if (unlikely(~plain->flags & needs) ||
+			/* Left to itself gcc would add these for records too. */
+			OPTIMIZER_HIDE_VAR(number);
+			plain += number;
+			if (unlikely(!suits(plain, source, needs, out == at->out)) ||
 			    (narrow && plain->flags & TS_PLAIN_OTHER_MODE && !mode)) {
 				flags = plain->flags;
 				break;
 			}
 			base = sp;
 			if (plain->flags & TS_PLAIN_ON_FP) {
-				if (unlikely(!is_on_stack(fp, sp, at->last_cfa, word)))
+				if (unlikely(!is_on_stack(fp, sp, last_cfa, word)))
 					break;
 				base = fp;
 			}
-			if (unlikely(base + plain->cfa > at->last_cfa))
+			if (unlikely(base + plain->cfa > last_cfa))
 				break;
 			base &= mask;
-			peek_word(ts_peek_or_zero, ra, base + plain->ra);
+			ra = 0;
+			peek_word(ts_peek_or_keep, ra, base + plain->ra);
 			if (plain->flags & TS_PLAIN_FP_SAVED)
 				peek_word(ts_peek, fp, base + plain->fp);
 			sp = base + plain->cfa;
 		}
-		if (source != FROM_TABLE)
+		if (source != FROM_TABLE) {
 			callee = source == FROM_RECORDS ? TS_PLAIN_ON_FP : plain->flags;
-		needs = TS_PLAIN_CALLER;
+			needs = TS_PLAIN_CALLER;
+		}
 		if (source == FROM_RECORDS ||
 		    (source == FROM_CACHE && plain->flags & TS_PLAIN_INEXACT))
 			needs |= TS_PLAIN_ON_FP;
 		*out++ = addr;
 		if (narrow)
 			mode = ra & mode_bits;
-		addr = (ra & mask) - mode - 1;
-	} while (likely(ts_region_holds(region, addr)) && likely(out != walk->out_end));
+		addr = (TS_SIGNS_RETURNS ? ra & mask : ra) - mode - 1;
+		within = addr - start;
+	} while (likely(within < region->size) && likely(out != out_end));
 stop:
 	ts_peek_end(walk);
 	if (out == at->out)
@@ -179,7 +201,7 @@ stop:
 	at->fp = fp;
 	at->mode = mode;
 	at->out = out;
-	at->needs = needs;
+	at->needs = source == FROM_TABLE ? TS_PLAIN_CALLER : needs;
 	at->callee = callee;
 	return flags;
 fault:
@@ -262,6 +284,13 @@ static noinline unsigned int walk_untabled(struct ts_walk *walk, const struct ts
 	return 0;
 }
 
+static noinline bool needs_sp(const struct ts_region *region, unsigned long addr)
+{
+	const struct ts_rule *rule = ts_table_find(region->table, addr + region->bias);
+
+	return rule && rule->kind == TS_RULE_FRAME && rule->sp.base != TS_REG_FP;
+}
+
 /*
  * Emit and leave as many frames as the fast loops can.
  *
@@ -295,6 +324,8 @@ enum ts_end ts_walk_fast(struct ts_walk *walk)
 		if (unlikely(!region->table || region->flags & TS_REGION_PATCHED ||
 			     region->table->abi != abi))
 			flags = walk_untabled(walk, region, &at);
+		else if (unlikely(at.needs & TS_PLAIN_ON_FP) && needs_sp(region, at.addr))
+			flags = 0;
 		else if (abi->word == 4)
 			flags = by_table_narrow(walk, region, &at);
 		else if (unlikely(walk->sp_distance))

@@ -27,12 +27,12 @@ static __always_inline bool ts_region_holds(const struct ts_region *region, unsi
 /* Return: the region that holds @addr, valid until the next call. */
 static __always_inline const struct ts_region *ts_region(struct ts_walk *walk, unsigned long addr)
 {
-	const struct ts_region *region = walk->regions;
-	unsigned int left;
+	unsigned int i;
 
-	for (left = min_t(unsigned int, walk->nr_regions, TS_NR_REGIONS); left; left--, region++)
-		if (ts_region_holds(region, addr))
-			return region;
+#pragma GCC unroll 4
+	for (i = 0; i < TS_NR_REGIONS; i++)
+		if (ts_region_holds(&walk->regions[i], addr))
+			return &walk->regions[i];
 	return ts_find_region(walk, addr);
 }
 

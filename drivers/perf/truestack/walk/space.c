@@ -46,12 +46,12 @@ bool ts_adopt_code(struct ts_walk *walk, unsigned long ra)
 	    ts_region(walk, ra)->flags != TS_REGION_MEMORY || walk->budget < -TS_RESERVE)
 		return false;
 	walk->adopted = ra;
-	walk->nr_regions = 0;
+	ts_forget_regions(walk);
 	walk->next.pc = 0;
 	if (ts_ask_call(walk, ra))
 		return true;
 	walk->adopted = 1;
-	walk->nr_regions = 0;
+	ts_forget_regions(walk);
 	return false;
 }
 

@@ -197,7 +197,7 @@ struct ts_answer {
  * @slow: the fast loop is not to be tried again
  * @retried: a segment has been walked a second time
  * @nr_switches: moves to another stack
- * @nr_regions: regions found. The latest are in @regions.
+ * @nr_regions: a count of the regions found. The latest are in @regions.
  * @adopted: an address that has turned out to be in generated code; 1 if one has not; or 0
  * @stack_start: the latest region from which a word has been read
  * @stack_size: likewise
@@ -256,6 +256,15 @@ struct ts_walk {
 	struct ts_scan scan;
 };
 
+static __always_inline void ts_forget_regions(struct ts_walk *walk)
+{
+	unsigned int i;
+
+	walk->nr_regions = 0;
+	for (i = 0; i < TS_NR_REGIONS; i++)
+		walk->regions[i].size = 0;
+}
+
 /* This runs for every sample, and a memset() of this size takes several times as long. */
 static __always_inline void ts_walk_begin(struct ts_walk *walk)
 {
@@ -275,7 +284,7 @@ static __always_inline void ts_walk_begin(struct ts_walk *walk)
 	walk->slow = false;
 	walk->retried = false;
 	walk->nr_switches = 0;
-	walk->nr_regions = 0;
+	ts_forget_regions(walk);
 	walk->adopted = 0;
 	walk->stack_size = 0;
 	walk->next.pc = 0;
