@@ -19,6 +19,7 @@
 #define TABLE_LIFE	(5 * 60 * HZ)
 #define SWEEP_PAUSE	(HZ / 20)
 #define SWEEP_BATCH	16
+#define SWEEP_PATIENCE	HZ
 
 struct ts_demand ts_demand __read_mostly;
 /* Holders of perf's buffers. */
@@ -31,6 +32,14 @@ static void sweep(struct work_struct *unused);
 static DECLARE_DEFERRABLE_WORK(tidy_work, tidy);
 static DECLARE_DELAYED_WORK(sweep_work, sweep);
 static unsigned long swept_at;
+static DECLARE_COMPLETION(swept);
+
+static void end_sweep(struct work_struct *unused)
+{
+	complete_all(&swept);
+}
+
+static DECLARE_WORK(end_work, end_sweep);
 
 bool ts_chains_are_wanted(void)
 {
@@ -126,6 +135,15 @@ static void sweep(struct work_struct *unused)
 	} while (nr == SWEEP_BATCH && ts_is_on());
 	if (!done && ts_chains_are_wanted() && ts_is_on())
 		queue_delayed_work(system_unbound_wq, &sweep_work, HZ);
+	ts_after_turns(&end_work);
+}
+
+/* Sweep, and wait a while for the beginnings of all the tables. */
+static void await_sweep(void)
+{
+	reinit_completion(&swept);
+	mod_delayed_work(system_unbound_wq, &sweep_work, 0);
+	wait_for_completion_killable_timeout(&swept, SWEEP_PATIENCE);
 }
 
 static void sweep_soon(struct irq_work *unused)
@@ -201,7 +219,7 @@ void truestack_consumer_added(void)
 	start_following();
 	task = target_of_event(&later);
 	if (!task && !xchg(&ts_demand.everyone, true) && ts_is_on())
-		mod_delayed_work(system_unbound_wq, &sweep_work, 0);
+		await_sweep();
 	if (ts_is_on() && !later)
 		await_task(task ?: current);
 	if (task)
@@ -215,11 +233,26 @@ void truestack_consumer_removed(void)
 		WRITE_ONCE(ts_demand.everyone, false);
 }
 
+/* A recording may be under way, as when the module is upgraded. */
+void __init ts_demand_init(void)
+{
+	struct task_struct *leader;
+	bool wanted = false;
+
+	rcu_read_lock();
+	for_each_process(leader)
+		wanted = wanted || wanted_thread(leader);
+	rcu_read_unlock();
+	if (wanted && ts_is_on())
+		await_sweep();
+}
+
 /* There are no more samples or hooks. */
 void ts_demand_exit(void)
 {
 	irq_work_sync(&sweep_request);
 	cancel_delayed_work_sync(&sweep_work);
+	cancel_work_sync(&end_work);
 	cancel_delayed_work_sync(&tidy_work);
 	ts_forget_processes();
 	cancel_delayed_work_sync(&tidy_work);

@@ -110,6 +110,7 @@ static struct ts_file *new_file(const struct ts_abi *abi)
 	file->abi = abi;
 	file->used_at = jiffies;
 	file->rest_until = jiffies;
+	file->hopeless_until = jiffies;
 	refcount_set(&file->refs, 1);
 	atomic_set(&file->maps, 1);
 	mutex_init(&file->lock);

@@ -50,6 +50,7 @@ enum {
  * @next_part: where eager building goes on
  * @missed: the offset that is awaited from the file system
  * @missed_at: since when, or 0
+ * @hopeless_until: where @missed cannot be asked for, no turn is taken without it until then
  * @rest_until: after giving that up, wishes are ignored until this time
  * @reader: the task that is in the file system on our behalf, or NULL
  * @hash: in the hash table by inode
@@ -77,6 +78,7 @@ struct ts_file {
 	unsigned long next_part;
 	unsigned long missed;
 	unsigned long missed_at;
+	unsigned long hopeless_until;
 	unsigned long rest_until;
 	struct task_struct *reader;
 	struct hlist_node hash;
@@ -137,6 +139,7 @@ void ts_work_exit(void);
 void ts_work_prepare(struct ts_file *file);
 void ts_file_build(struct ts_file *file, struct file *mapped);
 void ts_file_await(struct ts_file *file, unsigned long deadline);
+void ts_after_turns(struct work_struct *work);
 void ts_file_wish(struct ts_file *file, unsigned long offset);
 
 #endif /* _TRUESTACK_FILE_H */

@@ -170,6 +170,7 @@ bool ts_chains_are_wanted(void);
 bool ts_task_is_wanted(struct task_struct *task);
 void ts_wish_map(void);
 void ts_tidy_soon(void);
+void ts_demand_init(void);
 void ts_demand_exit(void);
 
 /* rescan.c */

@@ -187,6 +187,7 @@ static int __init ts_init(void)
 		goto remove_work;
 	/* A walk or a hook that sees this also sees all the rest. */
 	smp_store_release(&ts_ready, true);
+	ts_demand_init();
 	return 0;
 
 remove_work:

@@ -129,6 +129,9 @@ static enum next after_error(struct turn *turn, int err)
 		/* The code that has run is in memory, and will have to do. */
 		if (!test_and_set_bit(TS_FILE_NO_CFI, &file->flags))
 			return BUILD;
+		file->missed = turn->reader.missed;
+		file->hopeless_until = jiffies + HZ;
+		return give_up(file, 0);
 	}
 	if (err == -ENOEXEC) {
 		set_bit(TS_FILE_REFUSED, &file->flags);
@@ -252,6 +255,8 @@ static enum next build_within_cap(struct turn *turn)
 		      !READ_ONCE(file->next_part);
 	if (!ts_may_build(turn->first || (!turn->in_mapper && is_lacked(file))))
 		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(file, 0);
+	if (time_before(jiffies, file->hopeless_until) && !ts_reader_has(&turn->reader, file->missed))
+		return give_up(file, SHORT_PAUSE);
 	turn->clock = local_clock();
 	turn->ran = READ_ONCE(current->se.sum_exec_runtime);
 	next = build_parts(turn);
@@ -417,6 +422,12 @@ void ts_file_await(struct ts_file *file, unsigned long deadline)
 	       !wait_event_killable_timeout(progress, !is_worth_awaiting(file), SHORT_PATIENCE))
 		;
 	clear_bit(TS_FILE_AWAITED, &file->flags);
+}
+
+/* Run @work once each file that is waiting for a turn has begun one. */
+void ts_after_turns(struct work_struct *work)
+{
+	queue_work(eager_queue, work);
 }
 
 static void hear_wishes(struct irq_work *unused)

@@ -22,13 +22,25 @@ sampled_every_cpu() {
 	[ "$(perf script -i /tmp/perf.data -G -F cpu | sort -u | wc -l)" -eq "$(nproc)" ]
 }
 
+# The program's only sample comes just after the module is loaded.
+serves_an_older_event() {
+	mkfifo /tmp/started /tmp/loaded
+	perf record -q -g -e syscalls:sys_enter_getppid -N -B --no-bpf-event -o /tmp/older.data \
+		perl -e 'open STARTED, ">/tmp/started"; open LOADED, "</tmp/loaded"; getppid' &
+	: </tmp/started
+	insmod $module
+	: >/tmp/loaded
+	wait $! && rmmod truestack &&
+		perf script -i /tmp/older.data -F ip,sym | tail -2 | grep -qw _start
+}
+
 refuses_without_ftrace() {
 	echo 0 >/proc/sys/kernel/ftrace_enabled
 	! insmod $module 2>/dev/null && dmesg | grep -q 'truestack: .*ftrace_enabled' &&
 		[ ! -e /sys/kernel/truestack ]
 }
 
-echo 1..4
+echo 1..5
 rmmod truestack
 for cpu in $(seq 0 $(($(nproc) - 1))); do
 	taskset -c "$cpu" nice perl -e '1 while 1' &
@@ -40,5 +52,6 @@ kill -INT $perf
 wait $perf
 pkill -P $$ perl
 check "every CPU was sampled" sampled_every_cpu
+check "the first chain of an event that is older than the module is whole" serves_an_older_event
 check "nothing is left in sysfs" [ ! -e /sys/kernel/truestack ]
 check "loading fails, and says why, when ftrace is off" refuses_without_ftrace
