@@ -20,6 +20,7 @@ int ts_builder_open(struct ts_builder **builder, struct ts_source *source,
 	if (!b)
 		return -ENOMEM;
 	memset(b, 0, offsetof(struct ts_builder, span.pending));
+	b->rows.nr_ids = 0;
 	b->source = source;
 	b->outline.abi = abi;
 	ts_read_layout(b);
@@ -132,7 +133,6 @@ int ts_build_part(struct ts_builder *b, unsigned long index, enum ts_effort effo
 	b->effort = effort;
 	b->budget = BUDGET_PER_BYTE * size + 2 * TS_LONG_SCAN;
 	ts_rows_reset(b);
-	ts_cfi_reset(&b->cfi);
 	for (; text < b->layout.texts + b->layout.nr_texts && !b->error; text++) {
 		from = max(first, text->offset);
 		to = min(first + size, text->offset + (text->end - text->start));

@@ -13,7 +13,7 @@
 #define TS_MAX_SEGMENTS		8
 #define TS_WINDOW		512
 
-/* A rule's id names it within one part's build. These come first. */
+/* A rule's id names it at least for one part's build. These come first. */
 enum {
 	TS_ID_UNSEEN,	/* code that analysis has not come to */
 	TS_ID_FILLER,	/* padding that no path runs */
@@ -132,7 +132,16 @@ struct ts_fde {
 #define TS_CFI_UNWINDER		BIT(4)	/* the function is an exception unwinder */
 
 #define TS_NR_CIES		4
-#define TS_STEP_BITS		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 8 : 10)
+#define TS_STEP_BITS		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 7 : 11)
+
+/* The instruction of @len @bytes leads from the state @before to @after, and shows @seen. */
+struct ts_step {
+	u32 bytes;
+	u32 before;
+	u32 after;
+	u16 len;
+	u16 seen;
+};
 
 /**
  * struct ts_cfi - the reader of .eh_frame
@@ -157,7 +166,7 @@ struct ts_cfi {
 	u8 late_calls;
 	unsigned long late_target;
 	struct ts_value next_sp;
-	u64 steps[1 << TS_STEP_BITS];
+	struct ts_step steps[1 << TS_STEP_BITS];
 	struct ts_window index;
 	struct ts_window frames;
 };
@@ -344,6 +353,7 @@ bool ts_cfi_read_fde(struct ts_builder *b, u32 index, struct ts_fde *fde);
 unsigned int ts_cfi_run(struct ts_builder *b, const struct ts_fde *fde,
 			void (*emit)(struct ts_builder *b, unsigned long start, unsigned long end,
 				     const struct ts_rule *rule));
+unsigned int ts_cfi_add_rows(struct ts_builder *b, const struct ts_fde *fde);
 
 /* trust.c */
 bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde);
@@ -351,18 +361,10 @@ bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde);
 /* rows.c */
 void ts_rows_reset(struct ts_builder *b);
 unsigned int ts_rule_id(struct ts_rows *rows, const struct ts_rule *rule);
+unsigned int ts_rule_number(struct ts_rows *rows, unsigned int id);
 void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id);
-
-/* ts_add_row(), quickly for an @addr that is within the part and beyond the last row. */
-static __always_inline void ts_append_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
-{
-	unsigned int number = rows->numbers[id], nr = rows->nr;
-
-	if (unlikely(!number || !nr || nr >= TS_MAX_ROWS - 1))
-		ts_add_row(rows, addr, id);
-	else if (number != rows->rows[nr - 1].rule)
-		rows->rows[rows->nr++] = (struct ts_row){ addr - rows->start, number };
-}
+void ts_add_rows(struct ts_builder *b, unsigned long start, unsigned long end,
+		 const struct ts_rule *rule);
 
 /* follow.c */
 enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const struct ts_rule *first,

@@ -38,13 +38,27 @@ enum {
 #define LONGEST_RECORD		(1U << 20)
 #define MAX_REMEMBERED		8
 
-/* An entry of the cache of steps: an instruction of up to three bytes, and its effect. */
-#define STEP_BYTES		GENMASK_ULL(23, 0)
-#define STEP_FROM		GENMASK_ULL(35, 24)
-#define STEP_CIE		GENMASK_ULL(43, 36)
-#define STEP_KEY		(STEP_BYTES | STEP_FROM | STEP_CIE)
-#define STEP_SEEN		GENMASK_ULL(51, 44)
-#define STEP_TO			GENMASK_ULL(63, 52)
+/* All that the effect of an instruction depends on, in the 32 bits of a &struct ts_step. */
+#define STATE_ID		GENMASK(11, 0)
+#define STATE_REMEMBERED	GENMASK(23, 12)
+#define STATE_CIE		GENMASK(31, 24)
+/* In place of the one id that is remembered: there are several. */
+#define SEVERAL			TS_ID_FILLER
+
+/* For each opcode, ones in those of four bytes that its shortest form does not have. */
+static const u32 beyond[U8_MAX + 1] = {
+	[DW_CFA_nop ... DW_CFA_advance_loc4] = ~0xffU,
+	[DW_CFA_offset_extended] = ~0xffffffU,
+	[DW_CFA_restore_extended ... DW_CFA_register] = ~0xffffU,
+	[DW_CFA_remember_state ... DW_CFA_restore_state] = ~0xffU,
+	[DW_CFA_def_cfa] = ~0xffffffU,
+	[DW_CFA_def_cfa_register ... DW_CFA_def_cfa_offset] = ~0xffffU,
+	[DW_CFA_offset_extended_sf] = ~0xffffffU,
+	[DW_CFA_negate_ra_state] = ~0xffU,
+	[DW_CFA_GNU_args_size] = ~0xffffU,
+	[DW_CFA_offset ... DW_CFA_restore - 1] = ~0xffffU,
+	[DW_CFA_restore ... U8_MAX] = ~0xffU,
+};
 
 /* A place in the file. After an error every byte is 0. */
 struct cursor {
@@ -63,19 +77,28 @@ static __always_inline u8 next_byte(struct cursor *c)
 	return window->bytes[at - window->start];
 }
 
-static __always_inline u64 next_number(struct cursor *c, unsigned int size)
+static noinline u64 number_at(struct ts_builder *b, struct ts_window *window, unsigned long addr,
+			      unsigned int size)
 {
-	const struct ts_window *window = c->window;
+	struct cursor c = { b, window, addr };
 	u8 bytes[sizeof(u64)];
 	unsigned int i;
 
-	if (likely(c->at >= window->start && c->at < window->end && window->end - c->at >= size)) {
+	for (i = 0; i < size; i++)
+		bytes[i] = next_byte(&c);
+	return ts_number(bytes, size);
+}
+
+static __always_inline u64 next_number(struct cursor *c, unsigned int size)
+{
+	const struct ts_window *window = c->window;
+
+	if (likely(size <= 4 && c->at - window->start < window->quick)) {
 		c->at += size;
 		return ts_number(window->bytes + (c->at - size - window->start), size);
 	}
-	for (i = 0; i < size; i++)
-		bytes[i] = next_byte(c);
-	return ts_number(bytes, size);
+	c->at += size;
+	return number_at(c->b, c->window, c->at - size, size);
 }
 
 static noinline s64 rest_of_leb(struct cursor *c, u8 byte, bool is_signed)
@@ -182,6 +205,7 @@ static struct ts_value next_expression(struct cursor *c, const struct ts_cie *ci
  * @cie: its CIE
  * @seen: the TS_CFI_* so far
  * @id: the current rule
+ * @state: that and the ids below, as the cache of steps has them
  * @nr_remembered: entries in @remembered
  * @remembered: the ids that DW_CFA_remember_state has pushed
  * @rule: the rule that an instruction is changing
@@ -192,6 +216,7 @@ struct run {
 	const struct ts_cie *cie;
 	unsigned int seen;
 	unsigned int id;
+	u32 state;
 	unsigned int nr_remembered;
 	u16 remembered[MAX_REMEMBERED];
 	struct ts_rule rule;
@@ -365,70 +390,135 @@ static noinline u32 run_slowly(struct run *run)
 	return 0;
 }
 
-/* Run the instruction of @len bytes that @key names, and keep what it does in @step. Return: 0. */
-static noinline u32 learn_step(struct run *run, u64 *step, u64 key, unsigned int len)
+static __always_inline struct ts_step *step_for(struct ts_cfi *cfi, u32 state, u32 bytes)
 {
-	unsigned long end = run->c.at + len;
-	unsigned int seen = run->seen;
+	return &cfi->steps[hash_32(3 * state + bytes, TS_STEP_BITS)];
+}
 
+static u32 state_of(const struct run *run)
+{
+	unsigned int remembered = run->nr_remembered > 1 ? SEVERAL :
+				  run->nr_remembered ? run->remembered[0] : 0;
+
+	return FIELD_PREP(STATE_ID, run->id) | FIELD_PREP(STATE_REMEMBERED, remembered) |
+	       FIELD_PREP(STATE_CIE, run->cie->serial);
+}
+
+/* run_slowly() from @run->state, by way of the cache. Return: likewise. */
+static noinline u32 learn_step(struct run *run)
+{
+	struct ts_cfi *cfi = &run->c.b->cfi;
+	const unsigned long at = run->c.at, offset = at - cfi->frames.start;
+	const u32 before = run->state, remembered = FIELD_GET(STATE_REMEMBERED, before);
+	u32 bytes = U32_MAX, longer, advance;
+	unsigned int seen = run->seen, len;
+	struct ts_step *step;
+
+	if (offset < cfi->frames.quick) {
+		bytes = get_unaligned_le32(cfi->frames.bytes + offset);
+		longer = bytes | beyond[(u8)bytes] << 8;
+		step = step_for(cfi, before, longer);
+		if (step->bytes == longer && step->before == before) {
+			run->c.at += step->len;
+			run->seen |= step->seen;
+			run->state = step->after;
+			return 0;
+		}
+	}
+	run->id = FIELD_GET(STATE_ID, before);
+	if (remembered != SEVERAL) {
+		run->nr_remembered = !!remembered;
+		run->remembered[0] = remembered;
+	}
 	run->seen = 0;
-	run_slowly(run);
-	if (run->c.at == end)
-		*step = key | FIELD_PREP(STEP_SEEN, run->seen) | FIELD_PREP(STEP_TO, run->id);
+	advance = run_slowly(run);
+	run->state = state_of(run);
+	len = run->c.at - at;
+	if (!advance && len < sizeof(bytes) && offset < cfi->frames.quick && !run->c.b->error &&
+	    !(run->seen & TS_CFI_UNUSABLE) && remembered != SEVERAL && run->nr_remembered <= 1) {
+		bytes |= U32_MAX << 8 * len;
+		*step_for(cfi, before, bytes) =
+			(struct ts_step){ bytes, before, run->state, len, run->seen };
+	}
 	run->seen |= seen;
-	return 0;
+	return advance;
+}
+
+/**
+ * struct hot - what the loop over a program's instructions keeps in registers
+ * @next: the next instruction, as a pointer into the window. It may lie outside that.
+ * @limit: before this, four bytes of the window can be read for an instruction
+ * @state: as in &struct run
+ * @seen: likewise
+ */
+struct hot {
+	const u8 *next;
+	const u8 *limit;
+	u32 state;
+	u32 seen;
+};
+
+static __always_inline void resume(struct hot *hot, const struct run *run, unsigned long end)
+{
+	const struct ts_window *window = run->c.window;
+	unsigned long offset = run->c.at - window->start;
+
+	hot->next = window->bytes + offset;
+	hot->limit = hot->next;
+	if (offset < window->quick && run->c.at < end)
+		hot->limit += min(window->quick - offset, end - run->c.at);
+	hot->state = run->state;
+	hot->seen = run->seen;
 }
 
 /*
  * Run instructions up to one that moves on in the code. Functions repeat a few of them
- * in a few states, so most are looked up. @at and @id stand in for those of @run.
+ * in a few states, so most are looked up.
  *
- * Return: how many units it moves on, or 0 at @end.
+ * Return: how many units it moves on, or 0 at @end or if the rest is of no use.
  */
-static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, unsigned long *at,
-					  unsigned int *id, unsigned long end)
+static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, struct hot *hot,
+					  unsigned long end)
 {
-	const struct ts_window *window = &cfi->frames;
-	u64 key = 0, *step;
-	unsigned int len = 0;
-	u32 bytes;
-	u8 op;
+	const struct ts_step *step;
+	u32 bytes, op, advance;
 
-	while (*at < end) {
-		step = NULL;
-		if (likely(*at - window->start < window->quick)) {
-			bytes = get_unaligned_le32(window->bytes + (*at - window->start));
-			op = bytes;
-			if (op > DW_CFA_advance_loc && op < DW_CFA_offset) {
-				++*at;
-				return op - DW_CFA_advance_loc;
+	while (true) {
+		if (likely(hot->next < hot->limit)) {
+			bytes = get_unaligned_le32(hot->next);
+			op = (u8)bytes;
+			advance = op - DW_CFA_advance_loc;
+			if (advance - 1 < DW_CFA_OPERAND) {
+				hot->next++;
+				return advance;
 			}
-			if (op >= DW_CFA_offset || op == DW_CFA_def_cfa_offset) {
-				len = op >= DW_CFA_restore ? 1 : 2 + (bytes >> 15 & 1);
-				key = (bytes & (BIT(8 * len) - 1)) |
-					(u64)*id << __builtin_ctzll(STEP_FROM) |
-				      FIELD_PREP(STEP_CIE, run->cie->serial);
-				step = &cfi->steps[hash_32(key, TS_STEP_BITS)];
-				if (likely((*step & STEP_KEY) == key)) {
-					*at += len;
-					*id = FIELD_GET(STEP_TO, *step);
-					run->seen |= FIELD_GET(STEP_SEEN, *step);
-					continue;
-				}
-			} else if (op == DW_CFA_nop) {
-				++*at;
+			bytes |= beyond[op];
+			step = step_for(cfi, hot->state, bytes);
+			if (likely(step->bytes == bytes && step->before == hot->state)) {
+				hot->next += step->len;
+				hot->seen |= step->seen;
+				hot->state = step->after;
 				continue;
 			}
+			if (op == DW_CFA_advance_loc1 && hot->next[1]) {
+				hot->next += 2;
+				return hot->next[-1];
+			}
 		}
-		run->c.at = *at;
-		run->id = *id;
-		bytes = step ? learn_step(run, step, key, len) : run_slowly(run);
-		*at = run->c.at;
-		*id = run->id;
-		if (bytes || run->c.b->error)
-			return bytes;
+		run->c.at = cfi->frames.start + (hot->next - cfi->frames.bytes);
+		if (run->c.at >= end)
+			return 0;
+		run->state = hot->state;
+		run->seen = hot->seen;
+		advance = learn_step(run);
+		resume(hot, run, end);
+		if (unlikely(run->seen & TS_CFI_UNUSABLE || run->c.b->error)) {
+			hot->state = TS_ID_NONE;
+			return 0;
+		}
+		if (advance)
+			return advance;
 	}
-	return 0;
 }
 
 /* Return: the end of the record at @c, which moves past its length. */
@@ -503,7 +593,7 @@ void ts_cfi_reset(struct ts_cfi *cfi)
 	memset(cfi->steps, 0, sizeof(cfi->steps));
 }
 
-static const struct ts_cie *find_cie(struct ts_builder *b, unsigned long addr)
+static __always_inline const struct ts_cie *find_cie(struct ts_builder *b, unsigned long addr)
 {
 	struct ts_cfi *cfi = &b->cfi;
 	struct ts_cie *cie;
@@ -541,7 +631,8 @@ void ts_cfi_open(struct ts_builder *b)
 }
 
 /* Return: the address of the code (@column 0) or of the FDE (1) in an entry of the index. */
-static unsigned long read_index(struct ts_builder *b, u32 index, unsigned int column)
+static __always_inline unsigned long read_index(struct ts_builder *b, u32 index,
+						unsigned int column)
 {
 	struct cursor c = { b, &b->cfi.index, b->cfi.table + INDEX_ENTRY * index + 4 * column };
 
@@ -579,8 +670,28 @@ bool ts_cfi_read_fde(struct ts_builder *b, u32 index, struct ts_fde *fde)
 	fde->end = fde->start + next_pointer(&c, fde->cie->encoding & DW_EH_PE_SIZE);
 	skipped = fde->cie->augmented ? next_uleb(&c) : 0;
 	fde->program = c.at + min(skipped, LONGEST_RECORD);
+	/* An instruction that begins before the padding still gets any zeros that are its own. */
+	if (fde->program_end - 1 - c.window->start < c.window->quick)
+		while (fde->program_end > max(fde->program, c.window->start) &&
+		       c.window->bytes[fde->program_end - 1 - c.window->start] == DW_CFA_nop)
+			fde->program_end--;
 	b->budget -= TS_COST_DECODE;
 	return !b->error;
+}
+
+static __always_inline void begin_run(struct run *run, struct hot *hot, struct ts_builder *b,
+				      const struct ts_fde *fde)
+{
+	run->c = (struct cursor){ b, &b->cfi.frames, fde->program };
+	run->cie = fde->cie;
+	run->state = FIELD_PREP(STATE_ID, fde->cie->first) | FIELD_PREP(STATE_CIE, fde->cie->serial);
+	run->seen = 0;
+	resume(hot, run, fde->program_end);
+}
+
+static __always_inline unsigned int at_entry(const struct ts_rows *rows, unsigned int id)
+{
+	return ts_same(rows->by_id[id].sp, rows->by_id[TS_ID_ENTRY].sp) ? TS_CFI_AT_ENTRY : 0;
 }
 
 /**
@@ -588,7 +699,6 @@ bool ts_cfi_read_fde(struct ts_builder *b, u32 index, struct ts_fde *fde)
  * @b: the builder
  * @fde: the FDE
  * @emit: gets each range of code, with its rule. That has no kind if it is unusable.
- *	If this is NULL, the rows are added to the part.
  *
  * Return: the TS_CFI_* that describe them.
  */
@@ -596,35 +706,59 @@ unsigned int ts_cfi_run(struct ts_builder *b, const struct ts_fde *fde,
 			void (*emit)(struct ts_builder *b, unsigned long start, unsigned long end,
 				     const struct ts_rule *rule))
 {
-	struct ts_rows *rows = &b->rows;
-	const bool within = !emit && fde->start >= rows->from && fde->end <= rows->to;
-	unsigned long start = fde->start, at = fde->program, end;
-	unsigned int id = fde->cie->first;
+	unsigned long start, end;
 	struct run run;
+	struct hot hot;
 	u64 advance;
 
-	run.c = (struct cursor){ b, &b->cfi.frames };
-	run.cie = fde->cie;
-	run.seen = fde->cie->usable ? 0 : TS_CFI_UNUSABLE;
-	run.nr_remembered = 0;
-	for (; start < fde->end; start = end) {
-		advance = (u64)run_to_advance(&b->cfi, &run, &at, &id, fde->program_end) *
+	if (!fde->cie->usable) {
+		emit(b, fde->start, fde->end, &b->rows.by_id[TS_ID_NONE]);
+		return TS_CFI_UNUSABLE;
+	}
+	begin_run(&run, &hot, b, fde);
+	for (start = fde->start; start < fde->end; start = end) {
+		advance = (u64)run_to_advance(&b->cfi, &run, &hot, fde->program_end) *
 			  fde->cie->code_align;
 		end = advance - 1 < fde->end - start ? start + advance : fde->end;
-		if (unlikely(run.seen & TS_CFI_UNUSABLE)) {
-			id = TS_ID_NONE;
-			end = fde->end;
-		}
-		if (likely(within && start != fde->start)) {
-			ts_append_row(rows, start, id);
-			continue;
-		}
-		if (start == fde->start && ts_same(rows->by_id[id].sp, rows->by_id[TS_ID_ENTRY].sp))
-			run.seen |= TS_CFI_AT_ENTRY;
-		if (emit)
-			emit(b, start, end, &rows->by_id[id]);
-		else
-			ts_add_row(rows, start, id);
+		if (start == fde->start)
+			hot.seen |= at_entry(&b->rows, hot.state & STATE_ID);
+		emit(b, start, end, &b->rows.by_id[hot.state & STATE_ID]);
 	}
-	return run.seen;
+	return hot.seen;
+}
+
+/* Add an FDE's rows to the part, at a third of the cost of ts_cfi_run(). Return: likewise. */
+unsigned int ts_cfi_add_rows(struct ts_builder *b, const struct ts_fde *fde)
+{
+	struct ts_rows *rows = &b->rows;
+	const u32 unit = fde->cie->code_align;
+	const u64 end = fde->end - rows->start;
+	u64 offset = fde->start - rows->start;
+	unsigned int number, last;
+	struct ts_row *row;
+	struct run run;
+	struct hot hot;
+	u32 advance;
+
+	if (!fde->cie->usable || fde->start < rows->from || fde->end > rows->to ||
+	    fde->program_end < fde->program ||
+	    rows->nr + (fde->program_end - fde->program) >= TS_MAX_ROWS - 4)
+		return ts_cfi_run(b, fde, ts_add_rows);
+	begin_run(&run, &hot, b, fde);
+	advance = run_to_advance(&b->cfi, &run, &hot, fde->program_end);
+	hot.seen |= at_entry(rows, hot.state & STATE_ID);
+	ts_add_row(rows, fde->start, hot.state & STATE_ID);
+	row = rows->rows + rows->nr;
+	last = rows->nr ? row[-1].rule : 0;
+	while (advance && (offset += (u64)advance * unit) < end) {
+		advance = run_to_advance(&b->cfi, &run, &hot, fde->program_end);
+		number = rows->numbers[hot.state & STATE_ID];
+		if (unlikely(!number))
+			number = ts_rule_number(rows, hot.state & STATE_ID);
+		if (number != last)
+			*row++ = (struct ts_row){ offset, number };
+		last = number;
+	}
+	rows->nr = row - rows->rows;
+	return hot.seen;
 }

@@ -38,17 +38,21 @@ unsigned int ts_rule_id(struct ts_rows *rows, const struct ts_rule *rule)
 	return TS_ID_NONE;
 }
 
+/* Begin a part. One with CFI has much the same rules as the last, so it keeps their ids. */
 void ts_rows_reset(struct ts_builder *b)
 {
 	const struct ts_rule none = {}, entry = ts_rule_at_entry(b->outline.abi);
 	struct ts_rows *rows = &b->rows;
 
-	memset(rows->slots, 0, sizeof(rows->slots));
-	memset(rows->by_id, 0, TS_ID_ENTRY * sizeof(none));
-	memset(rows->numbers, 0, TS_ID_ENTRY * sizeof(*rows->numbers));
+	memset(rows->numbers, 0, max_t(size_t, rows->nr_ids, TS_ID_ENTRY) * sizeof(*rows->numbers));
 	rows->nr = 0;
 	rows->nr_rules = 1;
 	rows->rules[0] = none;
+	if (b->outline.has_cfi && rows->nr_ids && rows->nr_ids < TS_MAX_IDS / 2)
+		return;
+	ts_cfi_reset(&b->cfi);
+	memset(rows->slots, 0, sizeof(rows->slots));
+	memset(rows->by_id, 0, TS_ID_ENTRY * sizeof(none));
 	rows->nr_ids = TS_ID_NONE;
 	ts_rule_id(rows, &none);
 	rows->nr_ids = TS_ID_ENTRY;
@@ -56,7 +60,7 @@ void ts_rows_reset(struct ts_builder *b)
 }
 
 /* A part that has run out of numbers has no rule for the rest. */
-static unsigned int number_of(struct ts_rows *rows, unsigned int id)
+unsigned int ts_rule_number(struct ts_rows *rows, unsigned int id)
 {
 	if (id < TS_ID_ENTRY)
 		return 0;
@@ -87,7 +91,7 @@ void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
 	while (nr && rows->rows[nr - 1].offset >= offset)
 		nr--;
 	/* The last row that there is room for ends the others. */
-	number = nr < TS_MAX_ROWS - 1 ? number_of(rows, id) : 0;
+	number = nr < TS_MAX_ROWS - 1 ? ts_rule_number(rows, id) : 0;
 	before = nr ? rows->rows[nr - 1].rule : 0;
 	/*
 	 * While a thread's first function exits, its pc is at what follows. Only a scan
@@ -99,4 +103,11 @@ void ts_add_row(struct ts_rows *rows, unsigned long addr, unsigned int id)
 	if (number != before)
 		rows->rows[nr++] = (struct ts_row){ offset, number };
 	rows->nr = nr;
+}
+
+/* Likewise, in the form that ts_cfi_run() can call. */
+void ts_add_rows(struct ts_builder *b, unsigned long start, unsigned long end,
+		 const struct ts_rule *rule)
+{
+	ts_add_row(&b->rows, start, ts_rule_id(&b->rows, rule));
 }

@@ -13,19 +13,13 @@
 #define UNWINDER_LAST_CALLS	2
 #define LONGEST_UNWINDER	4096
 
-static void add_rows(struct ts_builder *b, unsigned long start, unsigned long end,
-		     const struct ts_rule *rule)
-{
-	ts_add_row(&b->rows, start, ts_rule_id(&b->rows, rule));
-}
-
 static void add_unread_rows(struct ts_builder *b, unsigned long start, unsigned long end,
 			    const struct ts_rule *rule)
 {
 	struct ts_rule unread = *rule;
 
 	unread.flags |= TS_RULE_UNREAD;
-	add_rows(b, start, end, &unread);
+	ts_add_rows(b, start, end, &unread);
 }
 
 static void add_unwinder_row(struct ts_builder *b, unsigned long addr, unsigned long pc,
@@ -41,7 +35,7 @@ static void add_unwinder_row(struct ts_builder *b, unsigned long addr, unsigned 
 	row.flags |= b->cfi.late_calls ? TS_RULE_UNWINDING : 0;
 	if (b->cfi.late_calls > UNWINDER_LAST_CALLS || (b->cfi.late_calls && !rule->ra.loaded))
 		row.ra = TS_UNKNOWN;
-	add_rows(b, addr, addr, &row);
+	ts_add_rows(b, addr, addr, &row);
 }
 
 /*
@@ -148,7 +142,7 @@ static bool is_refuted(struct ts_builder *b, const struct ts_fde *fde)
 /* Add the rows for the code of @fde. Return: false if they are to come from analysis. */
 bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde)
 {
-	unsigned int seen = ts_cfi_run(b, fde, NULL);
+	unsigned int seen = ts_cfi_add_rows(b, fde);
 	bool unwinder = seen & TS_CFI_UNWINDER && fde->end - fde->start < LONGEST_UNWINDER;
 	bool suspect = seen & TS_CFI_AT_ENTRY &&
 		       (!(seen & TS_CFI_SHRINKS) ||

@@ -49,6 +49,7 @@ enum next { IDLE, BUILD, PAUSE, AWAIT, FETCH };
  * @first: a task is about to be sampled in it, and it had no table at all
  * @clock: the time up to which it has been charged to the cap
  * @ran: the task's run time then
+ * @switches: and how often it had left the CPU
  */
 struct turn {
 	struct ts_reader reader;
@@ -58,6 +59,7 @@ struct turn {
 	bool first;
 	u64 clock;
 	u64 ran;
+	unsigned long switches;
 };
 
 static bool has_wishes(const struct ts_file *file)
@@ -192,16 +194,27 @@ static int open_builder(struct turn *turn)
 			      turn->reader.source.size);
 }
 
-static void charge(struct turn *turn, bool needed)
+/* Return: how long the task has run since the last call. */
+static u64 lap(struct turn *turn)
 {
 	u64 clock = local_clock(), ran = READ_ONCE(current->se.sum_exec_runtime);
-	/* The clock also runs while we do not, and our run time is only as new as a tick. */
-	u64 spent = min_t(u64, clock - turn->clock, ran - turn->ran + TICK_NSEC);
+	unsigned long switches = READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw);
+	/* The clock also runs while we do not. Our run time is up to a tick old, at both ends. */
+	u64 spent = switches == turn->switches ? clock - turn->clock :
+						 min(clock - turn->clock, ran - turn->ran);
+
+	turn->clock = clock;
+	turn->ran = ran;
+	turn->switches = switches;
+	return spent;
+}
+
+static void charge(struct turn *turn, bool needed)
+{
+	u64 spent = lap(turn);
 
 	ts_charge_build(spent, needed);
 	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
-	turn->clock = clock;
-	turn->ran = ran;
 }
 
 static enum next build_parts(struct turn *turn)
@@ -257,8 +270,7 @@ static enum next build_within_cap(struct turn *turn)
 		return turn->in_mapper || ts_cap_will_lift() ? PAUSE : give_up(file, 0);
 	if (time_before(jiffies, file->hopeless_until) && !ts_reader_has(&turn->reader, file->missed))
 		return give_up(file, SHORT_PAUSE);
-	turn->clock = local_clock();
-	turn->ran = READ_ONCE(current->se.sum_exec_runtime);
+	lap(turn);
 	next = build_parts(turn);
 	if (turn->builder)
 		ts_builder_close(turn->builder);

@@ -47,33 +47,28 @@ struct ts_plain ts_make_plain(const struct ts_rule *rule, const struct ts_abi *a
 	return plain;
 }
 
-/* Write a part's @words, unless that is NULL. Return: how many there are. */
-static __always_inline unsigned int lay_out(u16 *words, unsigned int nr_blocks,
-					    const struct ts_row *row, unsigned int nr_rows)
+/* Write a part's @words. Return: how many there are. */
+static unsigned int lay_out(u16 *words, unsigned long nr_blocks, const struct ts_row *row,
+			    unsigned int nr_rows)
 {
 	const struct ts_row *end = row + nr_rows;
-	unsigned int block, nr = nr_blocks;
-	u16 last = U16_MAX;
+	unsigned long block, nr = nr_blocks, last = 0;
+	/* The next row: its block, and below that its word. */
+	u32 next = row < end ? (u32)row->offset << TS_RULE_BITS | row->rule : U32_MAX;
 
+	words[nr++] = 0;
 	for (block = 0; block < nr_blocks; block++) {
-		/*
-		 * The rule that holds at the block's start needs a row, unless the last
-		 * one will do.
-		 */
-		if (last >= TS_MAX_RULES &&
-		    (row == end || row->offset != block << TS_BLOCK_SHIFT)) {
-			last = block ? last % TS_MAX_RULES : 0;
-			if (words)
-				words[nr] = last;
-			nr++;
+		/* The rule that holds at the block's start needs a row, unless the last will do. */
+		if (last >= TS_MAX_RULES && next >> TS_RULE_BITS != block << TS_BLOCK_SHIFT) {
+			last %= TS_MAX_RULES;
+			words[nr++] = last;
 		}
-		for (; row < end && row->offset >> TS_BLOCK_SHIFT == block; row++, nr++) {
-			last = (u32)row->offset << TS_RULE_BITS | row->rule;
-			if (words)
-				words[nr] = last;
+		while (next >> 16 == block) {
+			last = (u16)next;
+			words[nr++] = last;
+			next = ++row < end ? (u32)row->offset << TS_RULE_BITS | row->rule : U32_MAX;
 		}
-		if (words)
-			words[block] = nr - 1;
+		words[block] = nr - 1;
 	}
 	return nr;
 }
@@ -94,14 +89,19 @@ struct ts_part *ts_part_pack(const struct ts_abi *abi, unsigned long size,
 			     const struct ts_rule *rules, unsigned int nr_rules)
 {
 	unsigned int nr_blocks = DIV_ROUND_UP(size, BIT(TS_BLOCK_SHIFT)), i;
-	size_t head = round_up(offsetof(struct ts_part, words) +
-			       sizeof(u16) * lay_out(NULL, nr_blocks, rows, nr_rows), 8);
-	size_t bytes = head + nr_rules * (sizeof(struct ts_plain) + sizeof(struct ts_rule));
-	struct ts_part *part = ts_alloc(bytes);
+	u16 *words = ts_alloc(sizeof(u16) * (2 * nr_blocks + nr_rows + 1));
 	struct ts_plain *plains;
+	struct ts_part *part;
+	size_t used, head, bytes;
 
-	if (!part)
+	if (!words)
 		return NULL;
+	used = sizeof(u16) * lay_out(words, nr_blocks, rows, nr_rows);
+	head = round_up(offsetof(struct ts_part, words) + used, 8);
+	bytes = head + nr_rules * (sizeof(struct ts_plain) + sizeof(struct ts_rule));
+	part = ts_alloc(bytes);
+	if (!part)
+		goto free;
 	plains = (void *)part + head;
 	*part = (struct ts_part){
 		.rules = memcpy(plains + nr_rules, rules, nr_rules * sizeof(*rules)),
@@ -114,6 +114,8 @@ struct ts_part *ts_part_pack(const struct ts_abi *abi, unsigned long size,
 			plains[i].word = 0;
 		part->unread |= rules[i].flags & TS_RULE_UNREAD;
 	}
-	lay_out(part->words, nr_blocks, rows, nr_rows);
+	memcpy(part->words, words, used);
+free:
+	ts_free(words);
 	return part;
 }

@@ -33,13 +33,15 @@ def _numbers(file: Path) -> list[float]:
 
 
 def run_time(name: str, results: Path) -> Iterator[Row]:
-    """What the command has built for itself counts twice, so these are upper bounds."""
     def instructions(run: str) -> float:
-        return 1000 * sum(_numbers(results / run)) + _numbers(results / f"{run}.building")[0] / 1000
+        before, after = _numbers(results / f"{run}.threads")
+        return 1000 * sum(_numbers(results / run)) + (after - before) / 10**6
 
     for run, when, most in (("ours", "", RUN_TIME), ("again", " again", RUN_TIME_AGAIN)):
         yield ratio(f"{name} at 4,000 Hz{when}, against stock chains", instructions(run),
-                    1000 * sum(_numbers(results / "stock")), "M instructions", most)
+                    instructions("stock"), "M instructions", most)
+        whole, walks = _numbers(results / f"{run}.whole")
+        yield Row(f"{name} at 4,000 Hz{when}: whole chains", f"{whole / walks:.1%} of {walks:.0f}")
 
 
 def spawn(results: Path) -> Iterator[Row]:
