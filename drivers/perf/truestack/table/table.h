@@ -111,7 +111,7 @@ static __always_inline const struct ts_part *ts_part_at(const struct ts_table *t
 static __always_inline unsigned long ts_part_find(const struct ts_part *part, unsigned long offset)
 {
 	/* A row's offset is within its high byte. */
-	const u8 *high = (const u8 *)part->words + !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
+	const u8 *high = (const u8 *)part->words + (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 	const u8 key = (offset + 1) * BIT(8 - TS_BLOCK_SHIFT) - 1;
 	unsigned long row = part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS];
 
