@@ -4,8 +4,6 @@
  */
 #include "build/builder.h"
 
-/* How far beyond the part analysis looks, for the ends of the functions that cross its edges. */
-#define MARGIN		(TS_PART_SIZE / 8)
 /* Less than this before an aligned function is padding. */
 #define FUNCTION_ALIGN	16
 /* Many times what any compiler's code costs. */
@@ -54,9 +52,9 @@ static void add_by_analysis(struct ts_builder *b, unsigned long start, unsigned 
 
 	if (start >= end || start >= rows->to || end <= rows->from)
 		return;
-	if (start < rows->from && rows->from - start > MARGIN)
-		start = rows->from - MARGIN;
-	if (b->effort == TS_QUICK || !ts_analyse(b, start, min(end, rows->to + MARGIN)))
+	if (start < rows->from && rows->from - start > TS_PART_MARGIN)
+		start = rows->from - TS_PART_MARGIN;
+	if (b->effort == TS_QUICK || !ts_analyse(b, start, min(end, rows->to + TS_PART_MARGIN)))
 		ts_add_row(rows, start, ts_rule_id(rows, &unread));
 }
 

@@ -12,6 +12,9 @@
 
 #include "table/table.h"
 
+/* How far beyond a part analysis looks, for the ends of the functions that cross its edges. */
+#define TS_PART_MARGIN	(TS_PART_SIZE / 8)
+
 /**
  * struct ts_source - a file
  * @read: copy @len bytes, which lie within @size and one 4 KiB page. Return false
@@ -56,12 +59,16 @@ void ts_builder_close(struct ts_builder *builder);
  * @abi: the calling convention: the file's if it is ELF, or else the one given
  * @code_start: the offset of its first code
  * @code_end: and of the end of its last
+ * @cfi_start: the offset at which its CFI begins
+ * @cfi_end: and one by which that has ended
  * @has_cfi: most rows will cost little
  */
 struct ts_outline {
 	const struct ts_abi *abi;
 	unsigned long code_start;
 	unsigned long code_end;
+	unsigned long cfi_start;
+	unsigned long cfi_end;
 	bool has_cfi;
 };
 

@@ -609,6 +609,19 @@ static __always_inline const struct ts_cie *find_cie(struct ts_builder *b, unsig
 	return cie;
 }
 
+/* Nothing but its own last record says where .eh_frame ends, so its segment's end must do. */
+static void outline_cfi(struct ts_builder *b, unsigned long start)
+{
+	const struct ts_segment *load = b->layout.loads;
+
+	for (; load < b->layout.loads + b->layout.nr_loads; load++) {
+		if (start < load->start || start >= load->end)
+			continue;
+		b->outline.cfi_start = load->offset + (start - load->start);
+		b->outline.cfi_end = load->offset + (load->end - load->start);
+	}
+}
+
 /* Find the index. A file whose index is empty or of an odd form counts as having no CFI. */
 void ts_cfi_open(struct ts_builder *b)
 {
@@ -623,7 +636,7 @@ void ts_cfi_open(struct ts_builder *b)
 	if (next_byte(&c) != INDEX_ENCODING || version != INDEX_VERSION ||
 	    count_encoding != DW_EH_PE_udata4)
 		return;
-	next_pointer(&c, frames_encoding);
+	outline_cfi(b, min(next_pointer(&c, frames_encoding), b->layout.index));
 	b->cfi.nr_fdes = next_number(&c, 4);
 	b->cfi.table = c.at;
 	if (b->cfi.nr_fdes > b->source->size / INDEX_ENTRY)

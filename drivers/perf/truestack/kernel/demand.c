@@ -85,7 +85,7 @@ static void tidy(struct work_struct *unused)
 }
 
 /* A process whose first thread has exited lives on in the others. */
-static struct task_struct *wanted_thread(struct task_struct *leader)
+static struct task_struct *wanted_thread(struct task_struct *leader, bool running)
 {
 	struct task_struct *thread;
 	struct mm_struct *mm;
@@ -94,28 +94,29 @@ static struct task_struct *wanted_thread(struct task_struct *leader)
 		mm = READ_ONCE(thread->mm);
 		if (mm && ts_process_find(mm))
 			return NULL;
-		if (mm && !(thread->flags & PF_KTHREAD) &&
+		if (mm && !(thread->flags & PF_KTHREAD) && (!running || READ_ONCE(thread->on_rq)) &&
 		    (READ_ONCE(ts_demand.everyone) || ts_has_perf_events(thread)))
 			return thread;
 	}
 	return NULL;
 }
 
-/* Follow every task that is wanted, a few at a time. Those that have failed are passed over. */
-static void sweep(struct work_struct *unused)
+/*
+ * Follow the tasks that are wanted, a few at a time. Those that have failed are passed over.
+ * Return: false if some should be tried again.
+ */
+static bool follow_tasks(bool running)
 {
 	struct task_struct *batch[SWEEP_BATCH], *leader, *thread;
 	unsigned int nr, i, passed = 0, to_pass;
 	bool done = true;
 
-	WRITE_ONCE(swept_at, jiffies);
-	start_following();
 	do {
 		nr = 0;
 		to_pass = passed;
 		rcu_read_lock();
 		for_each_process(leader) {
-			thread = wanted_thread(leader);
+			thread = wanted_thread(leader, running);
 			if (thread && to_pass)
 				to_pass--;
 			else if (thread)
@@ -133,7 +134,16 @@ static void sweep(struct work_struct *unused)
 		}
 		cond_resched();
 	} while (nr == SWEEP_BATCH && ts_is_on());
-	if (!done && ts_chains_are_wanted() && ts_is_on())
+	return done;
+}
+
+/* Files are built in the order in which they are found. */
+static void sweep(struct work_struct *unused)
+{
+	WRITE_ONCE(swept_at, jiffies);
+	start_following();
+	follow_tasks(true);
+	if (!follow_tasks(false) && ts_chains_are_wanted() && ts_is_on())
 		queue_delayed_work(system_unbound_wq, &sweep_work, HZ);
 	ts_after_turns(&end_work);
 }
@@ -220,10 +230,11 @@ void truestack_consumer_added(void)
 	task = target_of_event(&later);
 	if (!task && !xchg(&ts_demand.everyone, true) && ts_is_on())
 		await_sweep();
+	if (!task)
+		return;
 	if (ts_is_on() && !later)
-		await_task(task ?: current);
-	if (task)
-		put_task_struct(task);
+		await_task(task);
+	put_task_struct(task);
 }
 
 /* This does not sleep. The consumer may be older than the module. */
@@ -241,7 +252,7 @@ void __init ts_demand_init(void)
 
 	rcu_read_lock();
 	for_each_process(leader)
-		wanted = wanted || wanted_thread(leader);
+		wanted = wanted || wanted_thread(leader, false);
 	rcu_read_unlock();
 	if (wanted && ts_is_on())
 		await_sweep();

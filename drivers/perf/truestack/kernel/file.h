@@ -14,7 +14,7 @@
 
 #include "table/table.h"
 
-#define TS_NR_WISHES	4
+#define TS_NR_WISHES	8
 
 /* Bit numbers of a file's flags */
 enum {
@@ -24,6 +24,7 @@ enum {
 	TS_FILE_QUIET,		/* a write to it may bring no event */
 	TS_FILE_NO_CFI,		/* its CFI is not in memory, and must not be asked for */
 	TS_FILE_EAGER,		/* all its parts are wanted */
+	TS_FILE_SKIMMED,	/* those that its CFI gives are there */
 	TS_FILE_AWAITED,	/* an event is being opened on a task that maps it */
 	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */
 	TS_FILE_WISHED,		/* it is on the list of wishes, which holds a reference */
@@ -49,6 +50,7 @@ enum {
  * @bytes: the memory that @table takes
  * @next_part: where eager building goes on
  * @missed: the offset that is awaited from the file system
+ * @missed_from: the first that is asked for with it
  * @missed_at: since when, or 0
  * @hopeless_until: where @missed cannot be asked for, no turn is taken without it until then
  * @rest_until: after giving that up, wishes are ignored until this time
@@ -77,6 +79,7 @@ struct ts_file {
 	unsigned long bytes;
 	unsigned long next_part;
 	unsigned long missed;
+	unsigned long missed_from;
 	unsigned long missed_at;
 	unsigned long hopeless_until;
 	unsigned long rest_until;

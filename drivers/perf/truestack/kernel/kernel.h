@@ -144,6 +144,7 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 bool ts_may_scan(struct ts_walk *walk);
 void ts_charge_scans(const struct ts_context *context);
 bool ts_may_build(bool needed);
+bool ts_may_refine(void);
 bool ts_cap_will_lift(void);
 void ts_charge_build(u64 spent, bool needed);
 

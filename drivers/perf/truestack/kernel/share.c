@@ -89,6 +89,12 @@ bool ts_may_build(bool needed)
 	return (s64)(this_cpu_read(paid_at[BOTH]) - now) < WINDOW_NS / 2;
 }
 
+/* Parts that samples lack altogether come before those that could be better. */
+bool ts_may_refine(void)
+{
+	return ts_may_build(false) || (s64)(this_cpu_read(paid_at[BUILDS]) - local_clock()) <= 0;
+}
+
 bool ts_cap_will_lift(void)
 {
 	return READ_ONCE(scan_percent);

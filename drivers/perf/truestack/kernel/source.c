@@ -12,9 +12,7 @@
 #include "kernel/kernel.h"
 #include "kernel/source.h"
 
-/* What is fetched around an offset: all of a part's code, or the CFI of many. */
-#define FETCH_BEFORE	(TS_PART_SIZE / 8)
-#define FETCH_AFTER	(TS_PART_SIZE + TS_PART_SIZE / 4)
+/* What is asked for at a time. A file system may cut a larger request short. */
 #define DISK_CHUNK	SZ_128K
 
 /* Guards each file's reader. */
@@ -61,6 +59,19 @@ bool ts_reader_has(struct ts_reader *reader, unsigned long offset)
 	reader->page = page;
 	reader->index = offset >> PAGE_SHIFT;
 	return page;
+}
+
+/* Return: whether a page from @start up to @end is not in memory. The last such is the miss. */
+bool ts_reader_lacks(struct ts_reader *reader, unsigned long start, unsigned long end)
+{
+	end = PAGE_ALIGN(min(end, reader->source.size));
+	for (; end > start; end -= PAGE_SIZE) {
+		if (!ts_reader_has(reader, end - PAGE_SIZE)) {
+			reader->missed = end - PAGE_SIZE;
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool read_file(struct ts_source *source, unsigned long offset, void *to, unsigned int len)
@@ -153,13 +164,12 @@ static void set_reader(struct ts_file *file, struct task_struct *task)
  */
 void ts_fetch(struct ts_file *file, struct file *opened)
 {
-	unsigned long start = file->missed - min(file->missed, FETCH_BEFORE);
+	unsigned long at = round_down(file->missed_from, PAGE_SIZE);
 
 	allow_signal(SIGKILL);
 	set_reader(file, current);
-	vfs_fadvise(opened, file->missed, FETCH_AFTER, POSIX_FADV_WILLNEED);
-	if (start != file->missed)
-		vfs_fadvise(opened, start, file->missed - start, POSIX_FADV_WILLNEED);
+	for (; at <= file->missed && !signal_pending(current); at += DISK_CHUNK)
+		vfs_fadvise(opened, at, DISK_CHUNK, POSIX_FADV_WILLNEED);
 	set_reader(file, NULL);
 	disallow_signal(SIGKILL);
 	flush_signals(current);

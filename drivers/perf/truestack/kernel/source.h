@@ -21,7 +21,7 @@
  * @ahead: the state of reading ahead in that
  * @page: the latest page, with a reference, or NULL
  * @index: which that is
- * @missed: the first offset that was not in memory, or %ULONG_MAX
+ * @missed: an offset that was not in memory, or %ULONG_MAX
  */
 struct ts_reader {
 	struct ts_source source;
@@ -38,6 +38,7 @@ void ts_reader_open(struct ts_reader *reader, struct ts_file *file, struct file 
 void ts_reader_use_disk(struct ts_reader *reader, struct file *mapped);
 void ts_reader_close(struct ts_reader *reader);
 bool ts_reader_has(struct ts_reader *reader, unsigned long offset);
+bool ts_reader_lacks(struct ts_reader *reader, unsigned long start, unsigned long end);
 bool ts_may_fetch(const struct inode *inode);
 bool ts_is_memory_file(const struct file *opened);
 void ts_fetch(struct ts_file *file, struct file *opened);

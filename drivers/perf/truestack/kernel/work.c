@@ -4,6 +4,7 @@
  *
  * A small file in memory or on a disk is built by the task that maps it, so that its
  * first sample has a table. The rest is work: a few parts at a time, so that files take turns.
+ * A worker first skims a file, which is to read only its CFI, and looks at the code later.
  * What samples have asked for has a queue of its own, and so have requests to file
  * systems, which alone can block.
  */
@@ -22,6 +23,8 @@
 /* A larger file that is not ELF is probably data. It gets only the parts that samples ask for. */
 #define LARGEST_BARE		SZ_16M
 #define BUILDERS		2
+/* How much CFI is read in on each side of a miss. A part's FDEs can be anywhere in it. */
+#define CFI_AROUND		SZ_4M
 /* In jiffies: how long a file system gets, and how long it is then left alone. */
 #define PATIENCE		(4 * HZ)
 #define REST			(10 * HZ)
@@ -46,6 +49,7 @@ enum next { IDLE, BUILD, PAUSE, AWAIT, FETCH };
  * @builder: the builder, once there is something to build
  * @bytes: the code that it may still build, as for %TURN_BYTES
  * @in_mapper: it runs in a task that has mapped the file
+ * @may_fetch: its file system may be asked for more, and has not just been
  * @first: a task is about to be sampled in it, and it had no table at all
  * @clock: the time up to which it has been charged to the cap
  * @ran: the task's run time then
@@ -56,6 +60,7 @@ struct turn {
 	struct ts_builder *builder;
 	long bytes;
 	bool in_mapper;
+	bool may_fetch;
 	bool first;
 	u64 clock;
 	u64 ran;
@@ -121,13 +126,29 @@ static enum next check_version(struct ts_file *file)
 	       now.tv_nsec <= file->changed.tv_nsec ? AWAIT : BUILD;
 }
 
+static enum next fetch_around_miss(struct turn *turn)
+{
+	const struct ts_outline *outline = turn->builder ? ts_builder_outline(turn->builder) : NULL;
+	unsigned long missed = turn->reader.missed, start = missed, end = missed + 1;
+
+	if (outline && missed >= outline->cfi_start && missed < outline->cfi_end) {
+		start = missed - min_t(unsigned long, missed - outline->cfi_start, CFI_AROUND);
+		end = min(missed + CFI_AROUND, outline->cfi_end);
+	} else if (outline) {
+		start = missed - min(missed, TS_PART_SIZE + 2 * TS_PART_MARGIN);
+	}
+	ts_reader_lacks(&turn->reader, missed, end);
+	turn->reader.file->missed_from = start;
+	return FETCH;
+}
+
 static enum next after_error(struct turn *turn, int err)
 {
 	struct ts_file *file = turn->reader.file;
 
 	if (err == -EAGAIN && turn->reader.missed != ULONG_MAX) {
 		if (ts_may_fetch(file->inode))
-			return FETCH;
+			return fetch_around_miss(turn);
 		/* The code that has run is in memory, and will have to do. */
 		if (!test_and_set_bit(TS_FILE_NO_CFI, &file->flags))
 			return BUILD;
@@ -151,33 +172,37 @@ static struct ts_table *table_of(const struct turn *turn)
 }
 
 /* Return: 0 or an error. That is -EAGAIN if a @needed part has lacked code, though it is added. */
-static int build_part(struct turn *turn, unsigned long index, bool needed)
+static int build_part(struct turn *turn, unsigned long index, enum ts_effort effort, bool needed)
 {
 	const struct ts_outline *outline = ts_builder_outline(turn->builder);
-	bool quick = !needed && outline->has_cfi &&
-		     outline->code_end - outline->code_start > TURN_BYTES;
 	const struct ts_part *old = table_of(turn)->parts[index];
+	unsigned long start = index << TS_PART_SHIFT;
 	struct ts_part *part;
 	bool unread;
 	int err;
 
-	if (old && !(needed && old->unread))
+	if (old && !(effort == TS_THOROUGH && old->unread))
 		return 0;
 	/* Code that is not in memory has not run lately. Only a sample makes us read it in. */
 	if (!needed && !outline->has_cfi &&
-	    !ts_reader_has(&turn->reader, max(index << TS_PART_SHIFT, outline->code_start)) &&
-	    !ts_reader_has(&turn->reader, min((index + 1) << TS_PART_SHIFT, outline->code_end) - 1))
+	    !ts_reader_has(&turn->reader, max(start, outline->code_start)) &&
+	    !ts_reader_has(&turn->reader, min(start + TS_PART_SIZE, outline->code_end) - 1))
 		return 0;
+	/* Finding out by building would take a thousand times as long. */
+	if (needed && effort == TS_THOROUGH && turn->may_fetch &&
+	    ts_reader_lacks(&turn->reader, max(start, outline->code_start),
+			    min(start + TS_PART_SIZE + TS_PART_MARGIN, outline->code_end)))
+		return -EAGAIN;
 	turn->bytes -= min(TS_PART_SIZE, outline->code_end - outline->code_start) *
 		       (outline->has_cfi ? 1 : ANALYSIS_COST);
 	turn->reader.missed = ULONG_MAX;
-	err = ts_build_part(turn->builder, index, quick ? TS_QUICK : TS_THOROUGH, &part);
+	err = ts_build_part(turn->builder, index, effort, &part);
 	if (err)
 		return err;
 	unread = part->unread;
 	if (!ts_table_add(turn->reader.file, index, part, needed))
 		return -ENOSPC;
-	return needed && unread ? -EAGAIN : 0;
+	return needed && unread && effort == TS_THOROUGH ? -EAGAIN : 0;
 }
 
 static int open_builder(struct turn *turn)
@@ -190,6 +215,7 @@ static int open_builder(struct turn *turn)
 	err = ts_builder_open(&turn->builder, &turn->reader.source, file->abi);
 	if (err || table_of(turn))
 		return err;
+	clear_bit(TS_FILE_SKIMMED, &file->flags);
 	return ts_table_begin(file, ts_builder_outline(turn->builder)->abi,
 			      turn->reader.source.size);
 }
@@ -217,46 +243,72 @@ static void charge(struct turn *turn, bool needed)
 	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
 }
 
-static enum next build_parts(struct turn *turn)
+/* Most samples need only the CFI, which costs a fifth. One that needs more will ask again. */
+static int grant_wishes(struct turn *turn)
 {
 	struct ts_file *file = turn->reader.file;
-	const struct ts_outline *outline;
-	unsigned long index, end;
+	const struct ts_table *table = table_of(turn);
+	bool has_cfi = ts_builder_outline(turn->builder)->has_cfi;
+	unsigned long wish;
 	unsigned int i;
-	int err;
+	int err = 0;
 
-	err = open_builder(turn);
-	if (err)
-		return after_error(turn, err);
-	for (i = 0; i < TS_NR_WISHES && !turn->in_mapper; i++) {
-		index = READ_ONCE(file->wishes[i]);
-		if (index && index <= ts_nr_parts(table_of(turn)->size))
-			err = build_part(turn, index - 1, true);
+	for (i = 0; i < TS_NR_WISHES; i++) {
+		wish = READ_ONCE(file->wishes[i]);
+		if (!wish)
+			continue;
+		if (wish <= ts_nr_parts(table->size))
+			err = build_part(turn, wish - 1, has_cfi && !table->parts[wish - 1] ?
+					 TS_QUICK : TS_THOROUGH, true);
 		charge(turn, file->inode);
 		if (err)
-			return after_error(turn, err);
-		cmpxchg(&file->wishes[i], index, 0);
+			return err;
+		cmpxchg(&file->wishes[i], wish, 0);
 	}
+	return 0;
+}
 
-	outline = ts_builder_outline(turn->builder);
-	end = test_bit(TS_FILE_EAGER, &file->flags) ? ts_nr_parts(outline->code_end) : 0;
-	if (!outline->code_start && outline->code_end > LARGEST_BARE && !outline->has_cfi)
-		end = min(end, 1UL);
-	index = max(file->next_part, outline->code_start >> TS_PART_SHIFT);
-	for (; index < end; index++) {
+static enum next build_eagerly(struct turn *turn)
+{
+	const struct ts_outline *outline = ts_builder_outline(turn->builder);
+	struct ts_file *file = turn->reader.file;
+	unsigned long index = outline->code_start >> TS_PART_SHIFT;
+	unsigned long end = ts_nr_parts(outline->code_end);
+	bool large = outline->has_cfi && outline->code_end - outline->code_start > TURN_BYTES;
+	bool skim = !large && !turn->in_mapper && !test_bit(TS_FILE_AWAITED, &file->flags) &&
+		    !test_bit(TS_FILE_SKIMMED, &file->flags);
+	int err;
+
+	if (!outline->has_cfi && (skim || (!outline->code_start && outline->code_end > LARGEST_BARE)))
+		end = !skim;
+	for (index = max(index, file->next_part); index < end; index++) {
 		if (turn->bytes <= 0)
 			return BUILD;
 		if (!ts_may_build(turn->first))
 			return PAUSE;
-		err = build_part(turn, index, false);
+		err = build_part(turn, index, large || skim ? TS_QUICK : TS_THOROUGH, false);
 		charge(turn, turn->first);
 		if (err)
 			return after_error(turn, err);
-		WRITE_ONCE(file->next_part, index + 1);
+		if (!skim)
+			WRITE_ONCE(file->next_part, index + 1);
 	}
-	if (end)
-		clear_bit(TS_FILE_EAGER, &file->flags);
+	set_bit(TS_FILE_SKIMMED, &file->flags);
+	if (skim)
+		return BUILD;
+	clear_bit(TS_FILE_EAGER, &file->flags);
 	return IDLE;
+}
+
+static enum next build_parts(struct turn *turn)
+{
+	int err = open_builder(turn);
+
+	if (!err && !turn->in_mapper)
+		err = grant_wishes(turn);
+	if (err)
+		return after_error(turn, err);
+	return test_bit(TS_FILE_EAGER, &turn->reader.file->flags) ? build_eagerly(turn) : IDLE;
 }
 
 static enum next build_within_cap(struct turn *turn)
@@ -286,6 +338,7 @@ static enum next take_turn(struct ts_file *file, struct file *opened, struct fil
 	enum next next = check_version(file);
 
 	if (next == BUILD) {
+		turn.may_fetch = file->inode && !file->missed_at && ts_may_fetch(file->inode);
 		ts_reader_open(&turn.reader, file, opened);
 		if (mapped)
 			ts_reader_use_disk(&turn.reader, mapped);
@@ -461,9 +514,12 @@ void ts_file_wish(struct ts_file *file, unsigned long offset)
 {
 	unsigned long wish = (offset >> TS_PART_SHIFT) + 1;
 	unsigned long *slot = &file->wishes[wish % TS_NR_WISHES];
+	const struct ts_table *table = rcu_dereference(file->table);
 
 	if (READ_ONCE(*slot) || offset >= SZ_2G || !ts_cap_will_lift() ||
 	    time_before(jiffies, READ_ONCE(file->rest_until)))
+		return;
+	if (table && ts_table_find(table, offset) && ts_file_is_current(file) && !ts_may_refine())
 		return;
 	WRITE_ONCE(file->mapper, current->mm);
 	WRITE_ONCE(*slot, wish);
@@ -476,7 +532,8 @@ void ts_file_wish(struct ts_file *file, unsigned long offset)
 int __init ts_work_init(void)
 {
 	eager_queue = alloc_workqueue("truestack", WQ_UNBOUND | WQ_FREEZABLE, BUILDERS);
-	wish_queue = alloc_workqueue("truestack_now", WQ_UNBOUND | WQ_FREEZABLE, BUILDERS);
+	wish_queue = alloc_workqueue("truestack_now", WQ_UNBOUND | WQ_FREEZABLE | WQ_HIGHPRI,
+				     BUILDERS);
 	fetch_queue = alloc_workqueue("truestack_io", WQ_UNBOUND, 0);
 	if (eager_queue && wish_queue && fetch_queue)
 		return 0;
