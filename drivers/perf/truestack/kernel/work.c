@@ -532,8 +532,7 @@ void ts_file_wish(struct ts_file *file, unsigned long offset)
 int __init ts_work_init(void)
 {
 	eager_queue = alloc_workqueue("truestack", WQ_UNBOUND | WQ_FREEZABLE, BUILDERS);
-	wish_queue = alloc_workqueue("truestack_now", WQ_UNBOUND | WQ_FREEZABLE | WQ_HIGHPRI,
-				     BUILDERS);
+	wish_queue = alloc_workqueue("truestack_now", WQ_UNBOUND | WQ_FREEZABLE, BUILDERS);
 	fetch_queue = alloc_workqueue("truestack_io", WQ_UNBOUND, 0);
 	if (eager_queue && wish_queue && fetch_queue)
 		return 0;
