@@ -7,6 +7,7 @@
  * a rule: the first one, and the one above each exception.
  */
 #include <linux/efi.h>
+#include <linux/kallsyms.h>
 #include <linux/sched/task_stack.h>
 #include <asm/efi.h>
 #include <asm/sections.h>
@@ -15,6 +16,8 @@
 #include "kernel/kernel.h"
 
 #define NR_STACKS	6
+/* ftrace's call, which needs no record, ends within so much of a function. */
+#define PATCHED_BYTES	(3 * AARCH64_INSN_SIZE)
 
 /* A position on the stacks, which it uses up as it moves. */
 struct cursor {
@@ -66,6 +69,36 @@ unsigned long ts_arch_kernel_return(const struct ts_walk *walk,
 				     caller->fp);
 }
 
+/*
+ * The link register often shows whether the interrupted function has made its record, at
+ * a sixth of the cost of a scan. It has if that register is left from a call of its own. If
+ * it is left from the call that came here, the record is the one that holds the same.
+ *
+ * Return: whether it does show that. If there is no record yet, @state moves to the caller.
+ */
+static bool leave_by_link(struct ts_walk *walk, const struct pt_regs *regs,
+			  struct unwind_state *state)
+{
+	unsigned long link = ptrauth_strip_kernel_insn_pac(regs->regs[TS_REG_LR]);
+	unsigned long size, offset, start, saved;
+	const struct ts_insn *call;
+
+	if (!is_kernel_text(regs->pc) || !is_kernel_text(link) ||
+	    !kallsyms_lookup_size_offset(regs->pc, &size, &offset))
+		return false;
+	start = regs->pc - offset;
+	call = ts_ask_call(walk, link);
+	if (!call || !(call->flags & TS_INSN_DIRECT))
+		return false;
+	if (link - start <= size)
+		return call->target != start && link - start > PATCHED_BYTES;
+	if (call->target != start || !ts_read_word(walk, state->fp + sizeof(long), &saved))
+		return false;
+	if (ptrauth_strip_kernel_insn_pac(saved) != link)
+		state->pc = link;
+	return true;
+}
+
 /* Emit the frame at @regs, and move @state to its caller if a rule finds that. */
 static enum ts_end leave_interrupted(struct ts_walk *walk, struct pt_regs *regs,
 				     struct unwind_state *state)
@@ -77,7 +110,7 @@ static enum ts_end leave_interrupted(struct ts_walk *walk, struct pt_regs *regs,
 
 	state->fp = regs->regs[TS_REG_FP];
 	state->pc = 0;
-	if (ts_kernel_find_caller(walk) && walk->frame.fp) {
+	if (!leave_by_link(walk, regs, state) && ts_kernel_find_caller(walk) && walk->frame.fp) {
 		state->fp = walk->frame.fp;
 		state->pc = walk->frame.pc;
 	}

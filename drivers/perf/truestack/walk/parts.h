@@ -114,7 +114,6 @@ static __always_inline unsigned long ts_checked_at(const struct ts_region *regio
 void ts_ask(struct ts_walk *walk, unsigned long pc, bool interrupted, struct ts_answer *answer);
 const struct ts_answer *ts_ask_return(struct ts_walk *walk, unsigned long ra);
 const struct ts_rule *ts_ask_table(struct ts_walk *walk, unsigned long pc, bool interrupted);
-const struct ts_insn *ts_ask_call(struct ts_walk *walk, unsigned long ra);
 const struct ts_rule *ts_ask_dispatcher(struct ts_walk *walk, unsigned long entry);
 
 /* frame.c */

@@ -294,6 +294,7 @@ void ts_frame_interrupt(struct ts_walk *walk, unsigned long pc, u64 valid);
 enum ts_end ts_walk(struct ts_walk *walk);
 enum ts_end ts_walk_step(struct ts_walk *walk);
 bool ts_read_word(struct ts_walk *walk, unsigned long addr, unsigned long *word);
+const struct ts_insn *ts_ask_call(struct ts_walk *walk, unsigned long ra);
 void ts_scan_at_length(struct ts_walk *walk, unsigned long pc, bool interrupted);
 
 /* What stands in a user chain for a pc that is about to run: as perf has it. */
