@@ -153,6 +153,7 @@ struct ts_step {
  * @late_calls: if not 0, an unwinder is near its end, and 1 more than the calls since
  * @late_target: where it jumps after those, or 0
  * @next_sp: the CFA that the code has led to, or unknown
+ * @ignored: for each opcode, 0, or the length of an instruction that changes no rule
  * @steps: a cache of what an instruction makes of a rule
  * @index: a window on the index
  * @frames: one on the FDEs
@@ -166,6 +167,7 @@ struct ts_cfi {
 	u8 late_calls;
 	unsigned long late_target;
 	struct ts_value next_sp;
+	u8 ignored[U8_MAX + 1];
 	struct ts_step steps[1 << TS_STEP_BITS];
 	struct ts_window index;
 	struct ts_window frames;

@@ -492,6 +492,10 @@ static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, s
 				hot->next++;
 				return advance;
 			}
+			if (cfi->ignored[op] && (op >= DW_CFA_restore || !(bytes & BIT(15)))) {
+				hot->next += cfi->ignored[op];
+				continue;
+			}
 			bytes |= beyond[op];
 			step = step_for(cfi, hot->state, bytes);
 			if (likely(step->bytes == bytes && step->before == hot->state)) {
@@ -609,6 +613,22 @@ static __always_inline const struct ts_cie *find_cie(struct ts_builder *b, unsig
 	return cie;
 }
 
+/* Most instructions save or restore a register that no rule has. */
+static void find_ignored(struct ts_builder *b)
+{
+	const struct ts_abi *abi = b->outline.abi;
+	unsigned int column, reg;
+	struct ts_rule rule;
+
+	for (column = 0; column < min_t(u32, abi->nr_dwarf, DW_CFA_OPERAND + 1); column++) {
+		reg = register_of(abi, NULL, column);
+		if (value_of(abi, &rule, reg) || reg == TS_REG_SP || reg == abi->eh_data)
+			continue;
+		b->cfi.ignored[DW_CFA_offset + column] = 2;
+		b->cfi.ignored[DW_CFA_restore + column] = 1;
+	}
+}
+
 /* Nothing but its own last record says where .eh_frame ends, so its segment's end must do. */
 static void outline_cfi(struct ts_builder *b, unsigned long start)
 {
@@ -639,6 +659,7 @@ void ts_cfi_open(struct ts_builder *b)
 	outline_cfi(b, min(next_pointer(&c, frames_encoding), b->layout.index));
 	b->cfi.nr_fdes = next_number(&c, 4);
 	b->cfi.table = c.at;
+	find_ignored(b);
 	if (b->cfi.nr_fdes > b->source->size / INDEX_ENTRY)
 		b->error = b->error ?: -ENOEXEC;
 }
