@@ -27,7 +27,8 @@ POINTERS = {
 }
 
 
-def _deepest(graph: str, kind: str) -> int:
+def _deepest(graph: str, kind: str) -> list[tuple[str, int]]:
+    """The functions on the deepest path, with their frames."""
     frames = {name: int(size) for name, size in NODE.findall(graph)}
     callees: defaultdict[str, set[str]] = defaultdict(set)
     for caller, callee in EDGE.findall(graph):
@@ -41,10 +42,15 @@ def _deepest(graph: str, kind: str) -> int:
             callees[caller] |= named(targets.format(**READERS[kind]))
 
     @cache
-    def below(name: str) -> int:
-        return frames.get(name, 0) + max(map(below, callees[name]), default=0)
+    def below(name: str) -> list[tuple[str, int]]:
+        return [(name.rpartition(":")[2], frames.get(name, 0)),
+                *max(map(below, callees[name]), key=_bytes, default=[])]
 
     return below(f"truestack_callchain_{kind}")
+
+
+def _bytes(path: list[tuple[str, int]]) -> int:
+    return sum(size for _, size in path)
 
 
 def stack(arch: str) -> Iterator[Row]:
@@ -54,4 +60,6 @@ def stack(arch: str) -> Iterator[Row]:
         objects = strict.compile_ours(kernel, "KCFLAGS=-fcallgraph-info=su", "CCACHE_DISABLE=1")
         graph = "".join(file.read_text() for file in objects.rglob("*.ci"))
     for kind in READERS:
-        yield limit(f"{arch}: stack for a {kind} chain", _deepest(graph, kind), "bytes", 1024)
+        path = _deepest(graph, kind)
+        yield limit(f"{arch}: stack for a {kind} chain", _bytes(path), "bytes", 1024)
+        yield Row(f"{arch}: its path", ", ".join(f"{name} {size}" for name, size in path if size))
