@@ -718,7 +718,8 @@ static __always_inline void begin_run(struct run *run, struct hot *hot, struct t
 {
 	run->c = (struct cursor){ b, &b->cfi.frames, fde->program };
 	run->cie = fde->cie;
-	run->state = FIELD_PREP(STATE_ID, fde->cie->first) | FIELD_PREP(STATE_CIE, fde->cie->serial);
+	run->state = FIELD_PREP(STATE_ID, fde->cie->first) |
+		     FIELD_PREP(STATE_CIE, fde->cie->serial);
 	run->seen = 0;
 	resume(hot, run, fde->program_end);
 }

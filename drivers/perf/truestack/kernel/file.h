@@ -24,7 +24,8 @@ enum {
 	TS_FILE_QUIET,		/* a write to it may bring no event */
 	TS_FILE_NO_CFI,		/* its CFI is not in memory, and must not be asked for */
 	TS_FILE_EAGER,		/* all its parts are wanted */
-	TS_FILE_SKIMMED,	/* those that its CFI gives are there */
+	TS_FILE_CHOSEN,		/* it is worth more than skimming */
+	TS_FILE_SKIMMED,	/* it has all the rows that its CFI gives */
 	TS_FILE_AWAITED,	/* an event is being opened on a task that maps it */
 	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */
 	TS_FILE_WISHED,		/* it is on the list of wishes, which holds a reference */

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One turn at a file's table: which parts are built, how well, and what is to follow.
+ *
+ * The files of processes that were already running are many, and most will never be sampled.
+ * So they are only skimmed, for their CFI, and any that has none goes to the back of the queue.
+ */
+#include <linux/sched/clock.h>
+#include <linux/sched/mm.h>
+#include <linux/sizes.h>
+
+#include "kernel/kernel.h"
+#include "kernel/source.h"
+#include "kernel/turn.h"
+
+/* The code that one turn builds if it has CFI, which takes a few milliseconds. */
+#define TURN_BYTES		SZ_4M
+#define ANALYSIS_COST		16
+/* A larger file that is not ELF is probably data. It gets only the parts that samples ask for. */
+#define LARGEST_BARE		SZ_16M
+/* How much CFI is read in on each side of a miss. A part's FDEs can be anywhere in it. */
+#define CFI_AROUND		SZ_4M
+
+/**
+ * struct turn - some building, under the file's lock
+ * @reader: the file
+ * @builder: the builder, once there is something to build
+ * @bytes: the code that it may still build, as for %TURN_BYTES
+ * @in_mapper: it runs in a task that has mapped the file
+ * @may_fetch: its file system may be asked for more, and has not just been
+ * @first: a task is about to be sampled in it, and it had no table at all
+ * @clock: the time up to which it has been charged to the cap
+ * @ran: the task's run time then
+ * @switches: and how often it had left the CPU
+ */
+struct turn {
+	struct ts_reader reader;
+	struct ts_builder *builder;
+	long bytes;
+	bool in_mapper;
+	bool may_fetch;
+	bool first;
+	u64 clock;
+	u64 ran;
+	unsigned long switches;
+};
+
+/* Forget what is wanted of @file, and take no wish for @rest jiffies. */
+enum ts_next ts_give_up(struct ts_file *file, unsigned long rest)
+{
+	unsigned int i;
+
+	clear_bit(TS_FILE_EAGER, &file->flags);
+	WRITE_ONCE(file->rest_until, jiffies + rest);
+	WRITE_ONCE(file->missed_at, 0);
+	for (i = 0; i < TS_NR_WISHES; i++)
+		WRITE_ONCE(file->wishes[i], 0);
+	return TS_IDLE;
+}
+
+/* Start afresh if the file has changed. Return: what to do instead of building, or %TS_BUILD. */
+static enum ts_next check_version(struct ts_file *file)
+{
+	struct inode *inode = file->inode;
+	struct timespec64 now;
+
+	if (test_bit(TS_FILE_GONE, &file->flags))
+		return ts_give_up(file, 0);
+	if (!ts_file_is_current(file)) {
+		ts_table_drop(file);
+		clear_bit(TS_FILE_REFUSED, &file->flags);
+		/* A sample that finds the file current must not find its old table. */
+		smp_mb__before_atomic();
+		clear_bit(TS_FILE_STALE, &file->flags);
+		/* A write from now on sets that again, and an earlier one shows in what is read. */
+		smp_mb__after_atomic();
+		/* Samples compare this with no lock. */
+		data_race(file->changed = ts_inode_ctime(inode));
+	}
+	if (test_bit(TS_FILE_REFUSED, &file->flags))
+		return ts_give_up(file, TS_REST);
+	if (!inode || rcu_access_pointer(file->table))
+		return TS_BUILD;
+	if (mapping_writably_mapped(inode->i_mapping))
+		return ts_give_up(file, HZ);
+	/* Until the clock has moved on, another write would leave the same change time. */
+	ktime_get_coarse_real_ts64(&now);
+	return test_bit(TS_FILE_QUIET, &file->flags) && now.tv_sec == file->changed.tv_sec &&
+	       now.tv_nsec <= file->changed.tv_nsec ? TS_AWAIT : TS_BUILD;
+}
+
+static enum ts_next fetch_around_miss(struct turn *turn)
+{
+	const struct ts_outline *outline = turn->builder ? ts_builder_outline(turn->builder) : NULL;
+	unsigned long missed = turn->reader.missed, start = missed, end = missed + 1;
+
+	if (outline && missed >= outline->cfi_start && missed < outline->cfi_end) {
+		start = missed - min_t(unsigned long, missed - outline->cfi_start, CFI_AROUND);
+		end = min(missed + CFI_AROUND, outline->cfi_end);
+	} else if (outline) {
+		start = missed - min(missed, TS_PART_SIZE + 2 * TS_PART_MARGIN);
+	}
+	ts_reader_lacks(&turn->reader, missed, end);
+	turn->reader.file->missed_from = start;
+	return TS_FETCH;
+}
+
+static enum ts_next after_error(struct turn *turn, int err)
+{
+	struct ts_file *file = turn->reader.file;
+
+	if (err == -EAGAIN && turn->reader.missed != ULONG_MAX) {
+		if (ts_may_fetch(file->inode))
+			return fetch_around_miss(turn);
+		/* The code that has run is in memory, and will have to do. */
+		if (!test_and_set_bit(TS_FILE_NO_CFI, &file->flags))
+			return TS_BUILD;
+		file->missed = turn->reader.missed;
+		file->hopeless_until = jiffies + HZ;
+		return ts_give_up(file, 0);
+	}
+	if (err == -ENOEXEC) {
+		set_bit(TS_FILE_REFUSED, &file->flags);
+		ts_table_drop(file);
+		ts_count(TS_STAT_FILES_REFUSED, 1);
+	}
+	return ts_give_up(file, HZ);
+}
+
+static struct ts_table *table_of(const struct turn *turn)
+{
+	struct ts_file *file = turn->reader.file;
+
+	return rcu_dereference_protected(file->table, lockdep_is_held(&file->lock));
+}
+
+/* Return: 0 or an error. That is -EAGAIN if a @needed part has lacked code, though it is added. */
+static int build_part(struct turn *turn, unsigned long index, enum ts_effort effort, bool needed)
+{
+	const struct ts_outline *outline = ts_builder_outline(turn->builder);
+	const struct ts_part *old = table_of(turn)->parts[index];
+	unsigned long start = index << TS_PART_SHIFT;
+	struct ts_part *part;
+	bool unread;
+	int err;
+
+	if (old && !(effort == TS_THOROUGH && old->unread))
+		return 0;
+	/* Code that is not in memory has not run lately. Only a sample makes us read it in. */
+	if (!needed && !outline->has_cfi &&
+	    !ts_reader_has(&turn->reader, max(start, outline->code_start)) &&
+	    !ts_reader_has(&turn->reader, min(start + TS_PART_SIZE, outline->code_end) - 1))
+		return 0;
+	/* Finding out by building would take a thousand times as long. */
+	if (needed && effort == TS_THOROUGH && turn->may_fetch &&
+	    ts_reader_lacks(&turn->reader, max(start, outline->code_start),
+			    min(start + TS_PART_SIZE + TS_PART_MARGIN, outline->code_end)))
+		return -EAGAIN;
+	turn->bytes -= min(TS_PART_SIZE, outline->code_end - outline->code_start) *
+		       (outline->has_cfi ? 1 : ANALYSIS_COST);
+	turn->reader.missed = ULONG_MAX;
+	err = ts_build_part(turn->builder, index, effort, &part);
+	if (err)
+		return err;
+	unread = part->unread;
+	if (!ts_table_add(turn->reader.file, index, part, needed))
+		return -ENOSPC;
+	return needed && unread && effort == TS_THOROUGH ? -EAGAIN : 0;
+}
+
+static int open_builder(struct turn *turn)
+{
+	struct ts_file *file = turn->reader.file;
+	int err;
+
+	if (table_of(turn))
+		turn->reader.source.size = table_of(turn)->size;
+	err = ts_builder_open(&turn->builder, &turn->reader.source, file->abi);
+	if (err || table_of(turn))
+		return err;
+	clear_bit(TS_FILE_SKIMMED, &file->flags);
+	return ts_table_begin(file, ts_builder_outline(turn->builder)->abi,
+			      turn->reader.source.size);
+}
+
+/* Return: how long the task has run since the last call. */
+static u64 lap(struct turn *turn)
+{
+	u64 clock = local_clock(), ran = READ_ONCE(current->se.sum_exec_runtime);
+	unsigned long switches = READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw);
+	/* The clock also runs while we do not. Our run time is up to a tick old, at both ends. */
+	u64 spent = switches == turn->switches ? clock - turn->clock :
+						 min(clock - turn->clock, ran - turn->ran);
+
+	turn->clock = clock;
+	turn->ran = ran;
+	turn->switches = switches;
+	return spent;
+}
+
+static void charge(struct turn *turn, bool needed)
+{
+	u64 spent = lap(turn);
+
+	ts_charge_build(spent, needed);
+	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
+}
+
+/* Most samples need only the CFI, which costs a fifth. One that needs more will ask again. */
+static int grant_wishes(struct turn *turn)
+{
+	struct ts_file *file = turn->reader.file;
+	const struct ts_table *table = table_of(turn);
+	bool has_cfi = ts_builder_outline(turn->builder)->has_cfi;
+	unsigned long wish;
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; i < TS_NR_WISHES; i++) {
+		wish = READ_ONCE(file->wishes[i]);
+		if (!wish)
+			continue;
+		if (wish <= ts_nr_parts(table->size))
+			err = build_part(turn, wish - 1, has_cfi && !table->parts[wish - 1] ?
+					 TS_QUICK : TS_THOROUGH, true);
+		charge(turn, file->inode);
+		if (err)
+			return err;
+		cmpxchg(&file->wishes[i], wish, 0);
+	}
+	return 0;
+}
+
+static enum ts_next build_eagerly(struct turn *turn)
+{
+	const struct ts_outline *outline = ts_builder_outline(turn->builder);
+	struct ts_file *file = turn->reader.file;
+	unsigned long index = outline->code_start >> TS_PART_SHIFT;
+	unsigned long end = ts_nr_parts(outline->code_end);
+	bool large = outline->has_cfi && outline->code_end - outline->code_start > TURN_BYTES;
+	bool skim = !large && !test_bit(TS_FILE_CHOSEN, &file->flags) && outline->has_cfi;
+	int err;
+
+	if (!outline->has_cfi && !test_and_set_bit(TS_FILE_CHOSEN, &file->flags))
+		return TS_BUILD;
+	if (!outline->has_cfi && !outline->code_start && outline->code_end > LARGEST_BARE)
+		end = 1;
+	for (index = max(index, file->next_part); index < end; index++) {
+		if (turn->bytes <= 0)
+			return TS_BUILD;
+		if (!ts_may_build(turn->first))
+			return TS_PAUSE;
+		err = build_part(turn, index, large || skim ? TS_QUICK : TS_THOROUGH, false);
+		charge(turn, turn->first);
+		if (err)
+			return after_error(turn, err);
+		if (!skim)
+			WRITE_ONCE(file->next_part, index + 1);
+	}
+	set_bit(TS_FILE_SKIMMED, &file->flags);
+	if (skim && test_bit(TS_FILE_CHOSEN, &file->flags))
+		return TS_BUILD;
+	clear_bit(TS_FILE_EAGER, &file->flags);
+	return TS_IDLE;
+}
+
+static enum ts_next build_parts(struct turn *turn)
+{
+	int err = open_builder(turn);
+
+	if (!err && !turn->in_mapper)
+		err = grant_wishes(turn);
+	if (err)
+		return after_error(turn, err);
+	return test_bit(TS_FILE_EAGER, &turn->reader.file->flags) ? build_eagerly(turn) : TS_IDLE;
+}
+
+static enum ts_next build_within_cap(struct turn *turn)
+{
+	struct ts_file *file = turn->reader.file;
+	enum ts_next next;
+
+	turn->first = (turn->in_mapper || test_bit(TS_FILE_AWAITED, &file->flags)) &&
+		      !READ_ONCE(file->next_part);
+	if (!ts_may_build(turn->first || (!turn->in_mapper && ts_is_lacked(file))))
+		return turn->in_mapper || ts_cap_will_lift() ? TS_PAUSE : ts_give_up(file, 0);
+	if (test_bit(TS_FILE_NO_CFI, &file->flags) && ts_is_ahead(file->hopeless_until) &&
+	    !ts_reader_has(&turn->reader, file->missed))
+		return ts_give_up(file, HZ / 10);
+	lap(turn);
+	next = build_parts(turn);
+	if (turn->builder)
+		ts_builder_close(turn->builder);
+	charge(turn, false);
+	return next;
+}
+
+/* The caller holds the file's lock. @opened and @mapped: see &struct ts_reader. */
+enum ts_next ts_take_turn(struct ts_file *file, struct file *opened, struct file *mapped)
+{
+	struct turn turn = { .bytes = TURN_BYTES, .in_mapper = mapped };
+	unsigned int flags = memalloc_nofs_save();
+	enum ts_next next = check_version(file);
+
+	if (next == TS_BUILD) {
+		turn.may_fetch = file->inode && !file->missed_at && ts_may_fetch(file->inode);
+		ts_reader_open(&turn.reader, file, opened);
+		if (mapped)
+			ts_reader_use_disk(&turn.reader, mapped);
+		if (!file->missed_at || opened || ts_reader_has(&turn.reader, file->missed))
+			next = build_within_cap(&turn);
+		else if (jiffies - file->missed_at < TS_PATIENCE)
+			next = TS_AWAIT;
+		else
+			next = ts_give_up(file, TS_REST);
+		ts_reader_close(&turn.reader);
+	}
+	if (next == TS_FETCH && !mapped) {
+		file->missed = turn.reader.missed;
+		WRITE_ONCE(file->missed_at, jiffies ?: 1);
+	} else if (next != TS_AWAIT) {
+		WRITE_ONCE(file->missed_at, 0);
+	}
+	memalloc_nofs_restore(flags);
+	return next;
+}

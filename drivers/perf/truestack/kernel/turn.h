@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A table is built in turns, each of a few milliseconds.
+ */
+#ifndef _TRUESTACK_TURN_H
+#define _TRUESTACK_TURN_H
+
+#include "kernel/file.h"
+
+/* In jiffies: how long a file system gets, and how long it is then left alone. */
+#define TS_PATIENCE	(4 * HZ)
+#define TS_REST		(10 * HZ)
+
+/* What is to come after a turn. */
+enum ts_next {
+	TS_IDLE,	/* nothing */
+	TS_BUILD,	/* another turn */
+	TS_PAUSE,	/* another, once the cap allows it */
+	TS_AWAIT,	/* another, once the file can be read */
+	TS_FETCH,	/* a request to its file system */
+};
+
+/* Whether @time is yet to come. Unlike time_before(), this stays false however old it gets. */
+static inline bool ts_is_ahead(unsigned long time)
+{
+	return time - jiffies - 1 < TS_REST;
+}
+
+static inline bool ts_has_wishes(const struct ts_file *file)
+{
+	unsigned int i;
+
+	for (i = 0; i < TS_NR_WISHES; i++)
+		if (READ_ONCE(file->wishes[i]))
+			return true;
+	return false;
+}
+
+/* The kernel's own code does well enough without. */
+static inline bool ts_is_lacked(const struct ts_file *file)
+{
+	return file->inode && ts_has_wishes(file);
+}
+
+enum ts_next ts_give_up(struct ts_file *file, unsigned long rest);
+enum ts_next ts_take_turn(struct ts_file *file, struct file *opened, struct file *mapped);
+
+#endif /* _TRUESTACK_TURN_H */
