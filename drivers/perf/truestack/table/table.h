@@ -110,17 +110,27 @@ static __always_inline const struct ts_part *ts_part_at(const struct ts_table *t
 /* Return: the number of the rule for @offset, which lies in @part. */
 static __always_inline unsigned long ts_part_find(const struct ts_part *part, unsigned long offset)
 {
-	/* A row's offset is within its high byte. */
-	const u8 *high = (const u8 *)part->words + (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-	const u8 key = (offset + 1) * BIT(8 - TS_BLOCK_SHIFT) - 1;
-	unsigned long row = part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS];
+	const u8 *high_bytes = (const u8 *)part->words + 1;
+	const u8 high_key = (offset + 1) * BIT(TS_RULE_BITS - 8) - 1;
+	const u16 key = offset << TS_RULE_BITS | (TS_MAX_RULES - 1), *row;
+	unsigned long index = part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS];
 
-	while (high[2 * row] > key) {
+	/* Left to itself gcc rearranges these loops, to their cost. */
+	if (IS_ENABLED(CONFIG_X86)) {
+		/* Here an index costs nothing, and the key's high byte takes one instruction. */
+		while (high_bytes[2 * index] > high_key) {
+			index--;
+			OPTIMIZER_HIDE_VAR(index);
+		}
+		return part->words[index] % TS_MAX_RULES;
+	}
+	row = part->words + index;
+	OPTIMIZER_HIDE_VAR(row);
+	while (*row > key) {
 		row--;
-		/* Left to itself gcc rearranges this loop, to its cost. */
 		OPTIMIZER_HIDE_VAR(row);
 	}
-	return part->words[row] % TS_MAX_RULES;
+	return *row % TS_MAX_RULES;
 }
 
 /* Return: the rule for @offset, or NULL if its part is not there. */
