@@ -446,14 +446,14 @@ static noinline u32 learn_step(struct run *run)
 
 /**
  * struct hot - what the loop over a program's instructions keeps in registers
- * @next: the next instruction, as a pointer into the window. It may lie outside that.
+ * @next: the next instruction, as an offset in the window. It may lie outside that.
  * @limit: before this, four bytes of the window can be read for an instruction
  * @state: as in &struct run
  * @seen: likewise
  */
 struct hot {
-	const u8 *next;
-	const u8 *limit;
+	unsigned long next;
+	unsigned long limit;
 	u32 state;
 	u32 seen;
 };
@@ -463,8 +463,8 @@ static __always_inline void resume(struct hot *hot, const struct run *run, unsig
 	const struct ts_window *window = run->c.window;
 	unsigned long offset = run->c.at - window->start;
 
-	hot->next = window->bytes + offset;
-	hot->limit = hot->next;
+	hot->next = offset;
+	hot->limit = offset;
 	if (offset < window->quick && run->c.at < end)
 		hot->limit += min(window->quick - offset, end - run->c.at);
 	hot->state = run->state;
@@ -480,12 +480,13 @@ static __always_inline void resume(struct hot *hot, const struct run *run, unsig
 static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, struct hot *hot,
 					  unsigned long end)
 {
+	const u8 *window = cfi->frames.bytes;
 	const struct ts_step *step;
 	u32 bytes, op, advance;
 
 	while (true) {
 		if (likely(hot->next < hot->limit)) {
-			bytes = get_unaligned_le32(hot->next);
+			bytes = get_unaligned_le32(window + hot->next);
 			op = (u8)bytes;
 			advance = op - DW_CFA_advance_loc;
 			if (advance - 1 < DW_CFA_OPERAND) {
@@ -504,12 +505,12 @@ static __always_inline u32 run_to_advance(struct ts_cfi *cfi, struct run *run, s
 				hot->state = step->after;
 				continue;
 			}
-			if (op == DW_CFA_advance_loc1 && hot->next[1]) {
+			if (op == DW_CFA_advance_loc1 && window[hot->next + 1]) {
 				hot->next += 2;
-				return hot->next[-1];
+				return window[hot->next - 1];
 			}
 		}
-		run->c.at = cfi->frames.start + (hot->next - cfi->frames.bytes);
+		run->c.at = cfi->frames.start + hot->next;
 		if (run->c.at >= end)
 			return 0;
 		run->state = hot->state;
