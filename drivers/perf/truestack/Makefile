@@ -16,6 +16,7 @@ ts-objs += $(patsubst $(ts-here)%.c,%.o,$(sort $(wildcard $(addprefix $(ts-here)
 ts-objs += $(addprefix kernel/,main.o stats.o share.o user.o page.o text.o stacks.o)
 ts-objs += $(addprefix kernel/,demand.o process.o map.o file.o memory.o source.o work.o rescan.o)
 ts-objs += kernel/turn.o
+ts-objs += kernel/trace.o $(if $(CONFIG_CGROUPS),kernel/scope.o)
 ts-objs += $(ts-arch)/user.o
 
 ifdef ts-dir

@@ -48,8 +48,9 @@ bool ts_chains_are_wanted(void)
 
 bool ts_task_is_wanted(struct task_struct *task)
 {
-	return ts_is_on() && (READ_ONCE(ts_demand.everyone) ||
-			      (atomic_read(&nr_consumers) && ts_has_perf_events(task)));
+	return ts_is_on() && ts_in_scope(task) &&
+	       (READ_ONCE(ts_demand.everyone) ||
+		(atomic_read(&nr_consumers) && ts_has_perf_events(task)));
 }
 
 void ts_tidy_soon(void)
@@ -79,6 +80,7 @@ static void tidy(struct work_struct *unused)
 	}
 	walks_before = walks;
 	mutex_unlock(&demand_lock);
+	ts_forget_out_of_scope();
 	ts_interrupt_fetches(TIDY_PERIOD);
 	if (ts_files_age(TABLE_LIFE) || ts_is_following())
 		queue_delayed_work(system_unbound_wq, &tidy_work, TIDY_PERIOD);
@@ -95,6 +97,7 @@ static struct task_struct *wanted_thread(struct task_struct *leader, bool runnin
 		if (mm && ts_process_find(mm))
 			return NULL;
 		if (mm && !(thread->flags & PF_KTHREAD) && (!running || READ_ONCE(thread->on_rq)) &&
+		    ts_in_scope(thread) &&
 		    (READ_ONCE(ts_demand.everyone) || ts_has_perf_events(thread)))
 			return thread;
 	}
@@ -232,7 +235,7 @@ void truestack_consumer_added(void)
 		await_sweep();
 	if (!task)
 		return;
-	if (ts_is_on() && !later)
+	if (ts_is_on() && !later && ts_in_scope(task))
 		await_task(task);
 	put_task_struct(task);
 }

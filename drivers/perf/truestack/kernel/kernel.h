@@ -139,6 +139,24 @@ bool ts_enabled(void);
 struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx);
 void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		   enum ts_end end);
+void ts_sample_declined(void);
+
+/* scope.c */
+#ifdef CONFIG_CGROUPS
+DECLARE_STATIC_KEY_FALSE(ts_has_scope);
+
+bool __ts_in_scope(struct task_struct *task);
+void ts_forget_out_of_scope(void);
+
+/* Whether @task is in a cgroup that gets our chains. */
+static __always_inline bool ts_in_scope(struct task_struct *task)
+{
+	return !static_branch_unlikely(&ts_has_scope) || __ts_in_scope(task);
+}
+#else
+static inline bool ts_in_scope(struct task_struct *task) { return true; }
+static inline void ts_forget_out_of_scope(void) { }
+#endif
 
 /* share.c */
 bool ts_may_scan(struct ts_walk *walk);

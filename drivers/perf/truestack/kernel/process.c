@@ -255,10 +255,20 @@ bool ts_follow_task(struct task_struct *task, bool await)
 	return locked;
 }
 
+/* @mm need not exist any more. */
+void ts_forget_process(const struct mm_struct *mm)
+{
+	struct ts_process *process = ts_process_lock(mm);
+
+	if (process) {
+		forget(process);
+		ts_process_unlock(process);
+	}
+}
+
 void ts_forget_processes(void)
 {
 	const struct hlist_node *first;
-	struct ts_process *process;
 	const struct mm_struct *mm;
 	unsigned int i = 0;
 
@@ -267,11 +277,8 @@ void ts_forget_processes(void)
 		first = ts_processes[i].first;
 		mm = first ? hlist_entry(first, struct ts_process, hash)->mm : NULL;
 		spin_unlock(&hash_lock);
-		process = mm ? ts_process_lock(mm) : NULL;
-		if (process) {
-			forget(process);
-			ts_process_unlock(process);
-		}
+		if (mm)
+			ts_forget_process(mm);
 		i += !mm;
 		cond_resched();
 	}
@@ -375,7 +382,7 @@ void truestack_mmap(struct vm_area_struct *vma)
 		forget(process);
 	ts_process_unlock(process);
 	if (mapping.file) {
-		if (ts_chains_are_wanted())
+		if (ts_chains_are_wanted() && ts_in_scope(current))
 			ts_file_build(mapping.file, vma->vm_file);
 		ts_file_unmap(mapping.file);
 	}
@@ -433,12 +440,8 @@ bool ts_exit_matters(const struct mm_struct *mm)
 /* @mm has no user left, and still has its mappings. */
 void truestack_exit_mmap(struct mm_struct *mm)
 {
-	struct ts_process *process = ts_exit_matters(mm) ? ts_process_lock(mm) : NULL;
-
-	if (process) {
-		forget(process);
-		ts_process_unlock(process);
-	}
+	if (ts_exit_matters(mm))
+		ts_forget_process(mm);
 }
 
 /* A debugger is about to access @addr, whatever its permissions. This does not sleep. */
