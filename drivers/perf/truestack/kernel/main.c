@@ -9,6 +9,7 @@
 #include <linux/vmalloc.h>
 
 #include "kernel/kernel.h"
+#include "kernel/walk_trace.h"
 
 /*
  * Walks are too large for the stack. Each context makes one at a time, and a
@@ -43,7 +44,7 @@ bool ts_enabled(void)
 {
 	bool idle;
 
-	if (!ts_is_on())
+	if (!ts_is_on() || !ts_in_scope(current))
 		return false;
 	preempt_disable_notrace();
 	idle = !this_context()->busy;
@@ -88,6 +89,8 @@ struct ts_walk *ts_sample_begin(struct perf_callchain_entry_ctx *ctx)
 	context = this_context();
 	context->busy = true;
 	barrier();
+	if (trace_truestack_walk_enabled())
+		ts_trace_begin();
 	ts_context_enter(context);
 	context->marked = ctx->contexts;
 	suspend_kprobe(context);
@@ -120,11 +123,20 @@ void ts_sample_end(struct ts_walk *walk, struct perf_callchain_entry_ctx *ctx,
 		ts_count(TS_STAT_DECODED, TS_WALK_BUDGET - walk->budget);
 		ts_charge_scans(ts_context_of(walk));
 	}
+	if (trace_truestack_walk_enabled())
+		ts_trace_end(walk, end, frames);
 	resume_kprobe(ts_context_of(walk));
 	ts_context_leave(ts_context_of(walk));
 	barrier();
 	ts_context_of(walk)->busy = false;
 	preempt_enable_notrace();
+}
+
+/* A user chain is left to the stock walker. */
+void ts_sample_declined(void)
+{
+	ts_count(TS_STAT_STOCK_WALKS, 1);
+	trace_truestack_walk("stock", true, false, 0, 0);
 }
 
 /* Runs before the CPU does. An offline CPU keeps its memory. */
@@ -209,7 +221,10 @@ module_init(ts_init);
 /* The hook for exits is what lets a worker use an address space, so it goes last. */
 static void __exit ts_exit(void)
 {
+	/* Setting a parameter can forget processes. */
+	kernel_param_lock(THIS_MODULE);
 	WRITE_ONCE(ts_ready, false);
+	kernel_param_unlock(THIS_MODULE);
 	ts_detach_most();
 	ts_rescan_exit();
 	ts_text_sync();
