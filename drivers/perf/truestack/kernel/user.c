@@ -117,7 +117,7 @@ bool ts_user_wanted(struct pt_regs *regs)
 {
 	if (ts_enabled() && ts_arch_user_abi(regs) && has_map())
 		return true;
-	ts_count(TS_STAT_STOCK_WALKS, 1);
+	ts_sample_declined();
 	return false;
 }
 
