@@ -83,7 +83,7 @@ static struct mm_struct *needless_mm(struct task_struct *leader)
 	return mm && ts_process_find(mm) ? mm : NULL;
 }
 
-/* Stop following the processes that a new setting or a move has left out, so their tables can go. */
+/* Stop following the processes that a new setting or a move has left out. */
 void ts_forget_out_of_scope(void)
 {
 	struct mm_struct *batch[FORGET_BATCH];

@@ -8,7 +8,8 @@
 #define CREATE_TRACE_POINTS
 #include "kernel/walk_trace.h"
 
-#define END_NAME(NAME, name)	[TS_END_##NAME] = #name,
+#define END_NAME(NAME, name) \
+	[TS_END_##NAME] = #name,
 
 static const char *const end_names[TS_NR_ENDS] = { TS_ENDS(END_NAME) };
 
