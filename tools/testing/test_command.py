@@ -52,6 +52,7 @@ class Arguments(Command):
                 "": "say what to do", "stat": '"stat" is none of', "check now": 'given "now"',
                 "status --jason": "no option --jason", "status -x": "no option -x",
                 "status --sysroot": "needs a value", "status --sysroot gone": "gone: No such",
+                "status -w 0": "at least 1", "status --watch soon": "whole number",
                 "status --sysroot .": "not both mounted", "explain": "perf.data does not exist",
                 "explain text": "not a recording", "explain .": "not a recording",
                 "explain /bin/sh": "give an address", "explain text 10": "not an ELF file",
@@ -185,6 +186,29 @@ class Status(Command):
                                             ("other_version", 0, "version", "0.0.1")):
             found, _ = self.status(self.LOADED | {f"sys/module/truestack/{file}": text}, status)
             self.assertEqual([problem["id"] for problem in found["problems"]], [problem])
+
+    def test_shows_the_cgroups_and_says_which_are_missing(self):
+        only, exempt = (f"sys/module/truestack/parameters/{name}_cgroup"
+                        for name in ("only", "except"))
+        files = self.LOADED | {only: "/a/b", exempt: ""}
+        for top in ("sys/fs/cgroup", "sys/fs/cgroup/unified"):
+            mounted = files | {f"{top}/cgroup.controllers": "", f"{top}/a/b/cgroup.procs": ""}
+            found, words = self.status(mounted, 0)
+            self.assertEqual((found["only_cgroup"], found["except_cgroup"], found["problems"]),
+                             ("/a/b", None, []))
+            self.assertRegex(words, "Only for: +the cgroup /a/b\nCounters")
+        for files, text in ((files, "only_cgroup is /a/b, but cgroup v2 is not mounted"),
+                            (mounted | {exempt: "/a/c"}, "except_cgroup is /a/c, and there is no")):
+            found, words = self.status(files, 0)
+            self.assertEqual([problem["id"] for problem in found["problems"]], ["no_such_cgroup"])
+            self.assertIn(text, words)
+
+    @unittest.skipIf(os.geteuid(), "it takes root to watch")
+    def test_says_why_it_cannot_watch(self):
+        self.status(self.LOADED, 0)
+        for message in ("mount -t tracefs", "has no tracepoint"):
+            self.assertIn(message, self.truestack("status", "-w1", "--sysroot", ".", status=2))
+            (self.work / "sys/kernel/tracing/instances").mkdir(parents=True, exist_ok=True)
 
     def test_names_the_driver(self):
         for expected, files in (

@@ -6,9 +6,10 @@ _truestack() {
 	local word=$2 previous=$3 words='' files=''
 
 	case $COMP_CWORD:${COMP_WORDS[1]} in
-	1:*) words='record status check explain --help --version' ;;
+	1:*) words='record status check explain python --help --version' ;;
 	*:record) words='--all-cpus --pid --freq --event --output --help' files=-f ;;
-	*:status) words='--json --sysroot --help' ;;
+	*:status) words='--json --watch --sysroot --help' ;;
+	*:python) words='--pid --all --help' ;;
 	*:check) words='--json --help' ;;
 	*:explain) words='--json --places --return --lines --steps --help' files=-f ;;
 	esac
@@ -16,6 +17,7 @@ _truestack() {
 	--sysroot) files=-d ;;
 	-p | --pid) words=$(compgen -G '/proc/[0-9]*' | cut -d/ -f3) files='' ;;
 	-F | --freq | -e | --event | -l | --lines | -n | --places) words='' files='' ;;
+	-w | --watch) words='' ;;
 	esac
 
 	if [[ $files && $word != -* ]]; then

@@ -324,6 +324,7 @@ int check_main(int argc, char **argv)
 	report.max_stack = strtoul(max_stack, NULL, 10);
 
 	state_read(&state);
+	find_if_left_out(&state);
 	if (!json) {
 		print_field("Machine:", "%s", machine_model() ?: "unknown");
 		print_field("CPU:", "%ld x %s", sysconf(_SC_NPROCESSORS_ONLN), cpu_model());

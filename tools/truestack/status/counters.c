@@ -58,18 +58,39 @@ bool counter_is_end(const struct counter *counter)
 	return !strncmp(counter->name, "end_", strlen("end_"));
 }
 
-/* Return: false, with errno set, if they cannot be read. */
-bool counters_read(struct counters *counters)
+/* Print the object that says how many chains are whole. */
+void chains_json(const struct counters *counters)
 {
-	*counters = (struct counters){};
-	for (char **path = system_find("sys/kernel/truestack/stats/*"); *path; path++) {
-		const char *text = system_read(*path);
+	struct problem cut;
 
-		if (!text)
-			return false;
-		*APPEND(counters->all, counters->nr) =
-			(struct counter){ basename(*path), strtoull(text, NULL, 10) };
+	printf("{\"walks\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"at_depth\": %" PRIu64,
+	       counters->walks, counters->whole, counters->at_depth);
+	printf(", \"whole_percent\": ");
+	printf(counters_judged(counters) ? "%.1f" : "null", counters_whole_percent(counters));
+	printf(", \"commonest_cut\": ");
+	if (counters->cut) {
+		cut = describe_cut(counters->cut);
+		problem_json(&cut);
+	} else {
+		printf("null");
 	}
+	putchar('}');
+}
+
+/* Add one to the counter of that name, which is made if there is none. */
+void counters_add(struct counters *counters, const char *name)
+{
+	const struct counter *counter = counter_named(counters, name);
+
+	if (counter)
+		counters->all[counter - counters->all].count++;
+	else
+		*APPEND(counters->all, counters->nr) = (struct counter){ name, 1 };
+}
+
+/* Work out the other members from @all, once. */
+void counters_sum_up(struct counters *counters)
+{
 	for (size_t i = 0; i < counters->nr; i++) {
 		const struct counter *counter = &counters->all[i];
 
@@ -83,6 +104,21 @@ bool counters_read(struct counters *counters)
 		else if (counter->count > (counters->cut ? counters->cut->count : 0))
 			counters->cut = counter;
 	}
+}
+
+/* Return: false, with errno set, if they cannot be read. */
+bool counters_read(struct counters *counters)
+{
+	*counters = (struct counters){};
+	for (char **path = system_find("sys/kernel/truestack/stats/*"); *path; path++) {
+		const char *text = system_read(*path);
+
+		if (!text)
+			return false;
+		*APPEND(counters->all, counters->nr) =
+			(struct counter){ basename(*path), strtoull(text, NULL, 10) };
+	}
+	counters_sum_up(counters);
 	errno = ENOENT;
 	return counters->nr;
 }

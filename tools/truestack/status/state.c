@@ -44,6 +44,7 @@ static void find_problems(struct state *state)
 		state_add(state, (struct problem){
 			"no_scanning", "scan_percent is 0, so new code is walked by frame pointers alone.",
 			"echo 25 | sudo tee /" MODULE "parameters/scan_percent" });
+	find_missing_cgroups(state);
 	if (state->form != FORM_MODULE)
 		return;
 	if (!state->version || strcmp(state->version, TRUESTACK_VERSION))
@@ -62,6 +63,14 @@ static void find_problems(struct state *state)
 	}
 }
 
+/* Return: NULL if it is not set, or the kernel has no such parameter. */
+static const char *cgroup_setting(const char *path)
+{
+	const char *text = system_read(path);
+
+	return text && *text ? text : NULL;
+}
+
 void state_read(struct state *state)
 {
 	*state = (struct state){ .kernel = system_read("proc/sys/kernel/osrelease") };
@@ -77,6 +86,8 @@ void state_read(struct state *state)
 	state->enabled = system_says(MODULE "parameters/enable", "Y");
 	state->scan_percent = system_read(MODULE "parameters/scan_percent");
 	state->table_kb = system_read(MODULE "parameters/table_kb");
+	state->only_cgroup = cgroup_setting(MODULE "parameters/only_cgroup");
+	state->except_cgroup = cgroup_setting(MODULE "parameters/except_cgroup");
 	find_problems(state);
 }
 
@@ -100,6 +111,10 @@ void state_print(const struct state *state)
 		print_field("truestack:", "%s%s%s, and %s", state->version ?: "", state->version ? ", " : "",
 			    state->form == FORM_MODULE ? "loaded as a module" : "built in",
 			    state->enabled ? "on" : "off");
+	if (state->only_cgroup)
+		print_field("Only for:", "the cgroup %s", printable(state->only_cgroup));
+	if (state->except_cgroup)
+		print_field("Not for:", "the cgroup %s", printable(state->except_cgroup));
 	if (state->pmu_driver)
 		print_field("Counters:", "%s driver (%s)",
 			    strcmp(state->pmu_driver, "stock") ? "truestack's" : "the stock", state->pmu_name);
@@ -126,6 +141,8 @@ void state_json(const struct state *state)
 	json_string(", ", "version", state->version);
 	printf(", \"scan_percent\": %s", state->scan_percent ?: "null");
 	printf(", \"table_kb\": %s", state->table_kb ?: "null");
+	json_string(", ", "only_cgroup", state->only_cgroup);
+	json_string(", ", "except_cgroup", state->except_cgroup);
 	json_string(", ", "pmu_driver", state->pmu_driver);
 	json_string(", ", "pmu_name", state->pmu_name);
 	printf(", \"problems\": [");

@@ -2,32 +2,27 @@
 /*
  * truestack status, in words and as JSON.
  */
-#include "status/system.h"
-
-/* A walk that has given all the frames asked of it is neither whole nor cut. */
-static uint64_t judged(const struct counters *counters)
-{
-	return counters->walks - counters->at_depth;
-}
+#include "status/watch.h"
 
 static void print_chains(const struct counters *counters)
 {
+	uint64_t judged = counters_judged(counters);
 	struct problem cut;
 
 	if (!counters->walks)
 		print_field("Chains:", "none yet: run a profiler, such as truestack record");
-	if (judged(counters))
-		print_field("Chains:", "%.1f%% whole, of %" PRIu64, percent(counters->whole, judged(counters)),
-			    judged(counters));
+	if (judged)
+		print_field("Chains:", "%.1f%% whole, of %" PRIu64,
+			    counters_whole_percent(counters), judged);
 	if (counters->cut) {
 		cut = describe_cut(counters->cut);
 		print_field("Cut:", "%" PRIu64 ", of which %" PRIu64 " count in %s. %s",
-			    judged(counters) - counters->whole, counters->cut->count, cut.id, cut.what);
+			    judged - counters->whole, counters->cut->count, cut.id, cut.what);
 		print_field("Remedy:", "%s", cut.remedy);
 	}
 	if (counters->at_depth)
 		print_field("At depth:", "%" PRIu64 "%s have all the frames that their profiler allows. %s",
-			    counters->at_depth, judged(counters) ? " more" : " chains",
+			    counters->at_depth, judged ? " more" : " chains",
 			    "For deeper ones raise its limit, or kernel.perf_event_max_stack.");
 }
 
@@ -61,33 +56,32 @@ static void check_room(struct state *state, const struct counters *counters)
 			"Raise /sys/module/truestack/parameters/table_kb." });
 }
 
-static void json_counters(const struct counters *counters)
-{
-	struct problem cut;
-
-	printf(", \"chains\": {\"walks\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"at_depth\": %" PRIu64,
-	       counters->walks, counters->whole, counters->at_depth);
-	printf(", \"whole_percent\": ");
-	printf(judged(counters) ? "%.1f" : "null", percent(counters->whole, judged(counters)));
-	printf(", \"commonest_cut\": ");
-	if (counters->cut) {
-		cut = describe_cut(counters->cut);
-		problem_json(&cut);
-	} else {
-		printf("null");
-	}
-	printf("}, \"counters\": ");
-	counters_json(true, counters->all, counters->nr);
-}
-
-static void print_json(const struct state *state, const struct counters *counters)
+static void print_json(const struct state *state, const struct counters *counters,
+		       const struct watch *watch)
 {
 	state_json(state);
+	printf(", \"chains\": ");
 	if (counters)
-		json_counters(counters);
+		chains_json(counters);
 	else
-		printf(", \"chains\": null, \"counters\": null");
+		printf("null");
+	printf(", \"counters\": ");
+	counters_json(counters, counters ? counters->all : NULL, counters ? counters->nr : 0);
+	printf(", \"watch\": ");
+	if (watch)
+		watch_json(watch);
+	else
+		printf("null");
 	puts("}");
+}
+
+static unsigned long parse_seconds(const char *text)
+{
+	unsigned long seconds = parse_number(text, 10, "--watch");
+
+	if (!seconds)
+		usage_error("--watch needs at least 1 second");
+	return seconds;
 }
 
 int status_main(int argc, char **argv)
@@ -96,25 +90,33 @@ int status_main(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "sysroot", required_argument, NULL, 's' },
+		{ "watch", required_argument, NULL, 'w' },
 		{}
 	};
 	struct counters counters;
 	const char *root = NULL;
-	bool json = false, counted;
+	bool json = false, counted, watched;
+	unsigned long seconds = 0;
 	struct state state;
+	struct watch watch;
 	int option;
 
-	while ((option = next_option(argc, argv, ":h", options)) >= 0) {
+	while ((option = next_option(argc, argv, ":hw:", options)) >= 0) {
 		if (option == 'j')
 			json = true;
-		else
+		else if (option == 's')
 			root = optarg;
+		else
+			seconds = parse_seconds(optarg);
 	}
 	if (optind < argc)
 		usage_error("status takes no argument, and was given \"%s\"", argv[optind]);
 
 	system_enter(root ?: "/");
 	state_read(&state);
+	watched = state.form && seconds;
+	if (watched)
+		watch_for(&watch, seconds);
 	counted = state.form && counters_read(&counters);
 	if (state.form && !counted)
 		state_add(&state, errno == EACCES ?
@@ -128,7 +130,7 @@ int status_main(int argc, char **argv)
 		find_full_maps(&state);
 
 	if (json) {
-		print_json(&state, counted ? &counters : NULL);
+		print_json(&state, counted ? &counters : NULL, watched ? &watch : NULL);
 	} else {
 		state_print(&state);
 		if (counted) {
@@ -136,6 +138,8 @@ int status_main(int argc, char **argv)
 			print_tables(&state, &counters);
 		}
 		state_print_problems(&state);
+		if (watched)
+			watch_print(&watch);
 	}
 	return state.enabled ? 0 : EXIT_FAULT;
 }

@@ -2,6 +2,7 @@
 /*
  * Reading /sys, /proc and the like.
  */
+#include <fcntl.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -33,6 +34,18 @@ char *system_read(const char *path)
 	if (text[len - 1] == '\n')
 		text[len - 1] = '\0';
 	return text;
+}
+
+/* Return: false, with errno set, if the file is not there or refuses @text. */
+bool system_write(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC), error;
+	bool done = fd >= 0 && dprintf(fd, "%s\n", text) > 0;
+
+	error = errno;
+	close(fd);
+	errno = error;
+	return done;
 }
 
 bool system_says(const char *path, const char *text)
