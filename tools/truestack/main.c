@@ -9,7 +9,7 @@
 
 static const char help[] =
 	"usage: truestack record [PERF-RECORD'S OPTIONS] [-- COMMAND]\n"
-	"       truestack status [--json] [--sysroot DIR]\n"
+	"       truestack status [--json] [--watch SECONDS] [--sysroot DIR]\n"
 	"       truestack check [--json]\n"
 	"       truestack explain [--json] [--places N] [PERF.DATA]\n"
 	"       truestack explain [--json] [--return] [--lines N] FILE ADDRESS\n"
