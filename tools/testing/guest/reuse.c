@@ -5,24 +5,15 @@
  */
 #include <err.h>
 #include <inttypes.h>
-#include <linux/bpf.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "../selftests/truestack/lib/ring.h"
+#include "bpf.h"
 
 #define DEPTH		32
 #define SAMPLED_BYTES	4096
-
-static int bpf(enum bpf_cmd command, union bpf_attr *attr)
-{
-	int result = syscall(SYS_bpf, command, attr, sizeof(*attr));
-
-	if (result < 0)
-		err(1, "BPF command %d", command);
-	return result;
-}
 
 static int load_program(int map)
 {
@@ -34,12 +25,8 @@ static int load_program(int map)
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = 1 },
 		{ BPF_JMP | BPF_EXIT },
 	};
-	static union bpf_attr load = { .prog_type = BPF_PROG_TYPE_PERF_EVENT };
 
-	load.insns = (unsigned long)program;
-	load.insn_cnt = sizeof(program) / sizeof(*program);
-	load.license = (unsigned long)"GPL";
-	return bpf(BPF_PROG_LOAD, &load);
+	return bpf_program(program, sizeof(program));
 }
 
 static void print_chain(const uint64_t *entries, uint64_t nr)
@@ -73,17 +60,12 @@ int main(void)
 		.disabled = 1, .exclude_kernel = 1,
 	};
 	static uint64_t stack[DEPTH];
-	static union bpf_attr look_up, create = {
-		.map_type = BPF_MAP_TYPE_ARRAY, .key_size = sizeof(uint32_t),
-		.value_size = sizeof(stack), .max_entries = 1,
-	};
+	int map = bpf_map(BPF_MAP_TYPE_ARRAY, sizeof(stack), 1);
 	int event = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-	const uint32_t key = 0;
 	struct ring ring;
 
-	look_up.map_fd = bpf(BPF_MAP_CREATE, &create);
 	if (event < 0 || !ring_map(&ring, event, 16 * getpagesize()) ||
-	    ioctl(event, PERF_EVENT_IOC_SET_BPF, load_program(look_up.map_fd)) ||
+	    ioctl(event, PERF_EVENT_IOC_SET_BPF, load_program(map)) ||
 	    ioctl(event, PERF_EVENT_IOC_ENABLE, 0))
 		err(1, "the event");
 	while (ring_head(&ring) < SAMPLED_BYTES)
@@ -91,9 +73,7 @@ int main(void)
 	ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
 
 	print_last_sample(&ring);
-	look_up.key = (unsigned long)&key;
-	look_up.value = (unsigned long)stack;
-	bpf(BPF_MAP_LOOKUP_ELEM, &look_up);
+	bpf_first_value(map, stack);
 	print_chain(stack, DEPTH);
 	return 0;
 }

@@ -21,6 +21,7 @@ from .recording import FRAME, SCRIPTS, UNKNOWN
 
 FEWEST_SAMPLES = 30
 CHAINS_SHOWN = 4
+STACKS_SAMPLED = 6000  # as in scripts/use
 SUFFIX = re.compile(r"([@+]|\.(abi0|cold|constprop|isra|part)).*")
 
 # Chains are names with a space after each, innermost first. These follow from the source of
@@ -35,6 +36,7 @@ PREEMPTED = r"(\S+ )*__schedule schedule syscall_exit_to_user_mode do_syscall_64
 # Or by an interrupt in the C library, on either side of it.
 INTERRUPTED = (r"(\S+ )*__schedule schedule irqentry_exit_to_user_mode asm_\S+ "
                r"(\S*nanosleep\S* )+usleep doze " + CALLERS)
+LEAKING = r"forget serve main \S+ __libc_start_main "
 ANY_KERNEL = r"(\S+ )*"
 GO_SPINNING = r"(\S+ )*main.spin main.middle main.main runtime.main runtime.goexit "
 # The runtime has left the goroutine's stack for its own. The records lead back, past the function
@@ -171,12 +173,53 @@ def _explained(program: Program, output: str) -> Verdict:
 
 
 def _agrees(program: Program, output: str) -> Verdict:
-    """Both must find all chains whole. perf can show a few more than the kernel has walked."""
-    status, explained = map(json.loads, output.splitlines())
+    """Both must find all chains whole. explain, like perf, counts a repeated sample twice."""
+    taken, written, status, explained = map(json.loads, output.splitlines())
     ours, kernels = explained["whole"], status["chains"]["whole"]
-    passed = (FEWEST_SAMPLES <= ours == explained["chains"] and kernels == status["chains"]["walks"]
-              and kernels <= ours <= 1.02 * kernels and not explained["unknown"])
-    return passed, f"{ours} whole, and the kernel says {kernels}", "" if passed else output
+    passed = (FEWEST_SAMPLES <= taken == kernels == status["chains"]["walks"]
+              and written == ours == explained["chains"] and not explained["unknown"])
+    return (passed, f"{ours} whole with {written - taken} repeated, and the kernel says {kernels}",
+            "" if passed else output)
+
+
+def _watched(program: Program, output: str) -> Verdict:
+    """perf has counted the samples of a plain process, one with a depth limit, and one exempt."""
+    *counts, status, instances = map(json.loads, output.splitlines())
+    watch = status["watch"]
+    processes = {row["pid"]: row for row in watch["processes"]}
+    cgroups = {row["path"]: row for row in watch["cgroups"]}
+    passed = len(processes) == len(cgroups) == len(counts) and not watch["lost"] and not instances
+    for (pid, n), path, shares in zip(counts, ("/kept/a", "/kept/b", "/left"),
+                                      ((1, 0, 0), (0, 1, 0), (0, 0, 1))):
+        for row in processes.get(pid), cgroups.get(path):
+            passed = bool(passed and row and n and (row["ns"] > 0) != (path == "/left")
+                          and [row["chains"]["whole"], row["chains"]["at_depth"], row["stock"]]
+                          == [n * share for share in shares])
+    passed = passed and {row["name"] for row in processes.values()} == {"nest"}
+    return passed, f"{[n for _, n in counts]} chains as perf has them", "" if passed else output
+
+
+def _canary(program: Program, output: str) -> Verdict:
+    """Of two processes, the first is in the cgroup that truestack is limited to."""
+    inside, outside = output.split()[:2]
+    whole, stock = r"\d+ +(100|99)\.\d% +\d+ +0 .* ", r"\d+ +- +[1-9]\d* +0 .* "
+    missing = [pattern for pattern in (
+        "Only for: +the cgroup /shop$", f"{whole}{inside} nest$", f"{whole}/shop$",
+        f"{stock}{outside} nest$", f"{stock}/$", "runs in the cgroup /, which keeps the stock")
+        if not re.search(pattern, output, re.M)]
+    return not missing, f"{missing or 'nothing'} is missing", output if missing else ""
+
+
+def _collisions(program: Program, output: str) -> Verdict:
+    """A map only fills up, so by the end no smaller share collides than has done on the way."""
+    rows = re.findall(r"^(\d+) (\d+)$", output, re.M)
+    stock, ours = ({int(size): int(n) for size, n in half} for half in (rows[:3], rows[3:]))
+    named = {int(size): int(percent)
+             for size, percent in re.findall(r"room for (\d+) stacks: (\d+)%", output)}
+    passed = (0 < 100 * ours.get(1024, 0) / STACKS_SAMPLED <= named.get(1024, 0) <= 100
+              and 131072 not in named)
+    return (passed, f"of {STACKS_SAMPLED} samples they refuse {ours}, and of stock ones {stock}",
+            "" if passed else output)
 
 
 def _exported(program: Program, output: str) -> Verdict:
@@ -228,6 +271,8 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
     "off": {"truestack check and status, switched off": partial(
         _says, r" 0\.0% .*FAULT.*FAILED.*status 1\n.*switched off.*status 1\n$")},
     "status": {"truestack status": _status},
+    "watch": {"truestack status --watch": _watched},
+    "one-service-first": {"the recipe for a canary": _canary},
     "nobody": {"truestack without privileges": partial(
         _says, r"Only root can read.*status 0\n.*perf_event_paranoid is 3.*sudo.*status 2\n$")},
     "explain": {"truestack explain": _explained},
@@ -237,15 +282,26 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
         _says, r"Picture: +perf.svg\n.* (100|99)\.\d% are whole\n.*\n127\n[2-9]\d\d\n1\n$")},
     "the-firefox-profiler-or-speedscope": {"the recipe for other viewers": _exported},
     "time-off-the-cpu": {"the recipe for time off the CPU": partial(_heaviest, DOZING)},
+    "each-wait-in-order": {"the recipe for the scheduler": partial(
+        _script, "do_nanosleep", SWITCHING + DOZING)},
+    "a-leak": {"the recipe for a leak": partial(_heaviest, LEAKING)},
+    "memory-that-grows": {"the recipe for page faults": partial(
+        _says, r"100\.0% are whole\n.*\nleak;[^\n]*;main;serve;forget;[^\n]* \d\d")},
     "a-container": {"the recipe for a container": partial(
-        _says, r"(100|99)\.\d% are whole\n.*\nnest;[^\n]*;main;outer;middle;spin \d\d")},
+        _says, r"(100|99)\.\d% are whole\n((?!\nnest\n).)*\nboxed\nboxed\nboxed;"
+               r"((?!\nnest).)*;main;outer;middle;spin \d\d((?!\nnest).)*$")},
+    "collisions": {"collisions in BPF's stack maps": _collisions},
     "overflow": {"truestack status finds a full map": partial(
         _says, r"^[^\n]*map @many is full at 4096 keys[^\n]*\n$")},
 }
 RECIPES = _recipes()
+# The programs that some cases need
+SOURCES = {"reuse": SCRIPTS.with_name("reuse.c"), "deferred": SCRIPTS.with_name("deferred.c"),
+           "collisions": SCRIPTS.with_name("stackmap.c"),
+           **dict.fromkeys(("a-leak", "memory-that-grows"), workloads.PROGRAMS / "leak.c")}
 WITH_BPFTRACE = ("bpftrace", "overflow", *RECIPES)
 WITH_COMMAND = ("check", "off", "status", "nobody", "explain", "contained", "upgraded", "overflow",
-                *RECIPES)
+                "watch", "collisions", *RECIPES)
 # MIPS has no bpftrace or command, and Linux has no userstacktrace there or on powerpc.
 LACKING = {"mips": (*WITH_BPFTRACE, *WITH_COMMAND, "reuse", "userstacktrace", "nested"),
            "powerpc": ("userstacktrace", "nested")}
@@ -287,9 +343,8 @@ def main() -> int:
         program = Program(guest, share / "nest")
         host.run(guest.cc, "-O2", "-Wall", "-Werror", "-fpie", "-pie",
                  workloads.PROGRAMS / "nest.c", "-o", program.file)
-        for name in {"reuse", "deferred"} & set(cases):
-            host.run(guest.cc, "-O2", "-Wall", "-Werror", SCRIPTS.with_name(f"{name}.c"),
-                     "-o", share / name)
+        for source in {SOURCES[case] for case in cases if case in SOURCES}:
+            host.run(guest.cc, "-O2", "-Wall", "-Werror", source, "-o", share / source.stem)
         if set(WITH_COMMAND) & set(cases):
             shutil.copy(command.build(guest.name), share)
         for name, commands in RECIPES.items():
