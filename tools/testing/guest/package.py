@@ -1,72 +1,94 @@
 # SPDX-License-Identifier: GPL-2.0
 """Build the packages from a fresh clone, then install, use and remove them in an amd64 guest."""
-import io
+import argparse
 import shutil
-from functools import partial
+from operator import attrgetter, itemgetter
 from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
 
 from graft.payload import PROJECT
+from testing import workloads
 from testing.runner import tap
-from testing.vm.guests import debian, host, machine, root
-from testing.vm.guests.distribution import SERIES, DebianKernel
-from testing.vm.guests.machine import Machine
-from testing.vm.guests.table import GUESTS
+from testing.vm.guests import host
 
-from . import reach, recording
+from . import installed, reach, recording, secure_boot
+from .installed import KERNEL
 from .recording import Recording
 
-GUEST = GUESTS["amd64"]
 STOCK_PERCENT_AT_MOST = 1
-PREVIOUS_RELEASE = "8dcf945"  # 0.1.0
+PREVIOUS_RELEASE = "c366787"  # 0.2.0
+# All but the last are functions of scripts/package, and share one boot.
+PARTS = ("upgrade", "use", "pictures", "kernels", "settings", "removal", "rpm", "secure-boot")
+# The frames that a service's picture must have one above the other. They follow from its source.
+SLOW_PATHS = {"cxx": ("main", "shop::serve", "shop::Cart::total", "shop::slow_discount"),
+              "java": ("Shop.serve", "Shop.total", "Shop.slowDiscount")}
+SLOW_PERCENT_AT_LEAST = 50
 
 
-def _disk_with_dkms(kernel: DebianKernel) -> Path:
-    """Unlike the other roots this one is properly installed, so that dpkg works in it."""
-    packages = (*root.PACKAGES, "dkms", "rpm", "tiny-initramfs", kernel.headers.name)
-
-    def build(image: Path) -> None:
-        host.install("mmdebstrap", "uidmap")
-        host.progress("installing Debian with DKMS")
-        sources = [f"deb {debian.mirror(suite)} {suite} main"
-                   for suite in SERIES[kernel.series].suites]
-        with host.scratch() as work:
-            host.run("mmdebstrap", "--variant=essential", f"--include={','.join(packages)}",
-                     debian.STABLE, work / "root.tar", *sources)
-            (work / "tree").mkdir()
-            host.run("tar", "-xf", work / "root.tar", "-C", work / "tree", "--exclude=./dev/*")
-            root.make_disk(work / "tree", image)
-
-    return host.cached(host.CACHE / "roots/dkms" / f"{host.digest(packages)}.ext2", build, keep=1)
-
-
-def _build_previous(kernel: DebianKernel, result: Path) -> None:
+def _build_previous(result: Path) -> None:
     """Write the previous release's package, and its module for the kernel."""
+    host.install("git", "make")
     host.progress("building the previous release")
     result.mkdir()
     with host.scratch() as work:
         host.run("git", "archive", f"--output={work}/source.tar", PREVIOUS_RELEASE, cwd=PROJECT)
         host.run("tar", "-xf", "source.tar", cwd=work)
-        host.run("make", f"-j{host.JOBS}", "deb", "module", f"KDIR={kernel.headers}", cwd=work)
+        host.run("make", f"-j{host.JOBS}", "deb", "module", f"KDIR={KERNEL.headers}", cwd=work)
         shutil.copy(next(work.glob("dist/*.deb")), result / "old.deb")
         shutil.copy(work / "truestack.ko", result / "old.ko")
 
 
-def _packages_from_clone(work: Path) -> tuple[Path, Path]:
-    """The repository is made here, so that edits not yet committed are tested too."""
-    origin, clone = work / "origin.git", work / "a clone"
-    host.run("git", "init", "--bare", origin)
-    git = ("git", f"--git-dir={origin}", "--work-tree=.", "-c", "user.name=test",
-           "-c", "user.email=test@invalid")
-    host.run(*git, "add", "--all", cwd=PROJECT)
-    host.run(*git, "commit", "--message=Snapshot", cwd=PROJECT)
-    host.run("git", "clone", origin.as_uri(), clone)
-    host.run("make", "-C", clone, "deb", "rpm")
-    return next(clone.glob("dist/*.deb")), next(clone.glob("dist/*.rpm"))
+def previous() -> Path:
+    return host.cached(host.CACHE / "releases" / f"{PREVIOUS_RELEASE}-{KERNEL.headers.name}",
+                       _build_previous)
 
 
-def _check_recordings(writer: tap.Writer, share: Path) -> None:
-    for program in reach.PROGRAMS:
-        reach.report(writer, program, Recording(share, program))
+def _build_services(directory: Path) -> None:
+    host.install("g++", "openjdk-17-jdk-headless")
+    directory.mkdir()
+    host.run("g++", "-O2", "-Wall", "-Werror", workloads.PROGRAMS / "shop.cc",
+             "-o", directory / "shop")
+    host.run("javac", "-d", directory, workloads.PROGRAMS / "Shop.java")
+
+
+class Box(NamedTuple):
+    title: str
+    x: float
+    y: float
+    width: float
+
+
+def _slow_percent(picture: Path, path: tuple[str, ...]) -> float:
+    """Return how much of a flame graph's width has boxes with these names, each on the last."""
+    boxes = [Box(group.findtext("{*}title", ""), *map(float, itemgetter("x", "y", "width")(
+                 rect.attrib)))
+             for group in ElementTree.parse(picture).iterfind(".//{*}g")
+             for rect in group.findall("{*}rect")]
+
+    def has_path(top: Box) -> bool:
+        below = sorted((box for box in boxes if box.y >= top.y
+                        and box.x < top.x + top.width / 2 < box.x + box.width),
+                       key=attrgetter("y"))
+        return len(below) >= len(path) and all(name in box.title
+                                               for name, box in zip(reversed(path), below))
+
+    slow = sum(box.width for box in boxes if path[-1] in box.title and has_path(box))
+    return 100 * slow / max(box.width for box in boxes)
+
+
+def _check_pictures(writer: tap.Writer, share: Path, kept: Path | None) -> None:
+    for service, path in SLOW_PATHS.items():
+        for place in ("host", "container"):
+            picture = share / f"{service}-{place}.svg"
+            percent = _slow_percent(picture, path) if picture.exists() else 0
+            writer.check(percent >= SLOW_PERCENT_AT_LEAST,
+                         f"{picture.name} has {' > '.join(path)} in {percent:.1f}% of its width")
+            if kept and picture.exists():
+                shutil.copy(picture, kept)
+
+
+def _check_stock_chains(writer: tap.Writer, share: Path) -> None:
     stock = Recording(share, "removed")
     # The loader has frame pointers, and its share of the samples varies without icount.
     stock.chains = [chain for chain in stock.chains if not chain or "/ld-" not in chain[0].file]
@@ -74,33 +96,47 @@ def _check_recordings(writer: tap.Writer, share: Path) -> None:
                  f"the stock chains are back: {stock.whole_percent:.2f}% reach the start")
 
 
-def _check_in_guest(writer: tap.Writer, deb: Path, rpm: Path) -> None:
-    kernel = DebianKernel(GUEST, Machine.series)
-    # The compiler runs in the guest, and is several times faster without icount.
-    chosen = Machine(GUEST, "debian", icount=None, timeout=3600, disk=_disk_with_dkms(kernel))
-    previous = host.cached(host.CACHE / "releases" / f"{PREVIOUS_RELEASE}-{kernel.headers.name}",
-                           partial(_build_previous, kernel))
+def _check_in_guest(writer: tap.Writer, packages: dict[str, Path], parts: list[str],
+                    args: argparse.Namespace) -> None:
     with recording.share() as share:
-        for directory in (recording.SCRIPTS, previous):
-            shutil.copytree(directory, share, dirs_exist_ok=True)
-        shutil.copy(deb, share / "new.deb")
-        shutil.copy(rpm, share / "new.rpm")
-        version = host.run("dpkg-deb", "--field", deb, "Version").strip()
-        log = io.BytesIO()
-        status = machine.run(chosen, ["./package", version, *reach.PROGRAMS], share, log, log)
-        for result in tap.parse(log.getvalue().decode(errors="replace"), status):
-            writer.add(result)
-        _check_recordings(writer, share)
+        installed.fill(share, packages)
+        if {"upgrade", "settings"} & set(parts):
+            shutil.copytree(previous(), share, dirs_exist_ok=True)
+        if "pictures" in parts:
+            _build_services(share / "services")
+        version = host.run("dpkg-deb", "--field", packages["deb"], "Version").strip()
+        installed.run_script(writer, installed.guest(), [
+            "env", f"VERSION={version}", f"PROGRAMS={' '.join(reach.PROGRAMS)}",
+            f"PRECOMPILED={'yes' * args.precompiled}", "./package", *parts], share)
+        for program in reach.PROGRAMS if "use" in parts else ():
+            reach.report(writer, program, Recording(share, program))
+        if "pictures" in parts:
+            _check_pictures(writer, share, args.pictures)
+        if "removal" in parts:
+            _check_stock_chains(writer, share)
 
 
 def main() -> int:
-    host.install("git", "lintian", "make")
+    parser = argparse.ArgumentParser(prog="tools/python testing.guest.package", description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--precompiled", action="store_true",
+                        help="give DKMS the module in the upgrade too, to save most of the time")
+    parser.add_argument("--pictures", metavar="DIR", type=Path, help="keep the flame graphs there")
+    args = parser.parse_args()
+    if args.pictures and not args.pictures.is_dir():
+        parser.error(f"'{args.pictures}' is not a directory")
+    parts = [part for part in PARTS if part in (args.only or PARTS)]
+
+    host.install("lintian")
     writer = tap.Writer()
     with host.scratch() as work:
-        deb, rpm = _packages_from_clone(work)
-        tags = host.run("lintian", "--allow-root", "--fail-on=none", deb)
+        packages = installed.build_packages(work, "deb", *["rpm"] * ("rpm" in parts))
+        tags = host.run("lintian", "--allow-root", "--fail-on=none", packages["deb"])
         writer.check(not tags, "lintian has nothing to say", tags)
-        _check_in_guest(writer, deb, rpm)
+        if in_one_boot := [part for part in parts if part != "secure-boot"]:
+            _check_in_guest(writer, packages, in_one_boot, args)
+        if "secure-boot" in parts:
+            secure_boot.check(writer, packages)
     return writer.finish()
 
 

@@ -51,6 +51,11 @@ def run(*command: str | Path, cwd: Path | None = None, env: Mapping[str, str] = 
     return done.stdout
 
 
+def quoted(path: Path) -> str:
+    """Return a path as the value of one of QEMU's suboptions."""
+    return str(path).replace(",", ",,")
+
+
 def digest(*parts: object) -> str:
     """Return a short name for some inputs. A Path stands for its content."""
     state = hashlib.sha256()

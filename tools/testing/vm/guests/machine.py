@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Sequence
 
-from . import backport, host, models, root
+from . import backport, firmware, host, models, root
 from .distribution import DebianKernel
+from .host import quoted
 from .kernel import MODULAR, SERIES, Kernel
 from .table import Guest
 
@@ -32,6 +33,10 @@ class TimedOut(host.Failure):
     status = 124
 
 
+class Stopped(host.Failure):
+    """The guest has stopped or restarted before its command ended."""
+
+
 @dataclass(frozen=True)
 class Machine:
     guest: Guest
@@ -52,6 +57,8 @@ class Machine:
     acpi: bool = False  # boot an arm64 guest by UEFI, which hands over ACPI tables
     parallel: bool = False  # a host thread for each CPU: so no icount, and no counter models
     modules: tuple[str, ...] = ()  # of Debian's kernel, to load. Our kernels have no modules.
+    keeps_writes: bool = False  # they reach its own `disk`, for the next boot
+    secure_boot: Path | None = None  # boot amd64 so, and keep the firmware's state there
 
     @property
     def on_debian_kernel(self) -> bool:
@@ -98,23 +105,20 @@ def prepare(machine: Machine) -> Parts:
     return Parts(emulator(machine), image, disk, ours, ours)
 
 
-def _quoted(path: Path) -> str:
-    """Return a path as the value of one of QEMU's suboptions."""
-    return str(path).replace(",", ",,")
-
-
-def _devices(parts: Parts, share: Path, work: Path) -> list[str]:
-    options = ["-chardev", f"file,id=console,path={_quoted(work / 'console')}",
+def _devices(machine: Machine, parts: Parts, share: Path, work: Path) -> list[str]:
+    options = ["-chardev", f"file,id=console,path={quoted(work / 'console')}",
                "-serial", "chardev:console",
                "-fsdev",
-               f"local,id=share,path={_quoted(share)},security_model=none,multidevs=remap",
+               f"local,id=share,path={quoted(share)},security_model=none,multidevs=remap",
                "-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
                "-device", f"virtio-serial-pci,max_ports={len(PORTS) + 1}"]
     for number, name in enumerate(PORTS, 1):
-        options += ["-chardev", f"file,id={name},path={_quoted(work / name)}",
+        options += ["-chardev", f"file,id={name},path={quoted(work / name)}",
                     "-device", f"virtserialport,chardev={name},nr={number}"]
     if parts.disk:
-        options += ["-drive", f"if=none,id=root,format=raw,snapshot=on,file={_quoted(parts.disk)}",
+        snapshot = "off" if machine.keeps_writes and machine.disk else "on"
+        options += ["-drive",
+                    f"if=none,id=root,format=raw,snapshot={snapshot},file={quoted(parts.disk)}",
                     "-device", "virtio-blk-pci,drive=root"]
     return options
 
@@ -128,14 +132,18 @@ def _qemu_command(machine: Machine, parts: Parts, initramfs: Path) -> list[str |
     # waits a millisecond for the host's disk would see seconds go by.
     counted = machine.icount is not None and not machine.parallel
     clock = ["-icount", f"shift={machine.icount}"] * counted
-    firmware = ["-bios", UEFI] if machine.acpi else []
+    line = " ".join((*parameters, *machine.parameters))
+    if machine.secure_boot:
+        boot = firmware.boot_options(machine.secure_boot, parts.image, initramfs, line)
+    else:
+        boot = [*["-bios", UEFI] * machine.acpi, "-M", guest.board, "-kernel", str(parts.image),
+                "-initrd", str(initramfs), "-append", line]
     accelerator = f"tcg,thread={'multi' if machine.parallel else 'single'}"
     return ["setpriv", "--pdeathsig", "KILL", *parts.emulator, "-accel", accelerator, *clock,
             "-nodefaults", "-display", "none", "-no-reboot", "-rtc", "clock=vm",
-            "-L", "/usr/share/qemu", "-L", "/usr/share/seabios", *firmware, "-M", guest.board,
+            "-L", "/usr/share/qemu", "-L", "/usr/share/seabios", *boot,
             "-cpu", models.cpu_option(machine.cpu or guest.cpu), "-smp", machine.smp,
-            "-m", guest.memory, "-kernel", parts.image, "-initrd", initramfs,
-            "-append", " ".join((*parameters, *machine.parameters)), *machine.qemu_arguments]
+            "-m", guest.memory, *machine.qemu_arguments]
 
 
 def _follow(qemu: subprocess.Popen[bytes], timeout: float, streams: dict[Path, BinaryIO]) -> bool:
@@ -163,8 +171,8 @@ def _verdict(work: Path, ended: bool, timeout: float) -> int:
     if not ended:
         raise TimedOut(f"the guest was still running after {timeout:g} s\n{console}".rstrip())
     if not status:
-        raise host.Failure("the guest stopped before its command ended:\n"
-                           + (work / "qemu").read_text(errors="replace") + console)
+        raise Stopped("the guest stopped before its command ended:\n"
+                      + (work / "qemu").read_text(errors="replace") + console)
     return int(status)
 
 
@@ -181,7 +189,7 @@ def run(machine: Machine, command: Sequence[str], share: Path | None, stdout: Bi
             streams[work / "console"] = console
         initramfs = root.initramfs(machine.guest, work, command, parts.modules, parts.files)
         with subprocess.Popen([*_qemu_command(machine, parts, initramfs),
-                               *_devices(parts, share or work / "share", work)],
+                               *_devices(machine, parts, share or work / "share", work)],
                               stdin=subprocess.DEVNULL, stdout=log, stderr=log) as qemu:
             try:
                 ended = _follow(qemu, machine.timeout, streams)
