@@ -278,6 +278,12 @@ CASES: dict[str, dict[str, Callable[[Program, str], Verdict]]] = {
     "explain": {"truestack explain": _explained},
     "contained": {"truestack explain, of a container that is gone": _agrees},
     "upgraded": {"truestack explain, of a program upgraded under its process": _agrees},
+    "threads": {"truestack explain, of a directory from --threads": _agrees},
+    "input": {"truestack explain, of standard input": _agrees},
+    "mishaps": {"truestack record names each mishap, and loses no recording": partial(
+        _says, r"^[^\n]*perf is not installed[^\n]*\nstatus 2\n"
+               r"[^\n]*run sudo truestack record\nstatus 2\n[^\n]*is full[^\n]*\nstatus 2\n"
+               r".*nearly full\n.*Picture:.*status 0\n.*has exited during.*Picture:.*status 0\n$")},
     "a-flame-graph": {"truestack record, of a deep stack": partial(
         _says, r"Picture: +perf.svg\n.* (100|99)\.\d% are whole\n.*\n127\n[2-9]\d\d\n1\n$")},
     "the-firefox-profiler-or-speedscope": {"the recipe for other viewers": _exported},
@@ -299,9 +305,9 @@ RECIPES = _recipes()
 SOURCES = {"reuse": SCRIPTS.with_name("reuse.c"), "deferred": SCRIPTS.with_name("deferred.c"),
            "collisions": SCRIPTS.with_name("stackmap.c"),
            **dict.fromkeys(("a-leak", "memory-that-grows"), workloads.PROGRAMS / "leak.c")}
-WITH_BPFTRACE = ("bpftrace", "overflow", *RECIPES)
+WITH_BPFTRACE = ("bpftrace", "overflow", "mishaps", *RECIPES)  # and with the renderer
 WITH_COMMAND = ("check", "off", "status", "nobody", "explain", "contained", "upgraded", "overflow",
-                "watch", "collisions", *RECIPES)
+                "watch", "collisions", "threads", "input", "mishaps", *RECIPES)
 # MIPS has no bpftrace or command, and Linux has no userstacktrace there or on powerpc.
 LACKING = {"mips": (*WITH_BPFTRACE, *WITH_COMMAND, "reuse", "userstacktrace", "nested"),
            "powerpc": ("userstacktrace", "nested")}
