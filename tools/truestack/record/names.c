@@ -59,7 +59,9 @@ static const char *remedy_for(const char *file)
 	if (!strcmp(file, KERNEL))
 		return "Record as root, with kernel.kptr_restrict below 2.";
 	if (!strcmp(file, GENERATED))
-		return "Start Node with --perf-basic-prof, and .NET with DOTNET_PerfMapEnabled=1. A JVM must outlive the recording.";
+		return text_of("Start Node with --perf-basic-prof, and .NET with %s. %s",
+			       "DOTNET_PerfMapEnabled=1 and DOTNET_EnableWriteXorExecute=0",
+			       "A JVM must outlive the recording.");
 	if (*file != '/')
 		return "Nothing has names for these.";
 	if (is_deleted(file))
