@@ -6,10 +6,10 @@ _truestack() {
 	local word=$2 previous=$3 words='' files=''
 
 	case $COMP_CWORD:${COMP_WORDS[1]} in
-	1:*) words='record status check explain python --help --version' ;;
+	1:*) words='record python status check explain --help --version' ;;
 	*:record) words='--all-cpus --pid --freq --event --output --help' files=-f ;;
+	*:python) words='--all --pid --help' ;;
 	*:status) words='--json --watch --sysroot --help' ;;
-	*:python) words='--pid --all --help' ;;
 	*:check) words='--json --help' ;;
 	*:explain) words='--json --places --return --lines --steps --help' files=-f ;;
 	esac
