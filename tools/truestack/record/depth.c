@@ -24,13 +24,7 @@ static int keeper_pipe;
 
 static bool set_depth(unsigned int depth)
 {
-	int fd = open(MAX_STACK_SETTING, O_WRONLY | O_TRUNC | O_CLOEXEC), error;
-	bool done = fd >= 0 && dprintf(fd, "%u\n", depth) > 0;
-
-	error = errno;
-	close(fd);
-	errno = error;
-	return done;
+	return system_write(MAX_STACK_SETTING, text_of("%u", depth));
 }
 
 static _Noreturn void keep(int from_command, unsigned int depth)
