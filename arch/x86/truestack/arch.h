@@ -22,6 +22,8 @@ enum {
 #define X86_ALL_REGS		GENMASK_ULL(X86_R15, X86_RAX)
 
 /* The first also serves x32, which saves whole registers. */
+#define TS_INDEXES_FREELY	true
+
 extern const struct ts_abi ts_x86_abi, ts_i386_abi;
 
 #endif /* _TRUESTACK_ARCH_H */

@@ -22,6 +22,11 @@
 #define TS_MAX_BLOCKS	((unsigned int)(TS_PART_SIZE >> TS_BLOCK_SHIFT))
 #define TS_MAX_ROWS	(TS_PART_SIZE / 4 - 2 * TS_MAX_BLOCKS)
 
+/* Whether the machine is little-endian, and compares with an array's element in one step. */
+#ifndef TS_INDEXES_FREELY
+#define TS_INDEXES_FREELY	false
+#endif
+
 /* The frame's registers are those of the rule, and both slots lie within the frame. */
 #define TS_PLAIN		BIT(0)
 /* The offsets are from the frame pointer, and not from the stack pointer. */
@@ -116,8 +121,8 @@ static __always_inline unsigned long ts_part_find(const struct ts_part *part, un
 	unsigned long index = part->words[(offset >> TS_BLOCK_SHIFT) % TS_MAX_BLOCKS];
 
 	/* Left to itself gcc rearranges these loops, to their cost. */
-	if (IS_ENABLED(CONFIG_X86)) {
-		/* Here an index costs nothing, and the key's high byte takes one instruction. */
+	if (TS_INDEXES_FREELY) {
+		/* The key's high byte takes one instruction, where all of it takes three. */
 		while (high_bytes[2 * index] > high_key) {
 			index--;
 			OPTIMIZER_HIDE_VAR(index);
