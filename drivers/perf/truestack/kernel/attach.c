@@ -16,6 +16,7 @@
 #include <linux/static_call.h>
 
 #include "kernel/kernel.h"
+#include "kernel/subject.h"
 
 #if !defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS) && !defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #error "the module needs a kernel with CONFIG_DYNAMIC_FTRACE_WITH_REGS or _WITH_ARGS"
@@ -129,14 +130,26 @@ static void at_##name(const struct attachment *attachment, struct ftrace_regs *f
 #define WRAP(target, name) \
 	{ target, at_##name, TS_ENTRANCE(ts_around_##name), .learn = learn_##name }
 
-AROUND(exit, ts_exit_matters(arg), truestack_exit_mmap((void *)arg), NOTHING)
+static bool fork_matters(struct task_struct *child)
+{
+	return ts_fork_matters(child) || ts_is_subject(current->mm);
+}
+
+AROUND(exit, ts_exit_matters(arg) || ts_is_subject(arg), truestack_exit_mmap((void *)arg), NOTHING)
 AROUND(mmap, ts_mmap_matters(arg), NOTHING, truestack_mmap((void *)arg))
-AROUND(fork, ts_fork_matters(arg), truestack_fork((void *)arg), NOTHING)
+AROUND(fork, fork_matters(arg), truestack_fork((void *)arg), NOTHING)
 AROUND(mremap, ts_is_following(), NOTHING, truestack_mremap(result))
 #if defined(TS_COMPAT_MREMAP) && defined(CONFIG_COMPAT)
 AROUND(compat_mremap, ts_is_following(), NOTHING, truestack_mremap(result))
 #endif
 AROUND(buffers, true, NOTHING, (int)result ?: (truestack_consumer_added(), 0))
+
+#ifdef ts_thread_pointer
+void __nocfi ts_perf_event_mmap(struct vm_area_struct *vma)
+{
+	static_call(ts_mmap)((long)vma, 0, 0, 0, 0);
+}
+#endif
 
 static void at_put_buffers(const struct attachment *attachment, struct ftrace_regs *fregs)
 {

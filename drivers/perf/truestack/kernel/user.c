@@ -8,6 +8,7 @@
 #include <linux/uprobes.h>
 
 #include "kernel/kernel.h"
+#include "kernel/subject.h"
 
 static void find_mapping(struct ts_walk *walk, unsigned long addr, struct ts_region *region)
 {
@@ -156,7 +157,7 @@ void ts_user_chain(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
 	ts_arch_user_start(walk, regs);
 	see_through_uprobes(walk);
 	ts_count(TS_STAT_USER_WALKS, 1);
-	end = ts_walk(walk);
+	end = unlikely(ts_has_subjects()) ? ts_walk_mixed(walk) : ts_walk(walk);
 	ts_sample_end(walk, ctx, walk->peek_mask || end == TS_END_DEPTH ? end : TS_END_BUSY);
 	ts_arch_user_end(ctx);
 }
