@@ -18,6 +18,10 @@ ts-objs += $(addprefix kernel/,demand.o process.o map.o file.o memory.o source.o
 ts-objs += kernel/turn.o
 ts-objs += kernel/trace.o $(if $(CONFIG_CGROUPS),kernel/scope.o)
 ts-objs += $(ts-arch)/user.o
+ifneq ($(CONFIG_X86_64)$(CONFIG_ARM64),)
+ts-objs += $(addprefix interp/,layout.o read.o names.o merge.o)
+ts-objs += $(addprefix kernel/,session.o subject.o range.o queue.o mixed.o)
+endif
 
 ifdef ts-dir
 obj-m := truestack.o

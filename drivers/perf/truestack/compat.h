@@ -116,6 +116,14 @@
 #define ts_nth_page(page, n)		((page) + (n))
 #endif
 
+/* An irq_work that runs in the interrupt even with PREEMPT_RT. */
+#ifdef TS_HAVE_IRQ_WORK_INIT_HARD
+#define TS_HARD_IRQ_WORK		IRQ_WORK_INIT_HARD
+#else
+#define TS_HARD_IRQ_WORK(function) \
+	{ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) }
+#endif
+
 #ifndef __nocfi
 #define __nocfi
 #endif

@@ -21,6 +21,7 @@ ts-features += $(call ts-probe,unwind_find_stack,arch/arm64/include/asm/stacktra
 ts-features += $(call ts-probe,validate_sp_size,arch/powerpc/include/asm/processor.h)
 ts-features += $(call ts-probe,FSNOTIFY_GROUP_DUPS,include/linux/fsnotify_backend.h)
 ts-features += $(call ts-probe,FUSE_SUPER_MAGIC,include/uapi/linux/magic.h)
+ts-features += $(call ts-probe,IRQ_WORK_INIT_HARD,include/linux/irq_work.h)
 ts-features += $(call ts-probe,MOD_TEXT,include/linux/module.h)
 ts-features += $(call ts-probe,nth_page,include/linux/mm.h)
 ts-features += $(call ts-probe,shrinker_alloc,include/linux/shrinker.h)

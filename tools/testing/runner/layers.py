@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Iterator
 
 # Each may include itself and those before it.
-LAYERS = ("isa", "scan", "table", "build", "walk", "kernel")
+LAYERS = ("isa", "scan", "table", "build", "walk", "interp", "kernel")
 CORE = Path("drivers/perf/truestack")
 PMC = Path("drivers/perf/pmc")
 PUBLIC = Path("include/linux/truestack.h")

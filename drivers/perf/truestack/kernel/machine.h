@@ -39,6 +39,11 @@
 #define ts_caller_at_entry(regs)	((void)(regs), 0)
 #endif
 
+/*
+ * With ts_thread_pointer(), the register by which the current task finds its own
+ * storage, chains can have interpreted frames. The Makefile then needs to know too.
+ */
+
 /* For the selftests, an instruction that a kprobe must step. */
 #ifndef ts_unemulated_insn
 #define ts_unemulated_insn()		do { } while (0)

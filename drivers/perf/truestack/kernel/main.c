@@ -9,6 +9,7 @@
 #include <linux/vmalloc.h>
 
 #include "kernel/kernel.h"
+#include "kernel/subject.h"
 #include "kernel/walk_trace.h"
 
 /*
@@ -199,6 +200,7 @@ static int __init ts_init(void)
 		goto remove_work;
 	/* A walk or a hook that sees this also sees all the rest. */
 	smp_store_release(&ts_ready, true);
+	ts_sessions_init();
 	ts_demand_init();
 	return 0;
 
@@ -221,6 +223,7 @@ module_init(ts_init);
 /* The hook for exits is what lets a worker use an address space, so it goes last. */
 static void __exit ts_exit(void)
 {
+	ts_sessions_exit();
 	/* Setting a parameter can forget processes. */
 	kernel_param_lock(THIS_MODULE);
 	WRITE_ONCE(ts_ready, false);

@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 
 #include "kernel/kernel.h"
+#include "kernel/subject.h"
 
 #define VM_DEVICE	(VM_IO | VM_PFNMAP | VM_MIXEDMAP)
 /* How long opening an event waits for the tables of its task. */
@@ -350,7 +351,7 @@ bool ts_mmap_matters(const struct vm_area_struct *vma)
 
 	if (vma->vm_flags & VM_SHARED && vma->vm_file)
 		ts_file_may_change(vma->vm_file->f_mapping->host);
-	if (!ts_is_following())
+	if (!ts_is_following() || ts_range_is_being_shown(vma))
 		return false;
 	rcu_read_lock();
 	process = ts_process_find(vma->vm_mm);
@@ -418,6 +419,7 @@ void truestack_fork(struct task_struct *child)
 	const struct ts_process *parent;
 	unsigned long patched;
 
+	ts_subject_fork(child);
 	if (!ts_fork_matters(child))
 		return;
 	rcu_read_lock();
@@ -440,6 +442,7 @@ bool ts_exit_matters(const struct mm_struct *mm)
 /* @mm has no user left, and still has its mappings. */
 void truestack_exit_mmap(struct mm_struct *mm)
 {
+	ts_subject_exit(mm);
 	if (ts_exit_matters(mm))
 		ts_forget_process(mm);
 }
