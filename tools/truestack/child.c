@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,4 +53,67 @@ char *output_of(const char *const *argv, bool merged, int *status)
 	struct child child;
 
 	return child_start(&child, argv, merged) ? child_finish(&child, status) : NULL;
+}
+
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+static volatile pid_t running;
+static int stop_with;
+
+/* The signals that ask the command to stop, but for any that it is to ignore, as under nohup. */
+void find_stop_signals(sigset_t *signals)
+{
+	struct sigaction action;
+
+	sigemptyset(signals);
+	for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+		if (!sigaction(stop_signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(signals, stop_signals[i]);
+}
+
+/* A signal from the terminal has reached the program too. */
+static void pass_on(int signal, siginfo_t *info, void *context)
+{
+	if (signal != SIGINT || info->si_code != SI_KERNEL)
+		kill(running, stop_with ?: signal);
+}
+
+static void handle(const sigset_t *signals, const struct sigaction *action)
+{
+	for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+		if (sigismember(signals, stop_signals[i]))
+			sigaction(stop_signals[i], action, NULL);
+}
+
+/**
+ * run_to_end() - run a program. Meanwhile a signal to stop ends that, and not the command.
+ * @argv: the program
+ * @signal: what stops it, or 0 for whichever has come
+ * @cannot_run: what the child does if its exec fails
+ *
+ * Return: its wait status.
+ */
+int run_to_end(char **argv, int signal, void (*cannot_run)(void))
+{
+	sigset_t stops, old;
+	int status;
+
+	find_stop_signals(&stops);
+	sigprocmask(SIG_BLOCK, &stops, &old);
+	stop_with = signal;
+	running = fork();
+	if (running < 0)
+		err(EXIT_TROUBLE, "cannot start a process");
+	if (!running) {
+		prctl(PR_SET_PDEATHSIG, signal ?: SIGTERM);
+		sigprocmask(SIG_SETMASK, &old, NULL);
+		execvp(argv[0], argv);
+		cannot_run();
+	}
+	handle(&stops, &(struct sigaction){ .sa_sigaction = pass_on,
+					    .sa_flags = SA_SIGINFO | SA_RESTART });
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	if (waitpid(running, &status, 0) < 0)
+		err(EXIT_TROUBLE, "cannot wait for %s", argv[0]);
+	handle(&stops, &(struct sigaction){ .sa_handler = SIG_DFL });
+	return status;
 }

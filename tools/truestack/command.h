@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,6 +30,7 @@ int status_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int explain_main(int argc, char **argv);
 int record_main(int argc, char **argv);
+int python_main(int argc, char **argv);
 
 _Noreturn void show_help(void);
 _Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1);
@@ -51,6 +53,8 @@ struct child {
 bool child_start(struct child *child, const char *const *argv, bool merged);
 char *child_finish(struct child *child, int *status);
 char *output_of(const char *const *argv, bool merged, int *status);
+void find_stop_signals(sigset_t *signals);
+int run_to_end(char **argv, int signal, void (*cannot_run)(void));
 
 void json_string(const char *before, const char *name, const char *text);
 

@@ -9,6 +9,7 @@
 
 static const char help[] =
 	"usage: truestack record [PERF-RECORD'S OPTIONS] [-- COMMAND]\n"
+	"       truestack python (-p PID... | --all) [-- COMMAND]\n"
 	"       truestack status [--json] [--watch SECONDS] [--sysroot DIR]\n"
 	"       truestack check [--json]\n"
 	"       truestack explain [--json] [--places N] [PERF.DATA]\n"
@@ -16,6 +17,8 @@ static const char help[] =
 	"       truestack --version\n"
 	"\n"
 	"  record   run perf record -g, and draw a flame graph of it as perf.svg\n"
+	"  python   put Python's functions into the chains that perf and bpftrace get, while\n"
+	"           COMMAND runs or until it is stopped\n"
 	"  status   say whether truestack is at work, and how many chains are whole\n"
 	"  check    sample built-in workloads, and compare their chains with the true ones\n"
 	"  explain  list where the chains of a recording are cut, or show the rules for\n"
@@ -28,6 +31,7 @@ static const struct {
 	int (*main)(int argc, char **argv);
 } subcommands[] = {
 	{ "record", record_main },
+	{ "python", python_main },
 	{ "status", status_main },
 	{ "check", check_main },
 	{ "explain", explain_main },
@@ -84,7 +88,7 @@ unsigned long parse_number(const char *text, int base, const char *what)
 static int run(int argc, char **argv)
 {
 	if (!argc)
-		usage_error("say what to do: record, status, check or explain");
+		usage_error("say what to do: record, python, status, check or explain");
 	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help"))
 		show_help();
 	if (!strcmp(argv[0], "--version")) {
@@ -94,7 +98,7 @@ static int run(int argc, char **argv)
 	for (size_t i = 0; i < COUNT_OF(subcommands); i++)
 		if (!strcmp(argv[0], subcommands[i].name))
 			return subcommands[i].main(argc, argv);
-	usage_error("\"%s\" is none of record, status, check and explain", argv[0]);
+	usage_error("\"%s\" is none of record, python, status, check and explain", argv[0]);
 }
 
 int main(int argc, char **argv)

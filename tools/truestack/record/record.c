@@ -4,13 +4,13 @@
  */
 #include <libgen.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "explain/cuts.h"
+#include "python/python.h"
 #include "record/record.h"
 #include "status/system.h"
 
@@ -20,13 +20,26 @@
 #define DEFAULT_OUTPUT	"perf.data"
 #define NEARLY_FULL	(64 << 10)
 
-/* What has to be known of perf's options: the file that it writes, and the list of processes. */
+/* What has to be known of perf's options: the file that it writes, and what it samples. */
 struct request {
 	const char *output;
 	const char *pids;
+	const char *threads;
+	bool is_wide;
 };
 
-static volatile pid_t perf;
+/* Return: the letter of a long option of @len characters that matters here, or 0. */
+static int letter_of(const char *word, size_t len)
+{
+	static const char *const options[] = {
+		"o--output", "p--pid", "t--tid", "a--all-cpus", "C--cpu", "G--cgroup", "u--uid",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (len == strlen(options[i] + 1) && starts_with(word, options[i] + 1))
+			return options[i][0];
+	return 0;
+}
 
 static void note_option(struct request *request, int letter, const char *value)
 {
@@ -34,6 +47,10 @@ static void note_option(struct request *request, int letter, const char *value)
 		request->output = value;
 	else if (letter == 'p')
 		request->pids = value;
+	else if (letter == 't')
+		request->threads = value;
+	else if (letter && strchr("aCGu", letter))
+		request->is_wide = true;
 }
 
 /* perf judges the options, and gets them as they are. They end at "--", or at a word that is no value. */
@@ -48,11 +65,15 @@ static struct request read_options(char **words)
 		if (word[1] == '-') {
 			size_t len = strcspn(word, "=");
 
-			letter = len == strlen("--output") && starts_with(word, "--output") ? 'o' :
-				 len == strlen("--pid") && starts_with(word, "--pid") ? 'p' : 0;
-			value = word[len] ? word + len + 1 : *words && (letter || **words != '-') ? *words++ : NULL;
+			letter = letter_of(word, len);
+			value = word[len] ? word + len + 1 :
+				letter != 'a' && *words && (letter || **words != '-') ?
+				*words++ : NULL;
 		} else {
-			word += strcspn(word, WITH_VALUE MAYBE_WITH_VALUE);
+			size_t flags = strcspn(word, WITH_VALUE MAYBE_WITH_VALUE);
+
+			request.is_wide |= !!memchr(word, 'a', flags);
+			word += flags;
 			letter = *word;
 			if (!letter || strchr(MAYBE_WITH_VALUE, letter))
 				continue;
@@ -60,49 +81,34 @@ static struct request read_options(char **words)
 		}
 		note_option(&request, letter, value);
 	}
+	/* With no command and no target, perf samples the whole machine. */
+	request.is_wide |= !word || (!strcmp(word, "--") && !*words);
 	return request;
-}
-
-/* A signal ends the recording, and not the command. One from the terminal has reached perf too. */
-static void stop_perf(int signal, siginfo_t *info, void *context)
-{
-	if (perf > 0 && (signal != SIGINT || info->si_code != SI_KERNEL))
-		kill(perf, SIGINT);
 }
 
 /* Return: perf's wait status. */
 static int run_perf(int argc, char **argv, uint64_t max_size)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
-	struct sigaction stop = { .sa_sigaction = stop_perf, .sa_flags = SA_SIGINFO | SA_RESTART };
-	struct sigaction old[COUNT_OF(signals)];
 	/* The user's options come later, and so prevail. Without a name perf would write to a pipe. */
 	const char *const ours[] = {
 		"perf", "record", "-g", "-o", DEFAULT_OUTPUT, text_of("--max-size=%" PRIu64 "B", max_size)
 	};
 	char **words = must(calloc(COUNT_OF(ours) + argc, sizeof(*words)));
-	int status;
 
 	memcpy(mempcpy(words, ours, sizeof(ours)), argv + 1, (argc - 1) * sizeof(*words));
-	perf = fork();
-	if (perf < 0)
-		err(EXIT_TROUBLE, "cannot start a process");
-	if (!perf) {
-		prctl(PR_SET_PDEATHSIG, SIGINT);
-		execvp(words[0], words);
-		cannot_run_perf();
-	}
-	for (size_t i = 0; i < COUNT_OF(signals); i++) {
-		sigaction(signals[i], NULL, &old[i]);
-		/* As under nohup */
-		if (old[i].sa_handler != SIG_IGN)
-			sigaction(signals[i], &stop, NULL);
-	}
-	if (waitpid(perf, &status, 0) < 0)
-		err(EXIT_TROUBLE, "cannot wait for perf");
-	for (size_t i = 0; i < COUNT_OF(signals); i++)
-		sigaction(signals[i], &old[i], NULL);
-	return status;
+	return run_to_end(words, SIGINT, cannot_run_perf);
+}
+
+/* If Python's frames cannot be had, the summary says so of a recording that needs them. */
+static void start_python(const struct request *request)
+{
+	struct targets targets = { .all = request->is_wide && !request->pids && !request->threads };
+
+	if (request->pids || request->threads)
+		targets_add(&targets, request->pids ?: request->threads);
+	else
+		*APPEND(targets.pids, targets.nr_pids) = getpid();
+	python_start(&targets);
 }
 
 /* Return: one of a list of processes that does not run, or 0. */
@@ -263,7 +269,9 @@ int record_main(int argc, char **argv)
 	stat(request.output, &before);
 
 	depth = depth_raise();
+	start_python(&request);
 	status = run_perf(argc, argv, max_size);
+	python_stop();
 	depth_restore();
 
 	if (new_size(request.output, &before))
