@@ -4,6 +4,7 @@
  */
 #include <signal.h>
 
+#include "python/python.h"
 #include "record/record.h"
 #include "status/system.h"
 
@@ -46,9 +47,11 @@ void ask_for_perf_maps(const struct tally *pids, size_t nr)
 void count_unnamed(struct profile *profile, const struct sample *sample)
 {
 	for (size_t i = 0; i < sample->nr; i++) {
-		const char *file = sample->frames[i].file;
+		const char *file = sample->frames[i].file, *symbol = sample->frames[i].symbol;
 
-		if (!sample->frames[i].symbol)
+		profile->has_interpreter |= symbol && !strcmp(symbol, "_PyEval_EvalFrameDefault");
+		profile->has_python |= symbol && starts_with(symbol, PYTHON_PREFIX);
+		if (!symbol)
 			tally_add(&profile->unnamed, i < sample->nr_kernel ? KERNEL : !file ? UNMAPPED :
 				  is_generated(file) && *file != '[' ? GENERATED : file);
 	}
@@ -79,6 +82,10 @@ void print_unnamed(const struct profile *profile)
 	size_t nr;
 	struct tally *files = tally_list(profile->unnamed, &nr);
 
+	if (profile->has_interpreter && !profile->has_python) {
+		print_field("No names:", "Python's functions are not in the chains");
+		print_field("Remedy:", "Record as root, and see man truestack-python.");
+	}
 	if (nr)
 		qsort(files, nr, sizeof(*files), by_count);
 	for (size_t i = 0; i < nr && i < FILES_SHOWN && percent(files[i].count, profile->nr_frames); i++) {

@@ -21,6 +21,8 @@ struct tally {
  * struct profile - what is gathered from the samples of a recording
  * @nr_samples: those with a chain
  * @nr_frames: the entries of all those chains
+ * @has_interpreter: some frame is of CPython's own code
+ * @has_python: some frame is of a Python function
  * @stacks: a tree with a &struct tally for each chain, as a line of folded stacks has it
  * @unnamed: likewise for each file, of its frames that have no name
  * @endings: where the user chains end
@@ -28,6 +30,8 @@ struct tally {
 struct profile {
 	uint64_t nr_samples;
 	uint64_t nr_frames;
+	bool has_interpreter;
+	bool has_python;
 	void *stacks;
 	void *unnamed;
 	struct endings endings;
