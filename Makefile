@@ -13,7 +13,7 @@ FUZZ_SECONDS = $(or $(value SECONDS),60)
 SOAK_SECONDS = $(or $(value SECONDS),600)
 export FUZZ_SECONDS SOAK_SECONDS KSRC PATCHES ONLY KDIR DEMO_ARCH DESTDIR prefix
 
-.PHONY: help demo module command install install-dkms deb rpm graft ungraft patches
+.PHONY: help demo module command install install-dkms install-service deb rpm graft ungraft patches
 .PHONY: lint check test test-all accuracy bench fuzz soak clean
 
 help:
@@ -54,6 +54,11 @@ install-dkms:
 		tools/build-module tools/obstacle "$$source"; \
 	install -D tools/load "$$root/libexec/truestack/load"; \
 	echo truestack >"$$root/lib/modules-load.d/truestack.conf"
+
+# Debian's tools install this by themselves.
+install-service:
+	install -D -m 644 -t "$$DESTDIR$$prefix/lib/systemd/system" \
+		tools/truestack/truestack-python.service
 
 deb rpm:
 	@tools/build-package $@ dist

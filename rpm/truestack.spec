@@ -30,7 +30,7 @@ whether the module is working.
 make %{?_smp_mflags} command
 
 %install
-make install install-dkms DESTDIR=%{buildroot} prefix=%{_prefix}
+make install install-dkms install-service DESTDIR=%{buildroot} prefix=%{_prefix}
 
 # This runs after an older version's %%preun. That version's module serves until here.
 %posttrans
@@ -38,6 +38,8 @@ dkms install -m truestack -v %{version} || :
 systemd-detect-virt --quiet --chroot 2>/dev/null || %{_prefix}/libexec/truestack/load
 
 %preun
+# The service holds the module.
+[ "$1" != 0 ] || systemctl disable --now truestack-python.service 2>/dev/null || :
 if [ "$1" = 0 ] && [ -e /sys/module/truestack/initstate ] && ! rmmod truestack; then
 	echo "truestack stays loaded until the next boot." >&2
 fi
@@ -45,10 +47,12 @@ dkms remove -m truestack -v %{version} --all || :
 
 %files
 %license COPYING
-%doc docs/install.md docs/usage.md
+%doc docs/install.md docs/python.md docs/usage.md
 %{_bindir}/truestack
 %{_prefix}/lib/modules-load.d/truestack.conf
+%{_prefix}/lib/systemd/system/truestack-python.service
 %{_prefix}/libexec/truestack
 %{_prefix}/src/truestack-%{version}
 %{_datadir}/bash-completion/completions/truestack
 %{_mandir}/man1/truestack.1*
+%{_mandir}/man1/truestack-python.1*

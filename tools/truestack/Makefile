@@ -55,6 +55,7 @@ $(foreach t,$(DECODERS),$(eval $(call decoder,$t,$(word 1,$($t)),$(word 2,$($t))
 install: $(O)/truestack
 	install -D $< "$$DESTDIR$$prefix/bin/truestack"
 	install -D -m 644 truestack.1 "$$DESTDIR$$prefix/share/man/man1/truestack.1"
+	install -D -m 644 truestack-python.1 "$$DESTDIR$$prefix/share/man/man1/truestack-python.1"
 	install -D -m 644 completion.bash "$$DESTDIR$$prefix/share/bash-completion/completions/truestack"
 
 .PHONY: install
