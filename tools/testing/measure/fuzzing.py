@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Fuzz the decoders, the scanner, the builder, the walker and the PMU core under ASan and UBSan.
+"""Fuzz the unwinder's layers, from the decoders to interp, and the PMU core under ASan and UBSan.
 
 Each fuzzer's corpus, and its CPU time since its last finding, stay in the cache, so each run goes
 on from the last. A run of all fuzzers ends with the unwinder's line coverage.
@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graft.payload import PROJECT
+from testing.interpreted import fuzzing as interp
 from testing.runner import only, tap
 from testing.unwind import check, paths
 from testing.vm.guests import host
@@ -51,6 +52,8 @@ def _prepare(name: str, scratch: Path) -> Fuzzer:
         if name.startswith(FILES):
             for file in check.whole_files(name.removeprefix(FILES), scratch):
                 (corpus / file.name).write_bytes(file.read_bytes() + b"\0")
+        elif name == interp.NAME:
+            interp.seed(corpus)
         elif name != PMC:
             host.run(*check.seeded(name, SEEDS, scratch), corpus)
 
@@ -58,6 +61,9 @@ def _prepare(name: str, scratch: Path) -> Fuzzer:
         program = paths.BUILD / FLAVOUR / PMC / "fuzz"
         with host.locked(program.parent):
             host.run("make", "-sC", PROJECT / "tools/testing/pmc", f"O={program.parent}", program)
+    elif name == interp.NAME:
+        flags = paths.FLAVOURS[FLAVOUR][1].partition("=")[2].split()
+        program = interp.build(paths.BUILD / FLAVOUR / name, *flags)
     elif name.startswith(FILES):
         program = paths.tool(name.removeprefix(FILES), "file-fuzzer", FLAVOUR)
     else:
@@ -154,7 +160,8 @@ def main() -> int:
                         help="only fuzzers that match, and no coverage")
     args = parser.parse_args()
     names = only.choose(args.only,
-                        [*paths.FUZZED, *(FILES + name for name in paths.BUILDERS), PMC])
+                        [*paths.FUZZED, *(FILES + name for name in paths.BUILDERS),
+                         interp.NAME, PMC])
     if args.seconds < 1:
         raise host.Failure("give at least one second")
 
