@@ -68,11 +68,11 @@ class Arguments(Command):
         sources = PROJECT / "tools/truestack"
         options = {name for file in sources.rglob("*.c")
                    for name in re.findall(r'\{ "(\w+)", \w+_argument', file.read_text())}
-        script = ('. "$1"; COMP_CWORD=2; for name in status check explain; do COMP_WORDS=(t $name);'
-                  ' _truestack t -- $name; echo "${COMPREPLY[@]}"; done')
+        script = ('. "$1"; COMP_CWORD=2; for name in python status check explain; do'
+                  ' COMP_WORDS=(t $name); _truestack t -- $name; echo "${COMPREPLY[@]}"; done')
         completed = host.run("bash", "-c", script, "bash", sources / "completion.bash")
         self.assertEqual(set(re.findall(r"--(\w+)", completed)), options)
-        script = script.replace("status check explain", "record")
+        script = script.replace("python status check explain", "record")
         self.assertIn("--pid", host.run("bash", "-c", script, "bash", sources / "completion.bash"))
         manual = (sources / "truestack.1").read_text()
         self.assertLessEqual(options, set(re.findall(r"\\-\\-(\w+)", manual)))
