@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
 from testing import workloads
+from testing.interpreted import accuracy as python
 from testing.measure.differential.suite import Suite
 from testing.runner import only, tap
 from testing.runner.baseline import Baseline, Better, Figure
@@ -143,6 +144,14 @@ def _in_kernel(arch: str, name: str) -> Outcome:
         return _judge(_recorded(arch)[name], CHAINS_EXACT)
 
 
+def _python(*what: str) -> Outcome:
+    score = python.measure(*what)
+    right, wrong = score.percent(python.Verdict.RIGHT), score.percent(python.Verdict.WRONG)
+    return Outcome(score.met, str(score), score.details,
+                   (Figure("right", right, Better.HIGHER, python.NOISE),
+                    Figure("wrong", wrong, Better.LOWER, str(python.WRONG))))
+
+
 def _differential(suite: Suite, name: str) -> Outcome:
     if program := suite.lacks(name):
         return Outcome(True, f"# SKIP needs {program}")
@@ -191,6 +200,8 @@ def _measures(quick: bool) -> Iterator[Measure]:
     for arch in in_kernel.GUESTS:
         for name in in_kernel.NAMES:
             yield f"kernel {arch} {name}", partial(_in_kernel, arch, name)
+    for what in python.MEASURES:
+        yield f"interpreted {' '.join(what)}", partial(_python, *what)
 
 
 def _attempt(measure: Measure) -> Outcome:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
+from testing.interpreted import bench as python
 from testing.runner import only
 from testing.runner.baseline import Baseline
 from testing.vm.guests import host
@@ -28,6 +29,7 @@ PARTS: dict[str, Callable[[], Iterator[Row]]] = {
     **{f"stack {arch}": partial(stack.stack, arch) for arch in ARCHES
        if not GUESTS[arch].runs_on},
     **{f"counters {cpu}": partial(counters.costs, cpu) for cpu in counters.CPUS},
+    **python.PARTS,
 }
 
 
