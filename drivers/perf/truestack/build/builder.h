@@ -186,6 +186,7 @@ struct ts_cfi {
 #define TS_MAX_PENDING		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 96 : 384)
 #define TS_MAX_LOGGED		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 1024 : 8192)
 #define TS_MAX_CALLS		(TS_MAX_LOGGED / 4)
+#define TS_FAR_BITS		(IS_ENABLED(CONFIG_TRUESTACK_SMALL) ? 5 : 9)
 #define TS_GAP_BUDGET		(TS_LONG_SCAN / 10)
 
 /**
@@ -234,6 +235,12 @@ struct ts_passed_call {
 	bool returns;
 };
 
+/* What a scan has found at the @target of a branch out of the span. */
+struct ts_far_rule {
+	unsigned long target;
+	struct ts_rule rule;
+};
+
 /**
  * struct ts_span - code under analysis, and the part of it that is being followed
  * @start: its first address
@@ -260,6 +267,7 @@ struct ts_passed_call {
  * @block: where its straight run of code began
  * @path: the current path
  * @insn: its instruction
+ * @far: a cache, for as long as the builder is open
  * @pending: paths that branches have left for later
  * @log: from index 1, what has been written to @notes
  * @calls: from index 1, the calls that paths have passed
@@ -289,6 +297,7 @@ struct ts_span {
 	unsigned long block;
 	struct ts_state path;
 	struct ts_insn insn;
+	struct ts_far_rule far[1 << TS_FAR_BITS];
 	struct ts_state pending[TS_MAX_PENDING];
 	struct ts_range log[TS_MAX_LOGGED];
 	struct ts_passed_call calls[TS_MAX_CALLS];

@@ -365,6 +365,18 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 	return note && (!disputed || span->nr_revised++ < MAX_REVISIONS);
 }
 
+/* Return: what a scan finds at @target. Many branches go to the same few, and each is tried often. */
+static struct ts_rule rule_afar(struct ts_builder *b, unsigned long target)
+{
+	struct ts_far_rule *far = &b->span.far[hash_32(target, TS_FAR_BITS)];
+
+	if (far->target != target) {
+		ts_builder_scan(b, target, true, TS_LONG_SCAN, &far->rule);
+		far->target = b->lacks_code || b->budget <= 0 ? 0 : target;
+	}
+	return far->rule;
+}
+
 /*
  * A branch leaves the span. If the path is in doubt, a scan tells what rule it should have.
  * One that has made its own frame is not, and goes to a cold part, where scans go astray.
@@ -378,7 +390,7 @@ static void leave_span(struct ts_builder *b, unsigned long target)
 	     !(rests_on_call(span) && span->calls[span->path.call].aligned)) ||
 	    (span->at.outcome == TS_CONFIRMED && !rests_on_call(span)))
 		return;
-	ts_builder_scan(b, target, true, TS_GAP_BUDGET, &known);
+	known = rule_afar(b, target);
 	known.flags = target & abi_of(b)->isa->mode_bits ? TS_RULE_OTHER_MODE : 0;
 	span->open = true;
 	if (known.confidence == TS_SURE && !known.sp.loaded)

@@ -181,10 +181,13 @@ static bool enter_leftover(struct ts_builder *b, unsigned long pc, const struct 
 	if (may_guess && !sweep->at_switch && rule.kind &&
 	    ts_same_frame(&rule, &b->rows.by_id[TS_ID_ENTRY]) && guess_entry(b, pc))
 		return true;
+	/* A scan may have gone to another part of the file, as from a cold part. */
+	if (rule.confidence >= TS_LIKELY && try_rule(b, pc, &rule, TS_UNPROVEN))
+		return true;
 	if (may_guess && (try_id(b, pc, sweep->after_call, TS_UNPROVEN) ||
 			  try_id(b, pc, sweep->at_switch, TS_UNPROVEN)))
 		return true;
-	if (rule.confidence == TS_SURE && try_rule(b, pc, &rule, TS_UNPROVEN))
+	if (may_guess && rule.kind == TS_RULE_FRAME && try_rule(b, pc, &rule, TS_UNPROVEN))
 		return true;
 	return may_guess && (guess_entry(b, pc) || try_id(b, pc, sweep->in_body, TS_UNPROVEN));
 }

@@ -496,7 +496,8 @@ void ts_state_from_rule(struct ts_state *state, const struct ts_abi *abi,
 	}
 	if (rule->flags & TS_RULE_INEXACT)
 		state->flags = TS_STATE_INEXACT;
-	if (!ts_same(rule->fp, ts_sum(TS_REG_FP, 0)))
+	/* Only a subroutine, which is entered with no frame, may use that as scratch. */
+	if (!ts_same(rule->fp, ts_sum(TS_REG_FP, 0)) || ts_rule_suits_caller(rule, abi))
 		state->flags |= TS_STATE_NEEDS_FP;
 
 	if (rule->sp.loaded) {
