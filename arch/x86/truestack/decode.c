@@ -17,10 +17,15 @@ enum { GROUP_CALL = 2, GROUP_CALL_FAR, GROUP_JMP, GROUP_JMP_FAR, GROUP_PUSH };
 #define OPCODE_PUSH	0x50
 #define OPCODE_POP	0x58
 #define OPCODE_JNE	0x75
+#define OPCODE_LEA	0x8d
+#define OPCODE_MOVABS	0xb8
 #define MODRM_ADD_SP	0xc4
 #define MODRM_SUB_SP	0xec
 
 #define LONGEST_COMMON	6
+#define MOVABS_LEN	10
+/* Bytes from a "movabs" to the jump that uses it. */
+#define FAR_JUMP_REACH	24
 /* Bytes from the call in a thunk to its target. */
 #define THUNK_REACH	64
 
@@ -182,6 +187,65 @@ static bool adds_table_base(struct ts_code *code, unsigned long pc, unsigned int
 	return follows(code, pc, OPCODE_ADD, &add) && add.rm == reg;
 }
 
+/* An instruction may end right before a page that cannot be read. */
+static bool parse(struct ts_code *code, unsigned long pc, struct x86_insn *x)
+{
+	const u8 *bytes = ts_code_at(code, pc, 1);
+
+	if (!bytes)
+		return false;
+	x86_parse(bytes, code->abi->word, x);
+	/* What makes an instruction invalid may be stale bytes beyond the line. */
+	if (likely(pc % TS_CODE_LINE + (x->invalid ? X86_MAX_LEN : x->len) <= TS_CODE_LINE))
+		return true;
+	bytes = ts_code_at(code, pc, X86_MAX_LEN);
+	if (bytes)
+		x86_parse(bytes, code->abi->word, x);
+	return bytes;
+}
+
+/* Return: what the straight code from the "movabs" at @at up to @end leaves in @reg, or 0. */
+static unsigned long carry_constant(struct ts_code *code, unsigned long at, unsigned long end,
+				    unsigned int reg)
+{
+	const u8 *bytes = ts_code_at(code, at, MOVABS_LEN);
+	unsigned long value = bytes ? get_unaligned_le64(bytes + 2) : 0;
+	struct x86_insn x;
+
+	for (at += MOVABS_LEN; at < end; at += x.len) {
+		if (!value || !parse(code, at, &x))
+			return 0;
+		if (x.opcode == OPCODE_LEA && x.wide && x.reg == reg && x.rm == reg)
+			value += x.disp;
+		else if ((x.opcode & ~7) != OPCODE_PUSH)
+			return 0;
+	}
+	return at == end ? value : 0;
+}
+
+/*
+ * Generated code has no linker, and so makes a far jump or call by way of a register. It may
+ * get one address from another:
+ *
+ *	movabs	$target, %r11		movabs	$argument, %r11
+ *	jmp	*%r11			push	%r11
+ *					lea	target-argument(%r11), %r11
+ *					jmp	*%r11
+ *
+ * Return: where the jump or call at @pc through @reg goes, or 0.
+ */
+static noinline_for_stack unsigned long far_target(struct ts_code *code, unsigned long pc,
+						   unsigned int reg)
+{
+	const u8 *bytes = ts_code_at(code, pc - FAR_JUMP_REACH, FAR_JUMP_REACH - MOVABS_LEN + 2);
+	int i;
+
+	for (i = FAR_JUMP_REACH - MOVABS_LEN; bytes && i >= 0; i--)
+		if (bytes[i] == (PREFIX_REX_W | reg / 8) && bytes[i + 1] == OPCODE_MOVABS + reg % 8)
+			return carry_constant(code, pc - FAR_JUMP_REACH + i, pc, reg);
+	return 0;
+}
+
 static void indirect(struct ts_code *code, unsigned long pc,
 		     const struct x86_insn *x, struct ts_insn *insn)
 {
@@ -189,8 +253,13 @@ static void indirect(struct ts_code *code, unsigned long pc,
 	if (!x->memory && has_plain_base(x)) {
 		insn->flags |= TS_INSN_VIA_REG;
 		insn->reg = x->rm;
-		if (insn->flow == TS_FLOW_INDIRECT && adds_table_base(code, pc, x->rm))
+		insn->target = x86_is_i386(x->word) ? 0 : far_target(code, pc, x->rm);
+		if (insn->target) {
+			insn->flow = insn->flow == TS_FLOW_CALL ? TS_FLOW_CALL : TS_FLOW_JUMP;
+			insn->flags = TS_INSN_DIRECT;
+		} else if (insn->flow == TS_FLOW_INDIRECT && adds_table_base(code, pc, x->rm)) {
 			insn->flags |= TS_INSN_TABLE;
+		}
 	} else if (x->rm == X86_BASE_RIP) {
 		insn->flags |= TS_INSN_VIA_SLOT | TS_INSN_TAIL;
 		insn->target = x86_is_i386(x->word) ? (u32)x->disp : pc + x->len + x->disp;
@@ -474,6 +543,10 @@ static void data(struct ts_code *code, unsigned long pc, const struct x86_insn *
 			insn->clobbers = 0;
 		}
 		break;
+	case 0x00:						/* add %al, (%rax) */
+		if (x->memory && x->rm == X86_RAX && x->len == 2 && !x->reg)
+			insn->flags |= TS_INSN_ZEROS;
+		break;
 	case 0x31:						/* xor */
 		if (!x->memory && x->reg == X86_RBP && x->rm == X86_RBP &&
 		    is_outermost(code, pc + x->len))
@@ -489,23 +562,6 @@ static void data(struct ts_code *code, unsigned long pc, const struct x86_insn *
 	default:
 		insn->clobbers |= implicit_results(x);
 	}
-}
-
-/* An instruction may end right before a page that cannot be read. */
-static bool parse(struct ts_code *code, unsigned long pc, struct x86_insn *x)
-{
-	const u8 *bytes = ts_code_at(code, pc, 1);
-
-	if (!bytes)
-		return false;
-	x86_parse(bytes, code->abi->word, x);
-	/* What makes an instruction invalid may be stale bytes beyond the line. */
-	if (likely(pc % TS_CODE_LINE + (x->invalid ? X86_MAX_LEN : x->len) <= TS_CODE_LINE))
-		return true;
-	bytes = ts_code_at(code, pc, X86_MAX_LEN);
-	if (bytes)
-		x86_parse(bytes, code->abi->word, x);
-	return bytes;
 }
 
 static noinline bool decode_any(struct ts_code *code, unsigned long pc, struct ts_insn *insn)

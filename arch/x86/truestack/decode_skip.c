@@ -82,6 +82,8 @@ static __always_inline u32 special(const u8 *op, unsigned int shape, unsigned in
 			return BIT(X86_RAX);
 		return rex & REX_W ? U32_MAX : BIT(rm_field(*op, rex));
 	}
+	if (!(op[0] | op[1]))
+		return U32_MAX;
 	if (*op >= 0xf6)
 		return reg_field(op[1], 0) ? U32_MAX : 0;
 	/* With no REX prefix, byte registers 4 to 7 are ah, ch, dh and bh. */

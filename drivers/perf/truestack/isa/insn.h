@@ -90,6 +90,8 @@ enum ts_flow {
 #define TS_INSN_BEFORE_DATA	BIT(13)
 /* It ends longjmp(), whose registers are by now partly those of another frame. */
 #define TS_INSN_LONG_JUMP	BIT(14)
+/* It is all zeros, and so data, though the CPU could run it. */
+#define TS_INSN_ZEROS		BIT(15)
 
 /* Enough to push sixteen registers. */
 #define TS_MAX_OPS	17

@@ -200,6 +200,20 @@ static inline struct ts_rule ts_rule_at_entry(const struct ts_abi *abi)
 	return rule;
 }
 
+/* The rule of a function whose frame pointer points at its frame record. */
+static inline struct ts_rule ts_rule_by_record(const struct ts_abi *abi)
+{
+	return (struct ts_rule){
+		.sp = ts_sum(TS_REG_FP, 2 * abi->word),
+		.ra = ts_word_at(TS_BASE_CFA, -abi->word),
+		.fp = ts_word_at(TS_BASE_CFA, -2 * abi->word),
+		.extra = { [0 ... TS_NR_EXTRAS - 1] = { .base = TS_BASE_UNKNOWN } },
+		.kind = TS_RULE_FRAME,
+		.confidence = TS_SURE,
+		.flags = TS_RULE_INEXACT,
+	};
+}
+
 /*
  * Whether a function can have made a call under @rule, without being odd: it has
  * a frame, and the call has not overwritten its return address.

@@ -71,6 +71,20 @@ static bool uses_fp_as_scratch(struct ts_scan *scan, struct exit *exit)
 }
 
 /*
+ * Go on powerpc saves no frame pointer, and moves its return address through that register:
+ *
+ *	ld	r31, 0(r1)
+ *	mtlr	r31
+ */
+static bool carries_link_in_fp(struct ts_scan *scan, struct exit *exit)
+{
+	if (!ts_same(exit->fp, exit->ra) || !ts_has_back_chain(scan->ex.code.isa))
+		return false;
+	exit->fp = ts_sum(TS_REG_FP, 0);
+	return true;
+}
+
+/*
  * In V8 and in HotSpot's interpreter a callee pops a varying number of
  * arguments, so only its frame record can be trusted:
  *
@@ -202,23 +216,24 @@ static bool is_ordinary(const struct ts_scan *scan, const struct exit *exit)
 {
 	struct ts_value cfa = exit->cfa, ra = exit->ra, fp = exit->fp;
 
-	return ts_is_stack(cfa) && !(scan->ex.path->flags & TS_PATH_COMPUTED) &&
-	       !(scan->ex.path->flags & TS_PATH_INEXACT) &&
+	return ts_is_stack(cfa) &&
+	       !(scan->ex.path->flags & (TS_PATH_COMPUTED | TS_PATH_INEXACT)) &&
 	       (ra.loaded ? ra.base == cfa.base :
 			    ra.base == TS_REG_LR || ra.base == TS_BASE_STALE) &&
 	       (fp.loaded ? ts_is_stack(fp) : ts_same(fp, ts_sum(TS_REG_FP, 0)));
 }
 
 /* Whether a function could end with this stack pointer and return address. */
-static bool is_possible(const struct exit *exit, int word)
+static bool is_possible(const struct exit *exit, const struct ts_abi *abi)
 {
 	struct ts_value cfa = exit->cfa, ra = exit->ra;
-	int above = exit->loaded.offset + word;
+	int above = exit->loaded.offset + abi->word;
 
 	if (!is_usable(cfa) || !is_usable(ra) || (cfa.base == TS_REG_SP && cfa.offset < 0))
 		return false;
 	if (!ra.loaded)
-		return !ra.offset && !ts_is_stack(ra) && ra.base != TS_BASE_LOADED;
+		return !ra.offset && ra.base != TS_REG_SP && ra.base != TS_BASE_LOADED &&
+		       (ra.base != TS_REG_FP || ts_has_back_chain(abi->isa));
 	if ((ra.base == TS_REG_SP && ra.offset < 0) || (exit->inexact && ra.offset >= cfa.offset))
 		return false;
 	/* One instruction may load both from the frame: "ldm sp, {fp, sp, pc}" */
@@ -292,7 +307,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct exit *exit, str
 
 	exit->loaded = scan->ex.path->loaded;
 	exit->inexact = scan->ex.path->flags & TS_PATH_INEXACT;
-	if (!is_ordinary(scan, exit)) {
+	if (!carries_link_in_fp(scan, exit) && !is_ordinary(scan, exit)) {
 		if (ts_explore_lacks(&scan->ex))
 			return TS_NOTHING;
 		scan->ex.watched = 0;
@@ -301,7 +316,7 @@ static enum ts_confidence make_rule(struct ts_scan *scan, struct exit *exit, str
 		for (i = 0; i < ARRAY_SIZE(idioms); i++)
 			if (idioms[i].apply(scan, exit))
 				ts_trace(idioms[i].name, scan->ex.at);
-	if (!is_possible(exit, word) || pops_what_nobody_saved(scan, exit))
+	if (!is_possible(exit, scan->ex.code.abi) || pops_what_nobody_saved(scan, exit))
 		return TS_NOTHING;
 	/* As in DWARF, arguments that the function will pop are its caller's. */
 	if (scan->ex.code.abi->args_on_stack && exit->ra.loaded && exit->ra.base == exit->cfa.base)
@@ -416,8 +431,25 @@ static bool ends_epilogue(struct ts_scan *scan)
 
 	return !(flags & TS_PATH_CALLED) &&
 	       (!(flags & TS_PATH_MOVED) || flags & TS_PATH_MOVED_FIRST) &&
-	       ts_run_before(&scan->ex, scan->pc + (at_pc << isa->align_shift)) &
-	       TS_RUN_LEAVES_RECORD;
+	       (at_pc ? ts_run_before(&scan->ex, scan->pc + BIT(isa->align_shift)) :
+			ts_run_before_pc(scan)) & TS_RUN_LEAVES_RECORD;
+}
+
+/*
+ * Whether the path has popped its caller's frame pointer, and only a return address keeps
+ * the stack from being aligned as it was for a call. Where a jump goes from there is of no
+ * matter, and a stub that throws an exception never returns.
+ */
+bool ts_has_popped_frame(const struct ts_explorer *ex)
+{
+	const struct ts_abi *abi = ex->code.abi;
+	const struct ts_path *path = ex->path;
+	struct ts_value sp = ts_path_sp(path);
+
+	return abi->isa->call_pushes && path->flags & TS_PATH_POPPED &&
+	       sp.base == path->call_sp.base &&
+	       (sp.offset - path->call_sp.offset) % abi->align == abi->align - abi->word &&
+	       ts_same(ts_path_reg(path, TS_REG_FP), ts_word_at(sp.base, sp.offset - abi->word));
 }
 
 /* Whether the frame is gone at the indirect jump that has ended the block. */

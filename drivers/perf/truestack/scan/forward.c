@@ -23,7 +23,8 @@
 
 /*
  * What follows a table jump is nearly always one of its cases. What follows
- * a tail call from a function with no frame has no frame either.
+ * a tail call from a function with no frame has no frame either. In generated
+ * code neither holds.
  */
 static enum ts_confidence indirect_jump(struct ts_scan *scan, struct ts_rule *rule)
 {
@@ -32,9 +33,18 @@ static enum ts_confidence indirect_jump(struct ts_scan *scan, struct ts_rule *ru
 
 	if (path->flags & TS_PATH_COMPUTED && ts_explore_lacks(ex))
 		return TS_NOTHING;
-	if (ts_is_tail_call(scan))
+	if (ts_is_tail_call(scan)) {
+		/* A stub that throws an exception pops the return address too, before it jumps. */
+		if (scan->generated && path->flags & TS_PATH_CALLED &&
+		    !ts_path_reg(path, TS_REG_FP).loaded)
+			path->flags |= TS_PATH_DOUBTFUL;
 		return ts_exit_by_tail_call(scan, rule);
+	}
 	path->flags |= TS_PATH_SWITCH;
+	if (scan->generated && !(ex->insn.flags & TS_INSN_TABLE)) {
+		scan->ended |= TS_PATH_SWITCH;
+		return TS_NOTHING;
+	}
 	if (!scan->sweep.body.pc)
 		ts_sweep_set_body(&scan->sweep, ex);
 	ts_explore_fall_through(ex);
@@ -52,7 +62,7 @@ static void jump(struct ts_scan *scan)
 	struct ts_path *path = ex->path;
 	long distance = ex->insn.target - ex->at;
 
-	if (path->rank != TS_RANK_DIRECT && !(path->flags & TS_PATH_POPPED) &&
+	if (path->rank != TS_RANK_DIRECT && !(path->flags & TS_PATH_POPPED) && !scan->generated &&
 	    distance > COLD_DISTANCE && ex->at - scan->pc < COLD_DISTANCE)
 		path->flags |= TS_PATH_FAR_JUMP;
 	if (!(path->flags & TS_PATH_UNWOUND))
@@ -179,11 +189,7 @@ static bool has_kept_record(struct ts_scan *scan, struct ts_rule *rule)
 	if (!scan->callers_have_records || path->rank != TS_RANK_DIRECT ||
 	    !ts_same(ts_path_reg(path, TS_REG_FP), ts_sum(TS_REG_FP, 0)))
 		return false;
-	*rule = ts_rule_at_entry(abi);
-	rule->sp = ts_sum(TS_REG_FP, 2 * abi->word);
-	rule->ra = ts_word_at(TS_BASE_CFA, -abi->word);
-	rule->fp = ts_word_at(TS_BASE_CFA, -2 * abi->word);
-	rule->flags = TS_RULE_INEXACT;
+	*rule = ts_rule_by_record(abi);
 	return true;
 }
 
@@ -225,12 +231,15 @@ static enum ts_confidence end_block(struct ts_scan *scan, struct ts_rule *rule)
 		branch(ex);
 		break;
 	case TS_FLOW_JUMP:
+		if (scan->generated && ts_has_popped_frame(ex))
+			return ts_exit_by_tail_call(scan, rule);
 		jump(scan);
 		break;
 	case TS_FLOW_CALL:
 		if (has_kept_record(scan, rule))
 			return TS_SURE;
 		call(scan, path, ex->at);
+		scan->ended |= TS_PATH_CALLED;
 		if (meets_known_rule(scan, path->pc, false, rule))
 			return TS_SURE;
 		if (ex->count >= scan->next_waypoint)
@@ -283,6 +292,7 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 	bool child = false;
 
 	scan->seen = 0;
+	scan->ended = 0;
 	scan->prologue.kind = TS_RULE_NONE;
 	scan->chain.kind = TS_RULE_NONE;
 	scan->unchained = false;
@@ -299,6 +309,7 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 	while (best != TS_SURE && next_block(scan)) {
 		if (ts_has_back_chain(ex->code.isa))
 			ts_chain_at_block(scan);
+		scan->ended |= ex->path->flags;
 		found = end_block(scan, next);
 		if (found && next->kind == TS_RULE_ROOT)
 			child = true;
@@ -316,6 +327,16 @@ static enum ts_confidence explore(struct ts_scan *scan, struct ts_rule *rule)
 	    !(ex->path->flags & TS_PATH_SYSCALL) && (child || has_child(ex)))
 		rule->flags |= TS_RULE_CLONE;
 	return best;
+}
+
+/*
+ * Code that only chooses where to jump is likelier to be a stub between a call and its
+ * method than to be the handler of an interpreter. The top of the stack will tell which.
+ */
+static bool is_stub(const struct ts_scan *scan)
+{
+	return scan->generated && scan->ex.code.isa->call_pushes && scan->seen & TS_SAW_NO_RETURN &&
+	       (scan->ended & (TS_PATH_SWITCH | TS_PATH_CALLED | TS_PATH_MOVED)) == TS_PATH_SWITCH;
 }
 
 /* Scan ordinary code. What is noticed on the way goes to @scan->seen. */
@@ -345,6 +366,8 @@ enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 	} else if (!ts_explore_spent(ex) && !ex->dropped) {
 		scan->seen |= TS_SAW_NO_RETURN;
 	}
+	if (is_stub(scan))
+		scan->prologue = ts_rule_at_entry(ex->code.abi);
 	if (found < TS_LIKELY && scan->prologue.kind && !(scan->seen & TS_RULE_UNWINDING)) {
 		*rule = scan->prologue;
 		scan->marks.nr = 0;

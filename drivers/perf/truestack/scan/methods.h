@@ -23,6 +23,7 @@ enum ts_confidence ts_exit_by_tail_call(struct ts_scan *scan, struct ts_rule *ru
 enum ts_confidence ts_exit_by_rule(struct ts_scan *scan, const struct ts_rule *known,
 				   struct ts_rule *rule);
 bool ts_is_tail_call(struct ts_scan *scan);
+bool ts_has_popped_frame(const struct ts_explorer *ex);
 
 /* arguments.c */
 bool ts_leaves_arguments(struct ts_explorer *ex, unsigned long call, unsigned long ra);
@@ -56,5 +57,12 @@ enum ts_site {
 
 enum ts_site ts_call_site(struct ts_explorer *ex, unsigned long ra);
 unsigned int ts_run_before(struct ts_explorer *ex, unsigned long pc);
+
+static inline unsigned int ts_run_before_pc(struct ts_scan *scan)
+{
+	if (scan->before_pc == UINT_MAX)
+		scan->before_pc = ts_run_before(&scan->ex, scan->pc);
+	return scan->before_pc;
+}
 
 #endif /* _TRUESTACK_METHODS_H */

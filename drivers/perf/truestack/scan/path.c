@@ -240,6 +240,8 @@ static void note_flags(struct ts_path *path, const struct ts_insn *insn)
 		path->flags |= TS_PATH_INEXACT;
 	if (insn->flags & TS_INSN_SAVES_LINK && !(path->flags & TS_PATH_CALLED))
 		path->flags |= TS_PATH_LR_ASTRAY;
+	if (insn->flags & TS_INSN_ZEROS)
+		path->flags |= TS_PATH_IMPOSSIBLE;
 	if (insn->flags & TS_INSN_SYSCALL)
 		path->flags |= TS_PATH_SYSCALL;
 }

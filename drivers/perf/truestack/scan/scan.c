@@ -42,7 +42,7 @@ static bool is_exiting(struct ts_scan *scan)
 static void follow(struct ts_scan *scan, struct ts_rule *rule)
 {
 	enum ts_confidence found = ts_scan_forward(scan, rule);
-	unsigned int before = found == TS_SURE ? 0 : ts_run_before(&scan->ex, scan->pc);
+	unsigned int before = found == TS_SURE ? 0 : ts_run_before_pc(scan);
 
 	if (before & TS_RUN_OUTERMOST || (found && rule->kind == TS_RULE_ROOT)) {
 		*rule = (struct ts_rule){ .kind = TS_RULE_ROOT };
@@ -130,6 +130,7 @@ int ts_scan(struct ts_scan *scan, unsigned long pc, bool interrupted, int budget
 	ts_code_reset(code, budget);
 	scan->pc = pc;
 	scan->interrupted = interrupted;
+	scan->before_pc = UINT_MAX;
 	scan->trail = 0;
 	scan->marks.nr = 0;
 	scan->ex.floor = 0;
@@ -139,6 +140,9 @@ int ts_scan(struct ts_scan *scan, unsigned long pc, bool interrupted, int budget
 		(interrupted ? at_interrupt : at_return)(scan, rule);
 	if (scan->trail && !holds_at_waypoints(scan, rule))
 		scan->trail = 0;
+	/* A return that is further off may yet show that the code keeps no back chain. */
+	if (rule->kind == TS_RULE_FRAME && scan->chain.kind && code->budget <= 0)
+		rule->flags |= TS_SAW_TOO_LITTLE;
 	if (rule->confidence != TS_SURE &&
 	    (rule->kind <= TS_RULE_FRAME || rule->kind == TS_RULE_NO_CALL))
 		rule->flags |= (code->budget <= 0 ? TS_SAW_TOO_LITTLE : 0) |

@@ -44,6 +44,7 @@ struct ts_sweep {
  * @recall: optional. Give the rule for another @pc, if that is known. The scan
  *	can then stop there. It may add to the marks of @ex.path.
  * @callers_have_records: every function that calls keeps a frame record, as in the kernel
+ * @generated: the code was made at run time, so data or any other code may follow a jump
  * @pc: the address whose rule is wanted
  * @interrupted: @pc is about to run; otherwise it is a return address
  * @seen: the TS_SAW_* so far
@@ -58,16 +59,19 @@ struct ts_sweep {
  * @prologue: the rule by a prologue, if it has a kind
  * @chain: the rule by the back chain, if it has a kind
  * @floor: the explorer's, from before there was that rule
+ * @before_pc: the TS_RUN_* of the code before @pc, or UINT_MAX until that is needed
+ * @ended: the TS_PATH_* of all paths at the ends of their blocks
  * @unchained: the code has shown that it keeps no back chain
  * @sweep: the current exploration's gaps
  * @ex: the explorer
  *
- * The user sets the first two, and the reader and ABI of @ex.code.
+ * The user sets the first three, and the reader and ABI of @ex.code.
  */
 struct ts_scan {
 	bool (*recall)(struct ts_scan *scan, unsigned long pc, bool interrupted,
 		       struct ts_rule *rule);
 	bool callers_have_records;
+	bool generated;
 	unsigned long pc;
 	bool interrupted;
 	u16 seen;
@@ -82,6 +86,8 @@ struct ts_scan {
 	struct ts_rule prologue;
 	struct ts_rule chain;
 	int floor;
+	unsigned int before_pc;
+	u32 ended;
 	bool unchained;
 	struct ts_sweep sweep;
 	struct ts_explorer ex;
@@ -92,6 +98,7 @@ int ts_scan(struct ts_scan *scan, unsigned long pc, bool interrupted, int budget
 bool ts_scan_idiom(struct ts_code *code, unsigned long pc, bool interrupted, struct ts_rule *rule);
 const struct ts_insn *ts_scan_call(struct ts_scan *scan, unsigned long ra, int *cost);
 int ts_scan_dispatcher(struct ts_scan *scan, unsigned long entry, int budget, struct ts_rule *rule);
+int ts_scan_prologue(struct ts_scan *scan, unsigned long entry, int budget, struct ts_rule *rule);
 int ts_callee_pops(struct ts_explorer *ex, const struct ts_insn *call, unsigned long ra);
 
 #endif /* _TRUESTACK_SCAN_H */

@@ -42,8 +42,16 @@ static bool leaves_record(const struct ts_isa *isa, const struct ts_insn *insn)
 	return insn->nr_ops > 2 && op[1].kind == TS_OP_LOAD && op[1].reg == TS_REG_LR;
 }
 
-static unsigned int features(const struct ts_isa *isa, const struct ts_insn *insn)
+static bool pops_aligned(const struct ts_abi *abi, const struct ts_insn *insn)
 {
+	int change = ts_insn_sp_change(insn);
+
+	return change > 0 && IS_ALIGNED(change, abi->align);
+}
+
+static unsigned int features(const struct ts_abi *abi, const struct ts_insn *insn)
+{
+	const struct ts_isa *isa = abi->isa;
 	unsigned int found = insn->flags & TS_INSN_OUTERMOST ? TS_RUN_OUTERMOST : 0;
 	const struct ts_op *op = insn->ops;
 
@@ -55,7 +63,8 @@ static unsigned int features(const struct ts_isa *isa, const struct ts_insn *ins
 		found |= TS_RUN_SWITCHES_STACK;
 	if (insn->flags & TS_INSN_PUSH)
 		found |= TS_RUN_ENDS_IN_PUSH;
-	if (ts_insn_raises_sp(insn))
+	/* Popping a call's arguments leaves the stack aligned, and an epilogue does not. */
+	if (ts_insn_raises_sp(insn) && !(abi->args_on_stack && pops_aligned(abi, insn)))
 		found |= TS_RUN_RAISES_SP | (leaves_record(isa, insn) ? TS_RUN_LEAVES_RECORD : 0);
 	return found;
 }
@@ -78,10 +87,10 @@ unsigned int ts_run_before(struct ts_explorer *ex, unsigned long pc)
 		if (ts_insn_writes(insn) & BIT_ULL(TS_REG_SP))
 			found &= ~TS_RUN_ENDS_IN_PUSH;
 		if (insn->flow == TS_FLOW_NEXT)
-			found |= pc - at <= RUN_REACH ? features(isa, insn) : 0;
+			found |= pc - at <= RUN_REACH ? features(ex->code.abi, insn) : 0;
 		else if (insn->flow == TS_FLOW_CALL)
 			found = (found & (TS_RUN_OUTERMOST | TS_RUN_SWITCHES_STACK)) |
-				features(isa, insn);
+				features(ex->code.abi, insn);
 		else if (insn->flow != TS_FLOW_BRANCH)
 			found = 0;
 		at += insn->len;

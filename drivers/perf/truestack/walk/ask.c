@@ -4,9 +4,11 @@
  */
 #include "walk/parts.h"
 
+#define PROLOGUE_BUDGET		(32 * TS_COST_DECODE)
 #define DISPATCHER_BUDGET	(TS_WALK_BUDGET / 2)
-/* What a long scan leaves to the later witnesses. */
-#define SEARCH_BUDGET		(TS_WALK_BUDGET / 4)
+/* A scan takes only half of what is left, so that the later witnesses have some too. */
+#define FAIR_BUDGET		(TS_WALK_BUDGET / 3)
+#define LEAST_BUDGET		(TS_WALK_BUDGET / 6)
 
 static struct ts_walk *walk_of(struct ts_scan *scan)
 {
@@ -17,6 +19,13 @@ static void wish(struct ts_walk *walk, unsigned long addr, enum ts_wish wish)
 {
 	if (walk->memory->wish && !walk->capped)
 		walk->memory->wish(walk, ts_region(walk, addr), addr, wish);
+}
+
+/* The kernel's own stacks are small, and that bounds the number of its frames. */
+static void charge_frame(struct ts_walk *walk, int cost)
+{
+	if (!walk->memory->trusted)
+		walk->budget -= cost;
 }
 
 /* Return: the table's rule for @pc, or for the call before it, or NULL if that has no kind. */
@@ -76,15 +85,19 @@ static void scan_and_keep(struct ts_walk *walk, unsigned long pc, bool interrupt
 {
 	const struct ts_scan *scan = &walk->scan;
 	const struct ts_waypoint *point;
-	bool fair = walk->budget > TS_WALK_BUDGET / 2;
-	int spent = ts_scan(&walk->scan, pc, interrupted,
-			    walk->budget - (fair ? SEARCH_BUDGET : 0), rule);
+	/* Neither a worker nor a walk of the kernel has any later witness. */
+	bool alone = walk->budget > TS_WALK_BUDGET || walk->memory->trusted;
+	int budget = alone ? walk->budget : max(walk->budget / 2, min(walk->budget, LEAST_BUDGET));
+	int spent;
 
+	walk->scan.generated = ts_is_generated(walk, pc);
+	spent = ts_scan(&walk->scan, pc, interrupted, budget, rule);
 	walk->budget -= spent;
+	charge_frame(walk, TS_COST_SCAN);
 	if (rule->kind == TS_RULE_UNREADABLE || rule->flags & TS_SAW_ABSENT)
 		return;
-	/* A scan that had most of the budget would get no further in the next sample. */
-	if (fair || !(rule->flags & TS_SAW_TOO_LITTLE))
+	/* A scan that had a fair budget would get little further in the next sample. */
+	if (budget >= FAIR_BUDGET || !(rule->flags & TS_SAW_TOO_LITTLE))
 		ts_cache_keep(walk, pc, interrupted ? TS_OF_INTERRUPTED : TS_OF_RETURN, rule, 0);
 	for (point = &scan->waypoints[scan->trail]; point != scan->waypoints && walk->budget > 0;
 	     point = &scan->waypoints[point->before]) {
@@ -98,7 +111,8 @@ static void scan_and_keep(struct ts_walk *walk, unsigned long pc, bool interrupt
 static void ask_scan(struct ts_walk *walk, unsigned long pc, bool interrupted, struct ts_rule *rule)
 {
 	ts_walk_code(walk);
-	if (walk->budget > -TS_WALK_BUDGET / 2 &&
+	charge_frame(walk, TS_COST_STEP);
+	if (walk->budget > -TS_WALK_BUDGET / 4 &&
 	    ts_cache_find(walk, pc, interrupted ? TS_OF_INTERRUPTED : TS_OF_RETURN)) {
 		*rule = walk->entry.rule;
 		return;
@@ -202,6 +216,20 @@ const struct ts_insn *ts_ask_call(struct ts_walk *walk, unsigned long ra)
 	return call;
 }
 
+/* Return: as for ts_scan_prologue(), until the next question, or NULL for none. */
+const struct ts_rule *ts_ask_prologue(struct ts_walk *walk, unsigned long entry)
+{
+	struct ts_rule *rule = &walk->scan.next;
+	int spent;
+
+	ts_walk_code(walk);
+	if (!may_scan(walk))
+		return NULL;
+	spent = ts_scan_prologue(&walk->scan, entry, PROLOGUE_BUDGET, rule);
+	walk->budget -= spent;
+	return rule->kind ? rule : NULL;
+}
+
 /* Return: as for ts_scan_dispatcher(), until the next question, or NULL for none. */
 const struct ts_rule *ts_ask_dispatcher(struct ts_walk *walk, unsigned long entry)
 {
@@ -214,8 +242,7 @@ const struct ts_rule *ts_ask_dispatcher(struct ts_walk *walk, unsigned long entr
 	if (!may_scan(walk))
 		return NULL;
 	walk->budget -= ts_scan_dispatcher(&walk->scan, entry, budget, rule);
-	walk->scan.marks.nr = 0;
 	if (rule->kind || budget == DISPATCHER_BUDGET || walk->scan.ex.code.budget > 0)
-		ts_cache_keep(walk, entry, TS_OF_DISPATCHER, rule, 0);
+		ts_cache_note(walk, entry, TS_OF_DISPATCHER, rule);
 	return rule->kind ? rule : NULL;
 }

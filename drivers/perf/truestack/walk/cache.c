@@ -11,8 +11,8 @@ static bool digest_code(struct ts_walk *walk, const struct ts_region *region, un
 	const u8 *bytes;
 	unsigned int i;
 
-	addr = ts_checked_at(region, addr);
-	for (i = 0; addr && i < TS_CHECKED_BYTES; i += sizeof(u64)) {
+	addr = ts_checked_at(addr);
+	for (i = 0; i < TS_CHECKED_BYTES && ts_region_holds(region, addr + i); i += sizeof(u64)) {
 		bytes = ts_code_at(&walk->scan.ex.code, addr + i, sizeof(u64) - 1);
 		if (!bytes)
 			return false;
@@ -90,7 +90,10 @@ static void publish(struct ts_walk *walk, unsigned long pc)
 void ts_cache_keep(struct ts_walk *walk, unsigned long pc, enum ts_subject subject,
 		   const struct ts_rule *rule, long from_scan)
 {
+	const struct ts_region *region = ts_region(walk, pc - 1);
+	const struct ts_marks *marks = &walk->scan.marks;
 	struct ts_cache_entry *entry = &walk->entry;
+	unsigned long mark;
 	unsigned int i;
 
 	entry->key = ts_cache_key(walk, pc, subject);
@@ -98,10 +101,23 @@ void ts_cache_keep(struct ts_walk *walk, unsigned long pc, enum ts_subject subje
 	entry->plain = ts_make_plain(rule, walk->abi);
 	if (subject != TS_OF_RETURN)
 		entry->plain.flags &= ~TS_PLAIN_CALLER;
-	entry->marks = walk->scan.marks;
-	for (i = 0; i < entry->marks.nr; i++)
-		entry->marks.offsets[i] -= from_scan;
+	/* Each mark costs every hit some time, so those go that would check nothing more. */
+	entry->marks = (struct ts_marks){};
+	for (i = 0; i < marks->nr; i++) {
+		mark = pc - from_scan + marks->offsets[i];
+		if (ts_checked_at(mark) != ts_checked_at(pc - 1) && ts_region_holds(region, mark))
+			entry->marks.offsets[entry->marks.nr++] = mark - pc;
+	}
 	publish(walk, pc);
+}
+
+/* Keep @rule, which rests on no more than the code at @pc. */
+void ts_cache_note(struct ts_walk *walk, unsigned long pc, enum ts_subject subject,
+		   const struct ts_rule *rule)
+{
+	ts_walk_code(walk);
+	walk->scan.marks.nr = 0;
+	ts_cache_keep(walk, pc, subject, rule, 0);
 }
 
 /* The stack has spoken against an answer. Keep it from the fast loop, which checks less. */

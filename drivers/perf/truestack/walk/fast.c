@@ -33,7 +33,8 @@ enum source { FROM_TABLE, FROM_CACHE, FROM_RECORDS };
  * @out: where that entry goes
  * @last_cfa: the highest CFA, or frame record, whose slots are on the stack
  * @needs: the flags that its rule must have
- * @callee: those of its callee's rule, if that was not in a table, or else 0
+ * @callee: those of its callee's rule, if that was not in a table, or else 0. It has
+ *	%TS_PLAIN_ON_FP if the callee had a record, whatever its rule is based on.
  */
 struct hurry {
 	unsigned long addr;
@@ -46,39 +47,54 @@ struct hurry {
 	unsigned int callee;
 };
 
+/* Add the code at @addr to @digest. Return: false if it is not all within @region, or not read. */
+static __always_inline bool digest_at(struct ts_walk *walk, const struct ts_region *region,
+				      unsigned long addr, u64 *digest)
+{
+	const unsigned long at = ts_checked_at(addr) & walk->peek_mask;
+	unsigned int i;
+	u64 code;
+
+	if (unlikely(at - region->start > region->size - TS_CHECKED_BYTES))
+		return false;
+#pragma GCC unroll 4
+	for (i = 0; i < TS_CHECKED_BYTES; i += sizeof(code)) {
+		ts_peek(walk, code, at + i, fault);
+		*digest = ts_digest_code(*digest, code);
+	}
+	return true;
+fault:
+	walk->slow = true;
+	return false;
+}
+
 /* As ts_cache_find(), but for the plain rule alone. The caller has begun to peek. */
 static __always_inline u64 in_cache(struct ts_walk *walk, const struct ts_region *region,
 				    unsigned long pc, enum ts_subject subject)
 {
 	const u64 key = ts_cache_key(walk, pc, subject);
 	const struct ts_cache_entry *entry = ts_cache_entry(walk, key);
-	unsigned long at = pc - 1, mark = 0;
 	/* An index into the array itself would have UBSAN call out while we peek. */
 	const s32 *offsets;
-	u64 plain, digest, code;
-	unsigned int i;
+	unsigned int i, nr;
+	u64 plain, digest;
 
-	if (!entry)
+	if (unlikely(!entry))
 		return 0;
 	offsets = entry->marks.offsets;
+	nr = READ_ONCE(entry->marks.nr);
 	plain = READ_ONCE(entry->plain.word);
 	digest = ts_digest(walk->process + key, plain);
-	do {
-		at = ts_checked_at(region, at) & walk->peek_mask;
-		if (likely(at)) {
+	if (!digest_at(walk, region, pc - 1, &digest))
+		return 0;
 #pragma GCC unroll 4
-			for (i = 0; i < TS_CHECKED_BYTES; i += sizeof(code)) {
-				ts_peek(walk, code, at + i, fault);
-				digest = ts_digest_code(digest, code);
-			}
-		}
-		if (mark >= READ_ONCE(entry->marks.nr) || mark == TS_MAX_MARKS)
-			return digest == READ_ONCE(entry->digest) ? plain : 0;
-		at = pc + READ_ONCE(offsets[mark++]);
-	} while (true);
-fault:
-	walk->slow = true;
-	return 0;
+	for (i = 0; i < TS_MAX_MARKS; i++) {
+		if (i == nr)
+			break;
+		if (!digest_at(walk, region, pc + READ_ONCE(offsets[i]), &digest))
+			return 0;
+	}
+	return digest == READ_ONCE(entry->digest) ? plain : 0;
 }
 
 static __always_inline bool is_on_stack(unsigned long fp, unsigned long sp, unsigned long last,
@@ -88,12 +104,18 @@ static __always_inline bool is_on_stack(unsigned long fp, unsigned long sp, unsi
 	       (IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) || !(fp & (word - 1)));
 }
 
-/* In a table's loop, @needs stays that of the @first frame, and never has %TS_PLAIN_ON_FP. */
+/*
+ * In a table's loop, @needs stays that of the @first frame, and never has %TS_PLAIN_ON_FP.
+ * Elsewhere a stack pointer that is only a lower bound will do if it puts the saved frame
+ * pointer just where the present one points, which is @fp_offset above it.
+ */
 static __always_inline bool suits(const struct ts_plain *plain, enum source source,
-				  unsigned int needs, bool first)
+				  unsigned int needs, bool first, unsigned long fp_offset)
 {
 	if (source != FROM_TABLE)
-		return !(~plain->flags & needs);
+		return likely(!(~plain->flags & needs)) ||
+		       ((~plain->flags & (needs | TS_PLAIN_FP_SAVED)) == TS_PLAIN_ON_FP &&
+			plain->fp == fp_offset);
 	return likely(plain->flags & TS_PLAIN_CALLER) || (first && plain->flags & needs & TS_PLAIN);
 }
 
@@ -159,11 +181,12 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 			/* Left to itself gcc would add these for records too. */
 			OPTIMIZER_HIDE_VAR(number);
 			plain += number;
-			if (unlikely(!suits(plain, source, needs, out == at->out)) ||
+			if (unlikely(!suits(plain, source, needs, out == at->out, fp - sp)) ||
 			    (narrow && plain->flags & TS_PLAIN_OTHER_MODE && !mode)) {
 				flags = plain->flags;
 				break;
 			}
+			callee = 0;
 			base = sp;
 			if (plain->flags & TS_PLAIN_ON_FP) {
 				if (unlikely(!is_on_stack(fp, sp, last_cfa, word)))
@@ -175,12 +198,15 @@ static __always_inline unsigned int walk_in(struct ts_walk *walk, const struct t
 			base &= mask;
 			ra = 0;
 			peek_word(ts_peek_or_keep, ra, base + plain->ra);
-			if (plain->flags & TS_PLAIN_FP_SAVED)
+			if (plain->flags & TS_PLAIN_FP_SAVED) {
+				if (source == FROM_CACHE && fp == base + plain->fp)
+					callee = TS_PLAIN_ON_FP;
 				peek_word(ts_peek, fp, base + plain->fp);
+			}
 			sp = base + plain->cfa;
 		}
 		if (source != FROM_TABLE) {
-			callee = source == FROM_RECORDS ? TS_PLAIN_ON_FP : plain->flags;
+			callee |= source == FROM_RECORDS ? TS_PLAIN_ON_FP : plain->flags;
 			needs = TS_PLAIN_CALLER;
 		}
 		if (source == FROM_RECORDS ||

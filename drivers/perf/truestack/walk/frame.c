@@ -194,7 +194,8 @@ static enum ts_end land_from(struct ts_walk *walk, const struct ts_rule *rule, u
  * @strict: as for ts_check_return()
  *
  * A frame record does not always tell where its frame ends. The stack pointer
- * is then regained from what the callee has saved, or from the next record.
+ * is then regained from what the callee has saved, or from the next record. What
+ * the callee has saved may be any local, so the record has the first word.
  *
  * Return: why it does not, or %TS_END_NONE.
  */
@@ -205,7 +206,8 @@ enum ts_end ts_follow(struct ts_walk *walk, const struct ts_rule *rule, bool str
 
 	if (!frame->inexact || rule->sp.base != TS_REG_SP)
 		return land(walk, rule, strict);
-	if (frame->saved_sp)
+	if (frame->saved_sp && !(ts_rule_has_record(rule, walk->abi) &&
+				 frame->fp == frame->sp + rule->sp.offset + rule->fp.offset))
 		end = land_from(walk, rule, frame->saved_sp);
 	if (end && walk->abi->isa->record == TS_RECORD_AT_TOP)
 		end = land(walk, rule, true);

@@ -7,9 +7,14 @@
 
 #include "walk/walk.h"
 
-/* Units of the budget for looking up a region, and for checking an entry of the cache. */
+/*
+ * Units of the budget for looking up a region, for checking an entry of the cache, for a step
+ * that has no table and no fast loop, and for beginning a scan and keeping its answer.
+ */
 #define TS_COST_REGION	2
 #define TS_COST_CHECK	3
+#define TS_COST_STEP	12
+#define TS_COST_SCAN	56
 
 /* space.c */
 const struct ts_region *ts_find_region(struct ts_walk *walk, unsigned long addr);
@@ -60,11 +65,13 @@ static inline bool ts_is_starved(const struct ts_walk *walk)
 }
 
 /* cache.c */
-enum ts_subject { TS_OF_RETURN, TS_OF_INTERRUPTED, TS_OF_DISPATCHER };
+enum ts_subject { TS_OF_RETURN, TS_OF_INTERRUPTED, TS_OF_DISPATCHER, TS_OF_SEARCH };
 
 bool ts_cache_find(struct ts_walk *walk, unsigned long pc, enum ts_subject subject);
 void ts_cache_keep(struct ts_walk *walk, unsigned long pc, enum ts_subject subject,
 		   const struct ts_rule *rule, long from_scan);
+void ts_cache_note(struct ts_walk *walk, unsigned long pc, enum ts_subject subject,
+		   const struct ts_rule *rule);
 void ts_cache_doubt(struct ts_walk *walk, unsigned long pc, enum ts_subject subject);
 
 /* An entry's digest covers this much code at its address, and at each mark. */
@@ -99,21 +106,17 @@ static __always_inline u64 ts_digest_code(u64 digest, u64 code)
 	return rol64(digest, 13) + code;
 }
 
-/* Return: where the code that is checked for @addr starts, if that is within @region, or else 0. */
-static __always_inline unsigned long ts_checked_at(const struct ts_region *region,
-						   unsigned long addr)
+/* Return: where the code that is checked for @addr starts. */
+static __always_inline unsigned long ts_checked_at(unsigned long addr)
 {
-	unsigned long offset = round_down(addr, 8) - region->start;
-
-	if (offset >= region->size)
-		return 0;
-	return region->start + min(offset, region->size - TS_CHECKED_BYTES);
+	return round_down(addr, sizeof(u64));
 }
 
 /* ask.c */
 void ts_ask(struct ts_walk *walk, unsigned long pc, bool interrupted, struct ts_answer *answer);
 const struct ts_answer *ts_ask_return(struct ts_walk *walk, unsigned long ra);
 const struct ts_rule *ts_ask_table(struct ts_walk *walk, unsigned long pc, bool interrupted);
+const struct ts_rule *ts_ask_prologue(struct ts_walk *walk, unsigned long entry);
 const struct ts_rule *ts_ask_dispatcher(struct ts_walk *walk, unsigned long entry);
 
 /* frame.c */
@@ -129,12 +132,20 @@ enum ts_end ts_follow(struct ts_walk *walk, const struct ts_rule *rule, bool str
 bool ts_record_is_last(struct ts_walk *walk, const struct ts_frame *frame);
 bool ts_record_goes_on(struct ts_walk *walk, const struct ts_frame *frame);
 bool ts_record_contradicts(struct ts_walk *walk, const struct ts_frame *caller);
-bool ts_record_witness(struct ts_walk *walk);
+bool ts_record_witness(struct ts_walk *walk, struct ts_frame *caller);
+bool ts_record_is_own(struct ts_walk *walk, const struct ts_frame *caller);
+void ts_record_accept(struct ts_walk *walk, const struct ts_frame *caller);
+bool ts_is_on_this_stack(const struct ts_walk *walk, const struct ts_frame *caller);
 bool ts_switch_stack(struct ts_walk *walk, const struct ts_frame *caller);
 unsigned long ts_record_saved_sp(struct ts_walk *walk, const struct ts_frame *caller);
 
+/* run.c */
+bool ts_run_to_return(struct ts_walk *walk);
+
 /* search.c */
 bool ts_call_leads_to(struct ts_walk *walk, unsigned long ra, unsigned long pc);
+bool ts_search_entry(struct ts_walk *walk, unsigned long bytes);
+bool ts_search_chain_slot(struct ts_walk *walk);
 bool ts_search_stack(struct ts_walk *walk);
 
 /* unwinder.c */

@@ -14,6 +14,8 @@
 /* Arguments and locals that a callee may have put between its record and its caller. */
 #define MOST_ADDED	(64UL << 10)
 #define MOST_SPILLED	32
+/* The words below a record that are looked through, to see that it is no outer frame's */
+#define MOST_PROVED	64
 #define MAX_SWITCHES	8
 
 /* The records that must lead to code, unless the chain comes to its end first. */
@@ -97,7 +99,7 @@ bool ts_record_goes_on(struct ts_walk *walk, const struct ts_frame *frame)
 }
 
 /* Some code keeps its record just below its stack pointer. */
-static bool is_on_this_stack(const struct ts_walk *walk, const struct ts_frame *caller)
+bool ts_is_on_this_stack(const struct ts_walk *walk, const struct ts_frame *caller)
 {
 	return caller->sp - walk->frame.sp - 1 < STACK_REACH;
 }
@@ -138,7 +140,7 @@ static bool is_credible(struct ts_walk *walk, bool evidence, struct ts_frame *ca
 
 	if (!read_own_record(walk, caller))
 		return false;
-	if (!is_on_this_stack(walk, caller)) {
+	if (!ts_is_on_this_stack(walk, caller)) {
 		if (!may_switch(walk, caller))
 			return false;
 		needed = ON_ANOTHER_STACK;
@@ -169,40 +171,79 @@ noinline_for_stack bool ts_record_contradicts(struct ts_walk *walk, const struct
 static bool has_unwritten_slot(struct ts_walk *walk, struct ts_frame *caller)
 {
 	if (!walk->frame.interrupted || !read_back_chain(walk, &walk->frame, caller) ||
-	    !is_on_this_stack(walk, caller) || !ts_frame_reg(walk, TS_REG_LR, &caller->pc))
+	    !ts_is_on_this_stack(walk, caller) || !ts_frame_reg(walk, TS_REG_LR, &caller->pc))
 		return false;
 	ts_frame_accept(walk, caller);
 	return ts_is_code(walk, caller->pc) && has_records(walk, caller, 1);
 }
 
-/* Return: whether the current frame's record gives @walk->caller. */
-bool ts_record_witness(struct ts_walk *walk)
+/* Return: whether the current frame's record gives a @caller. */
+bool ts_record_witness(struct ts_walk *walk, struct ts_frame *caller)
 {
 	const struct ts_rule *rule = &walk->here.rule;
 	const struct ts_frame *frame = &walk->frame;
-	struct ts_frame *caller = &walk->caller;
 	bool unseen = rule->kind == TS_RULE_UNREADABLE ||
 		      rule->flags & (TS_SAW_ABSENT | TS_SAW_TOO_LITTLE) ||
 		      ts_is_generated(walk, frame->pc);
 
-	if (!ts_has_back_chain(walk->abi->isa)) {
-		if (!is_credible(walk, unseen || frame->linked, caller))
-			return false;
-		/* This runtime keeps no records at all, so that one would skip all its frames. */
-		if (frame->unlinked && rule->flags & TS_SAW_TOO_LITTLE &&
-		    !ts_is_generated(walk, caller->pc))
-			return false;
-	} else if (rule->kind == TS_RULE_NO_CALL && !unseen) {
-		/* As makecontext() leaves it: the chain leads to where the context was made. */
+	/* As makecontext() leaves it, a back chain leads to where the context was made. */
+	if (ts_has_back_chain(walk->abi->isa))
+		return (rule->kind != TS_RULE_NO_CALL || unseen) &&
+		       (is_credible(walk, true, caller) ||
+			(unseen && has_unwritten_slot(walk, caller)));
+	/* Where code keeps no records at all, one leads to another file and skips all its frames. */
+	return is_credible(walk, unseen || frame->linked, caller) &&
+	       !(frame->unlinked && rule->flags & TS_SAW_TOO_LITTLE &&
+		 !ts_is_generated(walk, caller->pc) &&
+		 !ts_region_holds(ts_region(walk, frame->pc), caller->pc));
+}
+
+static bool may_be_return(struct ts_walk *walk, unsigned long word)
+{
+	walk->budget--;
+	return walk->budget <= 0 || ts_is_code(walk, word & walk->pc_mask);
+}
+
+/* Registers often hold the entries of functions, which are aligned and follow no call. */
+static bool may_hold_return(struct ts_walk *walk, unsigned int reg)
+{
+	unsigned long value = walk->regs[reg] & walk->pc_mask;
+
+	return !(walk->valid & BIT_ULL(reg)) ||
+	       (may_be_return(walk, value) && (!IS_ALIGNED(value, walk->abi->align) ||
+					       walk->budget <= 0 || ts_ask_call(walk, value)));
+}
+
+/*
+ * A record is an outer frame's if the function has made none. But then the function has its
+ * return address lower on the stack or, if it is interrupted, in a register.
+ *
+ * Return: whether there is none there, so that the record that gives @caller skips nothing.
+ */
+bool ts_record_is_own(struct ts_walk *walk, const struct ts_frame *caller)
+{
+	const struct ts_frame *frame = &walk->frame;
+	unsigned int size = walk->abi->word, reg;
+	unsigned long slot, word;
+
+	if (!caller->inexact || frame->fp - frame->sp > MOST_PROVED * size || ts_is_starved(walk))
 		return false;
-	} else if (!is_credible(walk, true, caller) &&
-		   !(unseen && has_unwritten_slot(walk, caller))) {
-		return false;
-	}
-	if (!is_on_this_stack(walk, caller))
+	for (slot = frame->sp; slot < frame->fp; slot += size)
+		if (!ts_read_word(walk, slot, &word) || may_be_return(walk, word))
+			return false;
+	for (reg = 0; frame->interrupted && reg < TS_NR_REGS; reg++)
+		if ((reg != TS_REG_LR || !walk->abi->isa->call_pushes) && may_hold_return(walk, reg))
+			return false;
+	return true;
+}
+
+/* Take @caller, which the record has given, as a guess. */
+void ts_record_accept(struct ts_walk *walk, const struct ts_frame *caller)
+{
+	if (!ts_is_on_this_stack(walk, caller))
 		ts_switch_stack(walk, caller);
 	walk->nr_records++;
-	return true;
+	walk->caller = *caller;
 }
 
 /*
@@ -223,5 +264,7 @@ unsigned long ts_record_saved_sp(struct ts_walk *walk, const struct ts_frame *ca
 
 	if (!ts_read_word(walk, caller->sp - 3 * word, &sp))
 		return 0;
-	return sp - caller->sp < MOST_ADDED && IS_ALIGNED(sp, word) ? sp : 0;
+	/* It cannot lie beyond the next record. */
+	return sp - caller->sp <= min(MOST_ADDED, caller->fp - caller->sp) &&
+	       IS_ALIGNED(sp, word) ? sp : 0;
 }

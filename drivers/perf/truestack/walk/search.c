@@ -8,9 +8,15 @@
 #include "walk/parts.h"
 
 #define SEARCH_WORDS		160
+/* The words of an ordinary frame, those that one walk looks through afar, and the bytes of any. */
+#define FRAME_WORDS		80
+#define AFAR_WORDS		512
+#define LARGEST_FRAME		(32 << 10)
+#define ADDED_WORDS		16
 #define CHECKED_CALLERS		2
 /* In bytes: from a function's entry to its code, and from an interpreter's to its handlers. */
 #define FUNCTION_REACH		(64UL << 10)
+#define PROLOGUE_REACH		32
 #define STUB_INSTRUCTIONS	4
 /* Words that point this close to the stack are data. A thread's stack can adjoin a library. */
 #define STACK_REACH		(8UL << 10)
@@ -60,23 +66,23 @@ bool ts_call_leads_to(struct ts_walk *walk, unsigned long ra, unsigned long pc)
 	return entry && pc - entry < FUNCTION_REACH;
 }
 
-/* The current frame is that of an interpreter at @entry, whose return address is in @slot. */
-static bool try_dispatcher(struct ts_walk *walk, unsigned long entry, unsigned long slot)
+/*
+ * Whether the current frame is that of an interpreter at @entry, whose return address is in
+ * @slot, and to which the code that runs in it has @added at most so many bytes.
+ */
+static bool try_dispatcher(struct ts_walk *walk, unsigned long entry, unsigned long slot,
+			   unsigned long added)
 {
 	const struct ts_rule *found;
 	struct ts_rule rule;
 	long size;
 
-	if (walk->frame.pc - entry + FUNCTION_REACH > 2 * FUNCTION_REACH &&
-	    !ts_is_generated(walk, walk->frame.pc))
-		return false;
 	found = ts_ask_dispatcher(walk, entry);
 	if (!found || found->ra.base != TS_BASE_CFA)
 		return false;
-	/* Generated code may add to that frame. */
 	rule = *found;
 	size = slot - rule.ra.offset - walk->frame.sp;
-	if (size < rule.sp.offset)
+	if (size < rule.sp.offset || size - rule.sp.offset > added)
 		return false;
 	rule.sp.offset = size;
 	return !ts_frame_caller(walk, &rule, &walk->caller);
@@ -109,45 +115,185 @@ static noinline_for_stack bool has_callers(struct ts_walk *walk, unsigned long r
 	return fits;
 }
 
-/* Return: whether a return address on the stack gives @walk->caller. */
-bool ts_search_stack(struct ts_walk *walk)
+/**
+ * struct search - a look through some words of the stack
+ * @slot: the latest
+ * @end: where they end
+ * @ra: what is in @slot
+ * @generated: only return addresses in generated code count
+ */
+struct search {
+	unsigned long slot;
+	unsigned long end;
+	unsigned long ra;
+	bool generated;
+};
+
+/* Return: a search through @bytes, from @offset in the current frame. */
+static struct search begin(const struct ts_walk *walk, unsigned long offset, unsigned long bytes)
 {
-	const struct ts_frame *frame = &walk->frame;
-	unsigned long size = SEARCH_WORDS * walk->abi->word, slot, ra, entry;
-	bool generated = ts_is_generated(walk, frame->pc), indirect, direct;
+	unsigned long from = walk->frame.sp + offset;
+
+	bytes = min(offset + bytes, walk->stack_top - walk->frame.sp);
+	return (struct search){ from - walk->abi->word, walk->frame.sp + bytes };
+}
+
+/* Move on to the next word that follows a call. Return: the call, or NULL. */
+static const struct ts_insn *next_return(struct ts_walk *walk, struct search *at)
+{
 	const struct ts_insn *call;
 
-	if (walk->here.rule.kind > TS_RULE_FRAME ||
-	    walk->here.rule.flags & (TS_SAW_STACK_SWITCH | TS_SAW_ABSENT))
-		return false;
-	ts_trace("search", frame->pc);
-	size = min(size, walk->stack_top - frame->sp);
-	for (slot = frame->sp; slot - frame->sp < size && !ts_is_starved(walk);
-	     slot += walk->abi->word) {
+	while ((at->slot += walk->abi->word) < at->end && !ts_is_starved(walk)) {
 		walk->budget--;
-		if (!ts_read_word(walk, slot, &ra))
+		if (!ts_read_word(walk, at->slot, &at->ra))
 			break;
-		ra &= walk->pc_mask;
-		if (ra - frame->sp + STACK_REACH < 2 * STACK_REACH || !ts_is_code(walk, ra))
+		at->ra &= walk->pc_mask;
+		if (at->ra - walk->frame.sp + STACK_REACH < 2 * STACK_REACH ||
+		    !ts_is_code(walk, at->ra) || (at->generated && !ts_is_generated(walk, at->ra)))
 			continue;
-		call = ts_ask_call(walk, ra);
-		if (!call)
+		call = ts_ask_call(walk, at->ra);
+		if (call)
+			return call;
+	}
+	return NULL;
+}
+
+/*
+ * No scan has found the end of the current function, but its caller's call shows where it
+ * starts. Return: whether a call within @bytes goes nearer before the pc than any so far, and
+ * the prologue there leads back to a call of that kind, which gives @walk->caller.
+ */
+bool ts_search_entry(struct ts_walk *walk, unsigned long bytes)
+{
+	const struct ts_frame *frame = &walk->frame;
+	const unsigned long word = walk->abi->word;
+	struct search at = begin(walk, 0, min(bytes, FRAME_WORDS * word));
+	unsigned long nearest = FUNCTION_REACH, distance;
+	const struct ts_insn *call;
+	const struct ts_rule *rule;
+
+	at.generated = ts_is_generated(walk, frame->pc);
+	while ((call = next_return(walk, &at))) {
+		distance = frame->pc - target_of(walk, call);
+		if (distance >= nearest)
 			continue;
+		nearest = distance;
+		/* The frame is not made yet. */
+		if (distance < PROLOGUE_REACH && frame->interrupted &&
+		    at.slot - frame->sp <= word && walk->abi->isa->call_pushes) {
+			walk->caller = (struct ts_frame){ at.ra, at.slot + word, frame->fp };
+			return true;
+		}
+		rule = ts_ask_prologue(walk, frame->pc - distance);
+		if (!rule || ts_frame_caller(walk, rule, &walk->caller) ||
+		    !ts_is_code(walk, walk->caller.pc))
+			continue;
+		call = ts_ask_call(walk, walk->caller.pc);
+		if (call && target_of(walk, call) == frame->pc - distance)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Go keeps its return address where the ABI has the back chain. Return: whether there is one
+ * there, and either the call shows the frame's size or no frame follows.
+ */
+bool ts_search_chain_slot(struct ts_walk *walk)
+{
+	const struct ts_frame *frame = &walk->frame;
+	unsigned long ra;
+
+	if (frame->inexact || !ts_read_word(walk, frame->sp, &ra) || !ts_is_code(walk, ra))
+		return false;
+	if (ts_search_entry(walk, walk->abi->word))
+		return true;
+	walk->caller = (struct ts_frame){ ra, frame->sp + walk->abi->align, .inexact = true };
+	return ts_ask_return(walk, ra)->rule.kind == TS_RULE_BOTTOM;
+}
+
+/*
+ * An interpreter's frame may be too large for one walk to look through. So each walk goes on
+ * from where the last in the same code has stopped, and later ones start at what it has found.
+ * That far off, a return address counts only if it lies at the very top of such a frame.
+ */
+static bool search_afar(struct ts_walk *walk, unsigned long key, struct ts_rule progress)
+{
+	const unsigned int word = walk->abi->word;
+	const int words = progress.kind ? ADDED_WORDS : min(walk->budget / 2, AFAR_WORDS);
+	struct search at = begin(walk, progress.sp.offset, words * word);
+	const struct ts_insn *call;
+	unsigned long entry;
+	bool found = false;
+
+	if (progress.sp.offset >= LARGEST_FRAME || ts_is_starved(walk))
+		return false;
+	while (!found && (call = next_return(walk, &at))) {
+		entry = target_of(walk, call);
+		found = entry && try_dispatcher(walk, entry, at.slot, ADDED_WORDS * word);
+	}
+	if (progress.kind)
+		return found;
+	if (found) {
+		progress.kind = TS_RULE_FRAME;
+		progress.sp.offset = at.slot - walk->frame.sp - ADDED_WORDS / 2 * word;
+	} else if (ts_is_starved(walk)) {
+		progress.sp.offset = at.slot - walk->frame.sp - word;
+	} else {
+		progress.sp.offset += words * word;
+	}
+	ts_cache_note(walk, key, TS_OF_SEARCH, &progress);
+	return found;
+}
+
+static bool search_near(struct ts_walk *walk)
+{
+	const struct ts_rule *rule = &walk->here.rule;
+	struct search at = begin(walk, 0, SEARCH_WORDS * walk->abi->word);
+	bool generated = ts_is_generated(walk, walk->frame.pc), direct;
+	const struct ts_insn *call;
+	unsigned long entry;
+
+	while ((call = next_return(walk, &at))) {
 		direct = call->flags & TS_INSN_DIRECT;
 		entry = callee_of(walk, call);
-		indirect = !entry || ts_is_generated(walk, entry);
-		if (!indirect && try_dispatcher(walk, entry, slot))
-			return true;
-		if (!indirect || !generated || !walk->abi->isa->call_pushes)
+		if (entry && !ts_is_generated(walk, entry)) {
+			if ((generated ||
+			     walk->frame.pc - entry + FUNCTION_REACH <= 2 * FUNCTION_REACH) &&
+			    try_dispatcher(walk, entry, at.slot, ULONG_MAX))
+				return true;
 			continue;
-		if (has_callers(walk, ra, slot))
+		}
+		/* In a long function, ts_search_entry() has ruled out the direct calls. */
+		if (!generated || !walk->abi->isa->call_pushes ||
+		    (direct && rule->flags & TS_SAW_TOO_LITTLE))
+			continue;
+		if (has_callers(walk, at.ra, at.slot))
 			return true;
 		/*
 		 * If that is the caller, going on would skip it. Direct calls are of
 		 * subroutines.
 		 */
-		if (ts_is_generated(walk, ra) && !direct)
+		if (ts_is_generated(walk, at.ra) && !direct)
 			break;
 	}
 	return false;
+}
+
+/* Return: whether a return address on the stack gives @walk->caller. */
+bool ts_search_stack(struct ts_walk *walk)
+{
+	const struct ts_rule *rule = &walk->here.rule;
+	struct ts_rule progress = { .sp.offset = SEARCH_WORDS * walk->abi->word };
+	unsigned long key = ts_region(walk, walk->frame.pc)->start + 1;
+
+	if (rule->kind > TS_RULE_FRAME || rule->flags & (TS_SAW_STACK_SWITCH | TS_SAW_ABSENT))
+		return false;
+	ts_trace("search", walk->frame.pc);
+	ts_walk_code(walk);
+	if (ts_cache_find(walk, key, TS_OF_SEARCH))
+		progress = walk->entry.rule;
+	if (progress.kind)
+		return search_afar(walk, key, progress) || search_near(walk);
+	return search_near(walk) || search_afar(walk, key, progress);
 }

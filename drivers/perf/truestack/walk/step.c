@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * From one frame to its caller. The witnesses come in a fixed order: the rule, from
- * the table or a scan; the frame record; and a look up the stack. Only a rule knows.
- * The other two guess, and so does a rule that nothing has confirmed.
+ * the table or a scan; the frame record; and a look up the stack. A rule knows, and so
+ * does a record that is seen to be the frame's own. All else is a guess, and so is a
+ * rule that nothing has confirmed.
  */
 #include "walk/parts.h"
 
@@ -61,6 +62,53 @@ static bool is_at_entry(struct ts_walk *walk)
 	return ts_call_leads_to(walk, walk->caller.pc, walk->frame.pc);
 }
 
+/*
+ * Code that has made a record once does so each time, so that becomes its rule. After a
+ * guess, the frame may be no real one.
+ */
+static void learn_record(struct ts_walk *walk)
+{
+	const struct ts_rule rule = ts_rule_by_record(walk->abi);
+	const struct ts_answer *here = &walk->here;
+
+	if (walk->guessed)
+		return;
+	ts_cache_note(walk, here->pc, here->interrupted ? TS_OF_INTERRUPTED : TS_OF_RETURN, &rule);
+	walk->next.pc = 0;
+}
+
+/* Return: whether a look up the stack gives a better guess than any @record. */
+static bool by_search(struct ts_walk *walk, const struct ts_frame *record)
+{
+	if (ts_has_back_chain(walk->abi->isa))
+		return !record && (ts_search_chain_slot(walk) || ts_search_stack(walk));
+	if (record)
+		return ts_is_on_this_stack(walk, record) &&
+		       ts_search_entry(walk, record->sp - walk->frame.sp);
+	return (walk->here.rule.flags & TS_SAW_TOO_LITTLE && ts_search_entry(walk, ULONG_MAX)) ||
+	       ts_search_stack(walk);
+}
+
+/* Return: whether the frame record or a look up the stack gives @walk->caller. */
+static noinline_for_stack bool by_stack(struct ts_walk *walk)
+{
+	struct ts_frame record;
+	bool has_record = ts_record_witness(walk, &record);
+
+	if (has_record && ts_record_is_own(walk, &record)) {
+		walk->caller = record;
+		learn_record(walk);
+		return true;
+	}
+	if (!by_search(walk, has_record ? &record : NULL)) {
+		if (!has_record)
+			return false;
+		ts_record_accept(walk, &record);
+	}
+	walk->guessed = true;
+	return true;
+}
+
 static enum ts_end reason(struct ts_walk *walk, enum ts_end by_rule)
 {
 	const struct ts_rule *rule = &walk->here.rule;
@@ -105,14 +153,12 @@ enum ts_end ts_find_caller(struct ts_walk *walk)
 	if (rule->flags & TS_RULE_UNWINDING || walk->memory->trusted)
 		return reason(walk, end);
 	if ((rule->kind == TS_RULE_NO_CALL && is_preempted(walk)) ||
-	    (rule->kind == TS_RULE_UNREADABLE && is_at_entry(walk)))
+	    (rule->kind == TS_RULE_UNREADABLE && is_at_entry(walk)) ||
+	    (rule->kind <= TS_RULE_FRAME && ts_run_to_return(walk)))
 		return TS_END_NONE;
 
 	if (ts_has_back_chain(walk->abi->isa) && !walk->frame.interrupted &&
 	    ts_record_is_last(walk, &walk->frame))
 		return TS_END_ROOT;
-	if (!ts_record_witness(walk) && !ts_search_stack(walk))
-		return reason(walk, end);
-	walk->guessed = true;
-	return TS_END_NONE;
+	return by_stack(walk) ? TS_END_NONE : reason(walk, end);
 }

@@ -4,17 +4,22 @@
  */
 #include "walk/parts.h"
 
+/* A wrong rule leads to what is no return address within so many frames. */
+#define FRAMES_ASTRAY	8
+
 /**
  * struct segment - a part of a walk, from one interrupted frame to the next
  * @pc: where that frame is
  * @sp: its stack pointer
  * @out: where its entry went
+ * @careful: if not NULL, the fast loops are to stop at this entry
  * @switched: an earlier signal frame has led down to another stack
  */
 struct segment {
 	unsigned long pc;
 	unsigned long sp;
 	u64 *out;
+	u64 *careful;
 	bool switched;
 };
 
@@ -68,7 +73,7 @@ static enum ts_end leave(struct ts_walk *walk)
 	if (end)
 		return end;
 	walk->caller.unlinked = walk->here.witness == TS_BY_SCAN && !walk->here.interrupted &&
-				walk->here.rule.kind == TS_RULE_FRAME && !walk->caller.linked;
+				!walk->caller.linked;
 	if (walk->caller.inexact)
 		walk->caller.saved_sp = ts_record_saved_sp(walk, &walk->caller);
 	walk->frame = walk->caller;
@@ -148,18 +153,32 @@ static enum ts_end take_over(struct ts_walk *walk)
 
 /*
  * The fast loops follow no extra register, and try no second witness. Where that
- * has lost the way, go over the segment once more without them.
+ * has lost the way, go over the segment once more: without them, or without them at its end.
  */
-static bool retry(struct ts_walk *walk, const struct segment *segment, enum ts_end end)
+static bool retry(struct ts_walk *walk, struct segment *segment, enum ts_end end)
 {
-	if (!walk->frame.hurried || walk->retried ||
+	if (!walk->frame.hurried || walk->retried || walk->budget <= 0 ||
 	    (end != TS_END_NO_REGISTER && end != TS_END_BAD_RETURN))
 		return false;
 	walk->retried = true;
-	walk->slow = true;
+	segment->careful = segment->out;
+	if (end == TS_END_BAD_RETURN && walk->out - segment->out > FRAMES_ASTRAY)
+		segment->careful = walk->out - FRAMES_ASTRAY;
 	walk->out = segment->out;
 	ts_frame_interrupt(walk, segment->pc, walk->valid);
 	return true;
+}
+
+static __always_inline enum ts_end hurry(struct ts_walk *walk, const struct segment *segment)
+{
+	u64 *const out_end = walk->out_end;
+	enum ts_end end;
+
+	if (unlikely(segment->careful) && walk->budget > 0)
+		walk->out_end = max(segment->careful, walk->out);
+	end = ts_walk_fast(walk);
+	walk->out_end = out_end;
+	return end;
 }
 
 /**
@@ -176,7 +195,7 @@ enum ts_end ts_walk(struct ts_walk *walk)
 
 	do {
 		out = walk->out;
-		end = ts_walk_fast(walk);
+		end = hurry(walk, &segment);
 		if (!end && out != walk->out)
 			end = take_over(walk);
 		end = end ?: next_frame(walk, &segment);

@@ -191,7 +191,7 @@ struct ts_answer {
  *	That is for 64-bit tasks. In a frame that was come to by a record it may be too low.
  * @budget: what it may still spend
  * @nr_scans: scans made
- * @nr_records: frames found by a frame record
+ * @nr_records: frames guessed from a frame record
  * @capped: it has been refused scans
  * @guessed: some frame rests on a guess
  * @slow: the fast loop is not to be tried again

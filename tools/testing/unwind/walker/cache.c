@@ -76,11 +76,14 @@ TEST_ON(NO_TABLE, a_long_scan_leaves_its_rule_on_the_way)
 	CHECK_WALK(ROOT, LONG_RA(0) + 30 * ROUND, IN(small), IN(start));
 }
 
+/* A walk's first wish */
 static struct { unsigned long addr; enum ts_wish what; } wished;
 
 static void note_wish(struct ts_walk *walk, const struct ts_region *region, unsigned long addr,
 		      enum ts_wish wish)
 {
+	if (wished.addr)
+		return;
 	wished.addr = addr;
 	wished.what = wish;
 }
@@ -110,6 +113,7 @@ TEST_ON(NO_TABLE, a_longer_scan_serves_an_interrupted_pc)
 	TEXT->kind = REGION_GENERATED;
 	f.memory.wish = note_wish;
 	f.regs[X86_RSP] -= 8;
+	wished.addr = 0;
 	CHECK_WALK(BUDGET, LONG_RA(0));
 	CHECK(wished.addr == LONG_RA(0) && wished.what == TS_WISH_SCAN_INTERRUPTED);
 	scan_at_length(LONG_RA(0), true);
@@ -119,10 +123,12 @@ TEST_ON(NO_TABLE, a_longer_scan_serves_an_interrupted_pc)
 TEST_ON(NO_TABLE, the_code_of_a_file_asks_for_its_table_unless_capped)
 {
 	f.memory.wish = note_wish;
+	wished.addr = 0;
 	walk_from(AT(leaf));
 	CHECK(wished.addr - CODE < TEXT->size && wished.what == TS_WISH_PART);
 	f.capped = true;
 	push(AT(lost_ra));
+	wished.addr = 0;
 	walk_from(AT(straight));
 	CHECK(wished.addr != AT(lost_ra) - 1);
 }

@@ -265,6 +265,71 @@ label very_long_ra
 
 	calls	calls_very_long, code_very_long
 
+/* Go's way into C comes back by the old stack's owner, and a depth from that stack's top. */
+	ud2
+	call	*%rax
+label comes_back_ra
+	mov	(%rsp), %rdi
+	mov	8(%rdi), %rsi
+	mov	8(%rsp), %rdx
+	sub	%rdx, %rsi
+	mov	%rsi, %rsp
+	ret
+
+label roomy
+	sub	$16384, %rsp
+	jmp	*%rdi
+
+	calls	calls_roomy, code_roomy
+
+/* What follows each of these reads as a way out of a frame. */
+label stub
+	test	%r11, %r11
+	jz	1f
+	jmp	*(%r11)
+1:	jmp	*%r11
+	pop	%rax
+	ret
+
+	call	*%rax
+label before_data_ra
+	.short	0
+	pop	%rax
+	ret
+
+	call	*%rax
+label throws_ra
+	add	$32, %rsp
+	pop	%rbp
+	jmp	1f
+1:	push	%rbp
+	call	*%rax
+	pop	%rbp
+	pop	%rdx
+	jmp	*%rbx
+	ret
+
+/* The test fills in the addresses. */
+	call	*%rax
+label far_jump
+	movabs	$0, %r11
+	jmp	*%r11
+	hlt
+label far_again
+	movabs	$0, %r11
+	push	%r11
+	lea	-0x1000(%r11), %r11
+	jmp	*%r11
+	hlt
+label far_landing
+	add	$32, %rsp
+	ret
+
+	.fill	16, 1, 0xcc
+label handler
+	mov	-16(%rbp), %rsp
+	jmp	*(%r10, %rbx, 8)
+
 /* Each of these has 3,000 instructions, a fifth of them branches and calls. */
 label long
 	.rept	8

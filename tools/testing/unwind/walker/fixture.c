@@ -43,10 +43,15 @@ void call_from(unsigned long ra, unsigned int frame_bytes)
 	push(ra);
 }
 
-void call_from_framed(unsigned long ra)
+void push_record(void)
 {
 	push(f.regs[X86_RBP]);
 	f.regs[X86_RBP] = f.regs[X86_RSP];
+}
+
+void call_from_framed(unsigned long ra)
+{
+	push_record();
 	call_from(ra, 56);
 }
 

@@ -72,6 +72,7 @@ extern struct fixture f;
 
 void poke(unsigned long addr, unsigned long word);
 void push(unsigned long word);
+void push_record(void);
 void call_from(unsigned long ra, unsigned int frame_bytes);
 void call_from_framed(unsigned long ra);
 void deliver_signal(unsigned long pc, unsigned long frame_end);

@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Frame records: the chain holds all that a true stock walk would find. A record can
- * skip a caller, so a chain that rests on one is a guess.
+ * skip a caller, so a chain that rests on one is a guess unless the stack rules that out.
  */
 #include "fixture.h"
-
-static void push_record(void)
-{
-	push(f.regs[X86_RBP]);
-	f.regs[X86_RBP] = f.regs[X86_RSP];
-}
 
 static void two_framed_calls(void)
 {
@@ -122,7 +116,7 @@ TEST(interpreted_frames_below_one_with_no_record)
 	push_record();
 	push(0);
 	push(interpreter + 200);
-	CHECK_WALK(GUESS, AT(leaf), interpreter + 199, interpreter + 99, IN(small), IN(start));
+	CHECK_WALK(ROOT, AT(leaf), interpreter + 199, interpreter + 99, IN(small), IN(start));
 }
 
 /* Such code may pop and jump as if it returned. */
@@ -134,7 +128,7 @@ TEST(a_rule_in_generated_code_does_not_pass_over_a_record)
 	two_framed_calls();
 	push_record();
 	poke(f.regs[X86_RSP] + 16, AT(small_ra));
-	CHECK_WALK(GUESS, jit, IN(framed), IN(framed), IN(start));
+	CHECK_WALK(ROOT, jit, IN(framed), IN(framed), IN(start));
 }
 
 /* A runtime has made its code writable, and not executable, to patch it. */

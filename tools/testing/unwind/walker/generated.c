@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What runtimes generate: stubs, data among code, long functions and frames of their own kind.
+ */
+#include "fixture.h"
+
+#define GENERATED(name)				\
+	static void name##_body(void);		\
+	TEST_ON(NO_TABLE, name)			\
+	{					\
+		TEXT->kind = REGION_GENERATED;	\
+		name##_body();			\
+	}					\
+	static void name##_body(void)
+
+static void write_address(unsigned long at, unsigned long value)
+{
+	memcpy(space_at(&f.space, at, sizeof(value)), &value, sizeof(value));
+}
+
+GENERATED(a_stub_that_only_jumps_keeps_its_caller)
+{
+	call_from_framed(AT(framed_ra));
+	call_from(AT(small_ra), 32);
+	CHECK_WALK(GUESS, AT(stub), IN(small), IN(framed), IN(start));
+}
+
+GENERATED(zeros_after_a_call_are_no_code)
+{
+	call_from(AT(before_data_ra), 32);
+	CHECK(walk_from(AT(leaf)).end != TS_END_ROOT);
+	CHECK(walk_from(AT(leaf)).nr == 2);
+}
+
+GENERATED(a_function_that_ends_by_throwing)
+{
+	push(f.regs[X86_RBP]);
+	call_from(AT(throws_ra), 40);
+	CHECK_WALK(ROOT, AT(leaf), IN(throws), IN(start));
+}
+
+GENERATED(far_jumps_through_a_register)
+{
+	write_address(AT(far_jump) + 2, AT(far_again));
+	write_address(AT(far_again) + 2, AT(far_landing) + 0x1000);
+	call_from(AT(far_jump), 32);
+	CHECK_WALK(ROOT, AT(leaf), AT(far_jump) - 1, IN(start));
+}
+
+/* A frame of an interpreter, whose return addresses follow no call. */
+static void interpret(unsigned long local)
+{
+	push_record();
+	push(local);
+	push(AT(handler));
+}
+
+GENERATED(a_record_with_no_return_address_below_it_becomes_a_rule)
+{
+	interpret(0);
+	interpret(0);
+	CHECK_WALK(ROOT, AT(leaf), AT(handler) - 1, AT(handler) - 1, IN(start));
+	/* That is a property of the code, so an old return address no longer matters. */
+	interpret(AT(small_ra));
+	CHECK_WALK(ROOT, AT(leaf), AT(handler) - 1, AT(handler) - 1, AT(handler) - 1, IN(start));
+	CHECK(!walk_from(AT(leaf)).nr_scans);
+}
+
+GENERATED(a_record_above_a_return_address_stays_a_guess)
+{
+	interpret(AT(small_ra));
+	CHECK_WALK(GUESS, AT(leaf), AT(handler) - 1, IN(start));
+}
+
+GENERATED(a_record_is_a_guess_while_a_register_holds_a_return_address)
+{
+	push_record();
+	push(0);
+	f.regs[X86_RAX] = AT(small_ra);
+	CHECK_WALK(GUESS, AT(handler), IN(start));
+	f.regs[X86_RAX] = 0;
+	CHECK_WALK(ROOT, AT(handler), IN(start));
+}
+
+GENERATED(a_learned_record_goes_with_its_code)
+{
+	interpret(0);
+	CHECK_WALK(ROOT, AT(leaf), AT(handler) - 1, IN(start));
+	poke(f.regs[X86_RSP] + 8, AT(small_ra));
+	*space_at(&f.space, AT(handler) + 3, 1) += 8;
+	CHECK_WALK(GUESS, AT(leaf), AT(handler) - 1, IN(start));
+}
+
+/* The record is an outer frame's, and the frame is full of old return addresses. */
+GENERATED(the_call_of_a_long_function_shows_its_frame)
+{
+	call_from_framed(AT(framed_ra));
+	call_from(AT(calls_very_long_ra), 16);
+	call_from(AT(very_long) + 6, 48);
+	CHECK_WALK(GUESS, AT(leaf), AT(very_long) + 5, IN(calls_very_long), IN(framed), IN(start));
+}
+
+/* A file's code keeps the stock walk's frames while its table is yet to come. */
+TEST_ON(NO_TABLE, a_long_function_keeps_its_record_above_one_with_none)
+{
+	call_from_framed(AT(framed_ra));
+	call_from_framed(AT(very_long) + 6);
+	call_from(AT(small_ra), 32);
+	walk_from(AT(leaf));
+	CHECK_WALK(GUESS, AT(leaf), IN(small), AT(very_long) + 5, IN(framed), IN(start));
+}
+
+/* A local that points into the stack lies where an interpreter saves its caller's sp. */
+GENERATED(a_local_below_a_record_is_no_stack_pointer)
+{
+	unsigned long decoy;
+
+	call_from(AT(large_ra), 1024);
+	decoy = f.regs[X86_RSP] + 64;
+	push_record();
+	call_from(AT(throws_ra), 40);
+	interpret(decoy);
+	CHECK_WALK(ROOT, AT(leaf), AT(handler) - 1, IN(throws), IN(large), IN(start));
+}
+
+/* As GHC's runtime has it. One walk cannot look that far. */
+TEST(an_interpreter_with_a_huge_frame_is_found_by_degrees)
+{
+	unsigned int walks = 0;
+
+	call_from(AT(calls_roomy_ra), 16);
+	f.regs[X86_RSP] -= 16384;
+	poke(f.regs[X86_RSP] + 4096, AT(calls_interpreter_ra));
+	push(AT(lost_ra));
+	while (walks < 8 && walk_from(AT(leaf)).nr == 2)
+		walks++;
+	CHECK(walks > 0 && walks < 8);
+	CHECK_WALK(GUESS, AT(leaf), IN(lost), IN(calls_roomy), IN(start));
+}
+
+TEST(a_call_on_another_stack_that_no_record_leads_back_from)
+{
+	const unsigned long owner = OTHER_STACK;
+
+	space_map(&f.space, OTHER_STACK, SPACE_PAGE, REGION_DATA);
+	call_from(AT(small_ra), 32);
+	poke(owner + 8, STACK_END);
+	f.regs[X86_RAX] = STACK_END - f.regs[X86_RSP];
+	f.regs[X86_RSP] = OTHER_STACK + SPACE_PAGE / 2;
+	push(f.regs[X86_RAX]);
+	push(owner);
+	push(AT(comes_back_ra));
+	CHECK_WALK(ROOT, AT(leaf), IN(comes_back), IN(small), IN(start));
+}
+
+static void two_calls(void)
+{
+	call_from(AT(small_ra), 32);
+	call_from(AT(inner_ra), 16);
+}
+
+GENERATED(a_deep_chain_that_ends_badly_is_walked_slowly_only_at_its_end)
+{
+	struct result result;
+
+	f.regs[X86_RSP] -= 4096;
+	push(AT(large_ra));
+	for (int i = 0; i < 10; i++)
+		two_calls();
+	/* Until the look far up the stack is over */
+	for (int i = 0; i < 16; i++)
+		result = walk_from(AT(leaf));
+	CHECK(result.end == TS_END_BAD_RETURN && result.nr == 22);
+	/* Two more frames of the kind cost nothing. */
+	two_calls();
+	CHECK(f.slow || walk_from(AT(leaf)).spent == result.spent);
+}
