@@ -18,10 +18,14 @@ from .verdict import Tally
 WHOLE = 98.0
 LOST = 0.05
 WRONG = 0.05
+# These runtimes are held to more.
+STRICT = ("java-25", "mono", "dotnet", "go-1.26", "go-1.26-cgo", "yjit", "pypy", "ghc")
+STRICT_WHOLE = 99.0
+STRICT_WRONG = 0.01
 
 SECONDS = 3
 # Until then HotSpot's compilers take most of the CPU, and little of their code runs.
-LONGER = {"java": 15, "java-fp": 10, "java-c1": 6}
+LONGER = {"java": 15, "java-25": 15, "java-fp": 10, "java-c1": 6, "ghc": 24, "dotnet": 9}
 QUICK_SECONDS = 4
 # These spend much of their time in the kernel, where no sample is taken.
 QUICK_LONGER = {"go-alloc": 7, "go-cgo": 5}
@@ -81,12 +85,13 @@ class Suite:
 
     def meets_targets(self, measure: str) -> bool:
         """A quick run is mostly start-up, so only its baseline says how much must be whole."""
-        tally, arch = self.tally(measure), self.measures[measure][0]
-        if tally.percent("lost") >= LOST or tally.percent("wrong") >= WRONG:
+        tally, (arch, name) = self.tally(measure), self.measures[measure]
+        whole, wrong = (STRICT_WHOLE, STRICT_WRONG) if name in STRICT else (WHOLE, WRONG)
+        if tally.percent("lost") >= LOST or tally.percent("wrong") >= wrong:
             return False
         if self._quick:
             return tally.samples >= FEWEST_QUICK_SAMPLES
-        return tally.percent("whole") >= WHOLE or arch != "amd64"
+        return tally.percent("whole") >= whole or arch != "amd64"
 
     def figures(self, measure: str) -> Iterator[Figure]:
         tally = self.tally(measure)

@@ -28,8 +28,11 @@ class Graph:
     @cached_property
     def _callees(self) -> dict[str, set[str]]:
         clauses = (clause.split(">") for clause in self.text.split(";") if clause)
-        callees = {caller.strip(): set(names.split()) for caller, names in clauses}
-        return callees | {START: set(callees).difference(*callees.values())}
+        callees: dict[str, set[str]] = {}
+        for caller, names in clauses:
+            callees.setdefault(caller.strip(), set()).update(names.split())
+        called = (names - {caller} for caller, names in callees.items())
+        return callees | {START: set(callees).difference(*called)}
 
     @cached_property
     def _functions(self) -> set[str]:

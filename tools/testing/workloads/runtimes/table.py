@@ -4,6 +4,7 @@
 As a program, build them for the host and print a name and a command on each line.
 """
 import argparse
+import json
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,22 +73,41 @@ GO = Build('CGO_ENABLED=0 /usr/bin/go build -o known "$SRC"/known.go', ("golang-
 CGO = Build('CGO_ENABLED=1 /usr/bin/go build -o known "$SRC"/known.go "$SRC"/foreign.go',
             ("golang-go",))
 LONG = Build('$CC -O2 -I"$SRC" long.c -o program', files={"long.c": generated.long_function(1000)})
-# Debian 12's Python has no trampolines. Of conda-forge's, keep what it needs to start.
-CPYTHON = Build("""micromamba create -qy -p "$PWD/all" -c conda-forge python=3.12
-mkdir -p bin lib/python3.12/lib-dynload
-cp all/bin/python3.12 bin
-cp -r all/lib/python3.12/encodings all/lib/python3.12/os.py lib/python3.12
-rm -r all
-cp "$SRC"/known.py .""", needs="micromamba")
+MCS = 'mcs -optimize -out:Known.exe "$SRC"/Known.cs'
+DOTNET = {"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"},
+                             "configProperties": {"System.Globalization.Invariant": True}}}
+RUBY = Graph("ruby_options > rb_vm_exec; ruby_run_node > rb_vm_exec;"
+             "rb_vm_exec > rb_vm_exec rb_yield rb_yield_1;"
+             "rb_yield > rb_vm_exec; rb_yield_1 > rb_vm_exec")
 
 
 def _script(name: str) -> Build:
     return Build(f'cp "$SRC"/{name} .')
 
 
-def _java(option: str = "") -> Runtime:
+def _forged(package: str, script: str, *tools: str, **files: str) -> Build:
+    """Build with a package that is newer than Debian 12's. The script keeps what it needs."""
+    return Build(f'micromamba create -qy -p "$PWD/all" -c conda-forge {package}\n{script}\n'
+                 "rm -rf all", tools, "micromamba", files)
+
+
+CPYTHON = _forged("python=3.12", """mkdir -p bin lib/python3.12/lib-dynload
+cp all/bin/python3.12 bin
+cp -r all/lib/python3.12/encodings all/lib/python3.12/os.py lib/python3.12
+cp "$SRC"/known.py .""")
+NEW_JAVA = _forged("openjdk=25", """all/lib/jvm/bin/javac -d . "$SRC"/Known.java
+mkdir jre; cp -rL all/lib/jvm/bin all/lib/jvm/conf all/lib/jvm/lib jre; rm -f jre/lib/src.zip""")
+NEW_GO = _forged("go-nocgo=1.26", 'CGO_ENABLED=1 all/bin/go build -o known "$SRC"/known.go '
+                 '"$SRC"/foreign.go')
+NEW_DOTNET = _forged("dotnet-runtime=10", f"""{MCS}; cp -rL all/lib/dotnet .
+mv config Known.runtimeconfig.json""", "mono-mcs", config=json.dumps(DOTNET))
+NEW_RUBY = _forged("ruby=4", """mkdir bin lib; cp all/bin/ruby bin; cp "$SRC"/blocks.rb .
+ldd all/bin/ruby | grep -o "$PWD/all/[^ ]*" | xargs cp -t lib""")
+
+
+def _java(option: str = "", java: str = JAVA, build: Build = JAVAC) -> Runtime:
     """The map is written at exit, so no method's place may have gone to another."""
-    return Runtime(JAVAC, f"{JAVA} {option} -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+    return Runtime(build, f"{java} {option} -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
                    "-XX:-MethodFlushing -XX:CompileCommand=quiet "
                    "'-XX:CompileCommand=dontinline,Known::known_*' -cp {dir} Known {seconds}",
                    Graph(ROUNDS), (JRE,))
@@ -112,9 +132,19 @@ RUNTIMES = {
     "java-xint": _java("-Xint"),
     "java-c1": _java("-XX:TieredStopAtLevel=1"),
     "java-fp": _java("-XX:+PreserveFramePointer"),
+    "java-25": _java(java="{dir}/jre/bin/java", build=NEW_JAVA),
+    "mono": Runtime(Build(MCS, ("mono-mcs",)), "mono-sgen --jitmap {dir}/Known.exe {seconds}",
+                    Graph(ROUNDS), ("mono-runtime",)),
+    # After on-stack replacement, .NET keeps the frame of a method's first code under the new one.
+    "dotnet": Runtime(NEW_DOTNET, "env DOTNET_PerfMapEnabled=1 DOTNET_EnableDiagnostics_IPC=0 "
+                      "{dir}/dotnet/dotnet {dir}/Known.exe {seconds}",
+                      Graph(ROUNDS + "".join(f"; known_{name} > known_{name}"
+                                             for name in ("main", "numbers", "words")))),
     "go": Runtime(GO, "{dir}/known {seconds} plain", Graph(ROUNDS)),
     "go-cgo": Runtime(CGO, "{dir}/known {seconds} cgo", Graph(ROUNDS)),
     "go-alloc": Runtime(GO, "{dir}/known {seconds} alloc", Graph(ROUNDS)),
+    "go-1.26": Runtime(NEW_GO, "{dir}/known {seconds} plain", Graph(ROUNDS)),
+    "go-1.26-cgo": Runtime(NEW_GO, "{dir}/known {seconds} cgo", Graph(ROUNDS)),
     "node": Runtime(_script("known.js"),
                     "node --perf-basic-prof --no-turbo-inlining {dir}/known.js {seconds}",
                     Graph(ROUNDS), ("nodejs",)),
@@ -134,9 +164,16 @@ RUNTIMES = {
                       "erl +JPperf map -noshell -pa {dir} -run known main {seconds}",
                       Graph(ROUNDS), ("erlang-base",)),
     "ruby": Runtime(_script("blocks.rb"), "ruby3.1 --disable-gems {dir}/blocks.rb {seconds}",
-                    Graph("ruby_options > rb_vm_exec; ruby_run_node > rb_vm_exec;"
-                          "rb_vm_exec > rb_vm_exec rb_yield rb_yield_1;"
-                          "rb_yield > rb_vm_exec; rb_yield_1 > rb_vm_exec"), ("ruby3.1",)),
+                    RUBY, ("ruby3.1",)),
+    "yjit": Runtime(NEW_RUBY, "{dir}/bin/ruby --disable-gems --yjit {dir}/blocks.rb {seconds}",
+                    RUBY),
+    "pypy": Runtime(_script("known.py"), "pypy3 -BIS {dir}/known.py {seconds}",
+                    Graph("__libc_start_main > pypy_main_startup"), ("pypy3",)),
+    # Under icount, analysing its code spends the cap for half a minute. A first run pays for that.
+    "ghc": Runtime(Build('ghc -v0 -O -outputdir . "$SRC"/lazy.hs -o program', ("ghc",)),
+                   "sh -ec '{dir}/program 0; sleep 60; {dir}/program {seconds}'",
+                   Graph("hs_main > scheduleWaitThread; scheduleWaitThread > StgRun"),
+                   ("libffi8",)),
     "ocaml": _native(Build('cp "$SRC"/known.ml .; ocamlopt unix.cmxa known.ml -o program',
                            ("ocaml",)), ROUNDS),
     "cpython": Runtime(CPYTHON, "{dir}/bin/python3.12 -BIS -X perf {dir}/known.py {seconds}",
