@@ -18,7 +18,8 @@ HERE = Path(__file__).parent
 LOADS = workloads.PROGRAMS / "everyday"
 SCRIPTS = ("common.sh", "first", "program", "system", "spawn")
 PACKAGES = ("apache2-utils", "clang-14", "gcc", "iproute2", "libc6-dev", "make",
-            "mariadb-server-core", "nginx", "postgresql-15", table.JRE, *symbols.PACKAGES)
+            "mariadb-server-core", "nginx", "nodejs", "postgresql-15", table.JRE,
+            *symbols.PACKAGES)
 DEPTH = 40
 DEEP = table.Build('$CC -O2 -fno-omit-frame-pointer -I"$SRC" deep.c -o deep',
                    files={"deep.c": generated.deep_calls(DEPTH)})
@@ -48,7 +49,8 @@ def _fill(files: Path) -> None:
     shutil.copytree(LOADS, files)
     for build in (table.JAVAC, table.LONG, DEEP):
         shutil.copytree(build.directory("amd64"), files, dirs_exist_ok=True)
-    for name in ("mixed.c", "nest.c", "words.py", "runtimes/deadline.h", "runtimes/switch.c"):
+    for name in ("mixed.c", "nest.c", "words.py", "runtimes/deadline.h", "runtimes/known.js",
+                 "runtimes/switch.c"):
         shutil.copy(workloads.PROGRAMS / name, files)
     (files / "accounts.sql").write_text(generated.transactions(1500))
 

@@ -12,7 +12,7 @@ from testing.vm.guests import host
 from . import guest, samples
 from .samples import Sample
 
-LOADS = ("postgresql", "nginx", "python", "build", "jvm", "mixed")
+LOADS = ("postgresql", "nginx", "python", "build", "jvm", "node", "mixed")
 # An instruction takes 64 ns, so that a minute is a thousand million of them.
 ICOUNT = 6
 WARM_SECONDS = 60
