@@ -365,7 +365,7 @@ static bool join(struct ts_builder *b, const u16 *note, const struct ts_rule *kn
 	return note && (!disputed || span->nr_revised++ < MAX_REVISIONS);
 }
 
-/* Return: what a scan finds at @target. Many branches go to the same few, and each is tried often. */
+/* Return: what a scan finds at @target. Many branches go to the same few places. */
 static struct ts_rule rule_afar(struct ts_builder *b, unsigned long target)
 {
 	struct ts_far_rule *far = &b->span.far[hash_32(target, TS_FAR_BITS)];

@@ -191,7 +191,7 @@ bool ts_record_witness(struct ts_walk *walk, struct ts_frame *caller)
 		return (rule->kind != TS_RULE_NO_CALL || unseen) &&
 		       (is_credible(walk, true, caller) ||
 			(unseen && has_unwritten_slot(walk, caller)));
-	/* Where code keeps no records at all, one leads to another file and skips all its frames. */
+	/* Where code keeps no records at all, one leads to another file, past all its frames. */
 	return is_credible(walk, unseen || frame->linked, caller) &&
 	       !(frame->unlinked && rule->flags & TS_SAW_TOO_LITTLE &&
 		 !ts_is_generated(walk, caller->pc) &&
@@ -232,7 +232,8 @@ bool ts_record_is_own(struct ts_walk *walk, const struct ts_frame *caller)
 		if (!ts_read_word(walk, slot, &word) || may_be_return(walk, word))
 			return false;
 	for (reg = 0; frame->interrupted && reg < TS_NR_REGS; reg++)
-		if ((reg != TS_REG_LR || !walk->abi->isa->call_pushes) && may_hold_return(walk, reg))
+		if ((reg != TS_REG_LR || !walk->abi->isa->call_pushes) &&
+		    may_hold_return(walk, reg))
 			return false;
 	return true;
 }
