@@ -54,6 +54,8 @@ static void add_by_analysis(struct ts_builder *b, unsigned long start, unsigned 
 		return;
 	if (start < rows->from && rows->from - start > TS_PART_MARGIN)
 		start = rows->from - TS_PART_MARGIN;
+	if (b->last_entry > start && b->last_entry < rows->from)
+		start = b->last_entry;
 	if (b->effort == TS_QUICK || !ts_analyse(b, start, min(end, rows->to + TS_PART_MARGIN)))
 		ts_add_row(rows, start, ts_rule_id(rows, &unread));
 }

@@ -311,6 +311,7 @@ struct ts_span {
  * @effort: an &enum ts_effort
  * @lacks_code: the source has refused code
  * @budget: what the part may still cost, in the units of a scan
+ * @last_entry: a function near the end of the part built last, or 0
  * @text: the code that is being worked on
  * @layout: see &struct ts_layout
  * @cfi: see &struct ts_cfi
@@ -325,6 +326,7 @@ struct ts_builder {
 	u8 effort;
 	bool lacks_code;
 	long budget;
+	unsigned long last_entry;
 	const struct ts_segment *text;
 	struct ts_layout layout;
 	struct ts_cfi cfi;

@@ -7,6 +7,9 @@
  */
 #include "build/builder.h"
 
+/* The functions that start so near to a part's edge are followed for both of its sides. */
+#define OVERLAP		(TS_PART_MARGIN / 16)
+
 /**
  * enum stage - what a sweep takes gaps for
  * @FUNCTIONS: the entries of functions
@@ -355,11 +358,23 @@ static unsigned int count_zeros(struct ts_builder *b, unsigned long addr)
 	return nr;
 }
 
+/* Return: the length of the padding @insn at @pc, and of those like it that follow. */
+static unsigned int count_padding(struct ts_builder *b, unsigned long pc, const struct ts_insn *insn)
+{
+	const u8 *bytes = insn->len == 1 ? ts_code_at(&b->scan.ex.code, pc, TS_CODE_SPAN) : NULL;
+	const u16 *note = ts_note(b, pc);
+	unsigned int len = insn->len;
+
+	while (bytes && len < TS_CODE_SPAN && bytes[len] == bytes[0] && !note[len])
+		len++;
+	return len;
+}
+
 /* Return: whether it has left any gap. */
 static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 {
 	struct ts_span *span = &b->span;
-	unsigned long addr = span->start, pc, end = span->start + span->size;
+	unsigned long addr = span->start, pc, end = min(addr + span->size, b->rows.to + OVERLAP);
 	struct ts_insn *insn = &span->insn;
 	struct sweep sweep = { stage };
 	unsigned int zeros;
@@ -379,7 +394,7 @@ static bool sweep_gaps(struct ts_builder *b, enum stage stage)
 		} else if (!*ts_note(b, pc) &&
 			   ((insn->flags & TS_INSN_PADDING && insn->flow == TS_FLOW_NEXT) ||
 			    (insn->flow == TS_FLOW_STOP && !(insn->flags & TS_INSN_SYSCALL)))) {
-			note_unseen(b, pc, insn->len, TS_ID_FILLER);
+			note_unseen(b, pc, count_padding(b, pc, insn), TS_ID_FILLER);
 		} else if (stage == FUNCTIONS && is_data(b, addr, &sweep)) {
 			addr = round_up(addr + 1, b->outline.abi->word);
 			left = true;
@@ -419,6 +434,9 @@ static void add_rows(struct ts_builder *b)
 		id = *note & TS_NOTE_ID;
 		rule = ts_noted_rule(b, next);
 		addr = span->start + (note - span->notes);
+		if (*note & TS_NOTE_ENTRY && id == TS_ID_ENTRY && addr + OVERLAP <= b->rows.to &&
+		    IS_ALIGNED(addr, b->outline.abi->align))
+			b->last_entry = addr;
 		/* A function may begin with padding. Other padding needs no row. */
 		if (id == TS_ID_FILLER && (*next & TS_NOTE_ID) == TS_ID_ENTRY &&
 		    !IS_ALIGNED(addr + (next - note), b->outline.abi->align))
