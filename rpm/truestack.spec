@@ -6,7 +6,7 @@
 %global __brp_mangle_shebangs %{nil}
 
 Name:           truestack-dkms
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Exact user call chains for perf and BPF (DKMS module)
 License:        GPL-2.0-only

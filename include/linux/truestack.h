@@ -8,7 +8,7 @@
 
 #include <linux/types.h>
 
-#define TRUESTACK_VERSION	"0.2.0"
+#define TRUESTACK_VERSION	"0.3.0"
 
 struct mm_struct;
 struct perf_callchain_entry_ctx;

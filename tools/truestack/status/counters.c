@@ -11,7 +11,7 @@ static const struct problem cuts[] = {
 	  "None for code made at run time. If capped_walks grows too, raise scan_percent." },
 	{ "end_budget", "They meet more code without a table than one sample may read.",
 	  "Later samples find its table. If capped_walks grows too, raise scan_percent." },
-	{ "end_busy", "They come in the middle of a switch of address space.",
+	{ "end_busy", "They come in execve(), or in another switch of address space.",
 	  "None is needed: such a sample belongs to neither process." },
 	{ "end_code_unreadable", "They lead to code that is not in memory.",
 	  "Give the machine more memory, or read the programs' files into the page cache." },

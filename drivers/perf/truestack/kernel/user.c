@@ -101,6 +101,12 @@ static void see_through_uprobes(struct ts_walk *walk)
 static void see_through_uprobes(struct ts_walk *walk) { }
 #endif
 
+/* The old program's memory is gone, and the registers are still that program's. */
+static bool is_between_programs(void)
+{
+	return unlikely(current->in_execve) && current->mm && !current->mm->end_code;
+}
+
 static bool has_map(void)
 {
 	bool found;
@@ -116,7 +122,7 @@ static bool has_map(void)
 /* Return: false if the stock walker is to write this chain. */
 bool ts_user_wanted(struct pt_regs *regs)
 {
-	if (ts_enabled() && ts_arch_user_abi(regs) && has_map())
+	if (ts_enabled() && ts_arch_user_abi(regs) && (is_between_programs() || has_map()))
 		return true;
 	ts_sample_declined();
 	return false;
@@ -136,7 +142,7 @@ bool ts_user_walk_begin(struct ts_walk *walk, const struct ts_abi *abi)
 	walk->abi = abi;
 	context->process = ts_process_find(mm);
 	context->map = context->process ? rcu_dereference(context->process->map) : NULL;
-	if (!context->map || !ts_arch_mm_is_loaded(mm))
+	if (!context->map || is_between_programs() || !ts_arch_mm_is_loaded(mm))
 		return false;
 	walk->process = context->process->secret + (unsigned long)abi;
 	walk->peek_mask = ts_user_mask();

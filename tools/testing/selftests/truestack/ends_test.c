@@ -2,6 +2,7 @@
 /* The counters say truly why a chain ended. These assume that nobody else is sampling. */
 #include <pthread.h>
 
+#include "lib/child.h"
 #include "lib/code.h"
 #include "lib/forge.h"
 #include "lib/jit.h"
@@ -46,6 +47,23 @@ TEST_F(ends, start_of_thread)
 	ASSERT_EQ(0, pthread_join(thread, NULL));
 	EXPECT_TRUE(shot_is(EXACT, SHOT " t_thread ? ?"));
 	EXPECT_EQ(shot_samples, counter("end_root"));
+}
+
+/* The kernel takes a fault as it zeroes the end of a new program's data. */
+TEST_F(ends, between_two_programs)
+{
+	struct perf_event_attr faults = page_faults();
+	struct sampler sampler;
+
+	faults.exclude_kernel = false;
+	faults.exclude_user = true;
+	faults.exclude_callchain_kernel = true;
+	faults.inherit = true;
+	ASSERT_TRUE(sampler_start(&sampler, faults, THIS_TASK));
+	EXPECT_TRUE(IN_CHILD(become("exit")));
+	sampler_close(&sampler);
+	EXPECT_GT(counter("end_busy"), 0);
+	EXPECT_EQ(0, counter("end_code_unreadable") + counter("end_guess"));
 }
 
 static bool forged_shot_is(const char *path)
@@ -145,4 +163,7 @@ TEST_F(ends, rest_of_function_is_not_in_memory)
 }
 #endif
 
-TEST_HARNESS_MAIN
+int main(int argc, char **argv)
+{
+	return argc == 2 && !strcmp(argv[1], "exit") ? 0 : test_harness_run(argc, argv);
+}
