@@ -93,7 +93,8 @@ static void scan_and_keep(struct ts_walk *walk, unsigned long pc, bool interrupt
 	walk->scan.generated = ts_is_generated(walk, pc);
 	spent = ts_scan(&walk->scan, pc, interrupted, budget, rule);
 	walk->budget -= spent;
-	charge_frame(walk, TS_COST_SCAN);
+	/* Where code keeps no records, running out of scans loses callers, so they cost least. */
+	charge_frame(walk, walk->frame.unlinked ? -TS_COST_STEP : TS_COST_SCAN);
 	if (rule->kind == TS_RULE_UNREADABLE || rule->flags & TS_SAW_ABSENT)
 		return;
 	/* A scan that had a fair budget would get little further in the next sample. */
