@@ -15,8 +15,8 @@ from . import recording
 
 KERNEL = DebianKernel(GUESTS["amd64"], Machine.series)
 # What the package depends on or recommends, what install.md names, and what the tests profile
-PACKAGES = (*root.PACKAGES, "dkms", "libdevel-nytprof-perl", "mokutil", "openjdk-17-jdk-headless",
-            "rpm", "tiny-initramfs")
+PACKAGES = (*root.PACKAGES, "bpftrace", "dkms", "libdevel-nytprof-perl", "mokutil",
+            "openjdk-17-jdk-headless", "rpm", "tiny-initramfs")
 
 
 def disk() -> Path:

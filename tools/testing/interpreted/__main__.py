@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Sequence
 
+from testing.guest import installed
 from testing.runner import tap
 from testing.vm.guests import cli, host, machine
 
@@ -107,6 +108,8 @@ def main() -> int:
     parser.add_argument("--only", choices=PARTS, action="append",
                         help="before, during: exact chains of a program that starts at that time")
     parser.add_argument("--python", metavar="BUILD", action="append", help=pythons.HELP)
+    parser.add_argument("--package", action="store_true",
+                        help="use the .deb, in an amd64 guest that has nothing else of ours")
     args = parser.parse_args()
     args.debian_qemu = True
     chosen = cli.chosen_machine(parser, args)
@@ -126,6 +129,12 @@ def main() -> int:
         if "harm" in parts:
             pythons.provide_unknown(chosen.guest, share)
             job.append(["sh", "-c", "./harm >harm.tap"])
+        if args.package:
+            chosen = installed.guest()
+            with host.scratch() as work:
+                installed.fill(share, installed.build_packages(work, "deb"))
+            job[:0] = [["env", "VERSION=any", "./package", "install_new"],
+                       ["ln", "-sf", "/usr/bin/truestack", "."]]
         status = machine.run(chosen, ["sh", "-c", "\n".join(map(shlex.join, job))], share,
                              sys.stderr.buffer, sys.stderr.buffer)
         for number, (build, when) in enumerate(exact):
