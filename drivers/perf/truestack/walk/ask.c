@@ -85,8 +85,9 @@ static void scan_and_keep(struct ts_walk *walk, unsigned long pc, bool interrupt
 {
 	const struct ts_scan *scan = &walk->scan;
 	const struct ts_waypoint *point;
-	/* Neither a worker nor a walk of the kernel has any later witness. */
-	bool alone = walk->budget > TS_WALK_BUDGET || walk->memory->trusted;
+	/* A worker has no later witness. Nor has a walk of the kernel, or one with no records. */
+	bool alone = walk->budget > TS_WALK_BUDGET || walk->memory->trusted ||
+		     !walk->abi->isa->record;
 	int budget = alone ? walk->budget : max(walk->budget / 2, min(walk->budget, LEAST_BUDGET));
 	int spent;
 

@@ -13,8 +13,8 @@
  */
 #define TS_COST_REGION	2
 #define TS_COST_CHECK	3
-#define TS_COST_STEP	12
-#define TS_COST_SCAN	56
+#define TS_COST_STEP	8
+#define TS_COST_SCAN	60
 
 /* space.c */
 const struct ts_region *ts_find_region(struct ts_walk *walk, unsigned long addr);
