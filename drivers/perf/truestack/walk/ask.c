@@ -6,7 +6,7 @@
 
 #define PROLOGUE_BUDGET		(32 * TS_COST_DECODE)
 #define DISPATCHER_BUDGET	(TS_WALK_BUDGET / 2)
-/* A scan takes only half of what is left, so that the later witnesses have some too. */
+/* A scan leaves some of the budget to the later witnesses: half, where there are records. */
 #define FAIR_BUDGET		(TS_WALK_BUDGET / 3)
 #define LEAST_BUDGET		(TS_WALK_BUDGET / 6)
 
@@ -85,10 +85,10 @@ static void scan_and_keep(struct ts_walk *walk, unsigned long pc, bool interrupt
 {
 	const struct ts_scan *scan = &walk->scan;
 	const struct ts_waypoint *point;
-	/* A worker has no later witness. Nor has a walk of the kernel, or one with no records. */
-	bool alone = walk->budget > TS_WALK_BUDGET || walk->memory->trusted ||
-		     !walk->abi->isa->record;
-	int budget = alone ? walk->budget : max(walk->budget / 2, min(walk->budget, LEAST_BUDGET));
+	/* Neither a worker nor a walk of the kernel has any later witness. */
+	bool alone = walk->budget > TS_WALK_BUDGET || walk->memory->trusted;
+	int share = ts_has_records(walk->abi->isa) ? walk->budget / 2 : walk->budget * 7 / 8;
+	int budget = alone ? walk->budget : max(share, min(walk->budget, LEAST_BUDGET));
 	int spent;
 
 	walk->scan.generated = ts_is_generated(walk, pc);
