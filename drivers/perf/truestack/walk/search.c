@@ -95,10 +95,10 @@ static bool try_dispatcher(struct ts_walk *walk, unsigned long entry, unsigned l
  * one sure rule has to do.
  */
 static noinline_for_stack bool has_callers(struct ts_walk *walk, unsigned long ra,
-					   unsigned long slot)
+					   unsigned long slot, unsigned long fp)
 {
 	const struct ts_frame frame = walk->frame;
-	const struct ts_frame first = { ra, slot + walk->abi->word, frame.fp };
+	const struct ts_frame first = { ra, slot + walk->abi->word, fp };
 	bool generated = ts_is_generated(walk, ra), fits = true;
 	struct ts_rule rule;
 	unsigned int i;
@@ -113,6 +113,15 @@ static noinline_for_stack bool has_callers(struct ts_walk *walk, unsigned long r
 	walk->frame = frame;
 	walk->caller = first;
 	return fits;
+}
+
+/* Code that has other uses for the frame pointer has pushed it just after its return address. */
+static bool has_callers_by_saved_fp(struct ts_walk *walk, unsigned long ra, unsigned long slot)
+{
+	unsigned long fp;
+
+	return slot != walk->frame.sp && ts_read_word(walk, slot - walk->abi->word, &fp) &&
+	       fp != walk->frame.fp && fp - slot < LARGEST_FRAME && has_callers(walk, ra, slot, fp);
 }
 
 /**
@@ -268,7 +277,8 @@ static bool search_near(struct ts_walk *walk)
 		if (!generated || !walk->abi->isa->call_pushes ||
 		    (direct && rule->flags & TS_SAW_TOO_LITTLE))
 			continue;
-		if (has_callers(walk, at.ra, at.slot))
+		if (has_callers(walk, at.ra, at.slot, walk->frame.fp) ||
+		    has_callers_by_saved_fp(walk, at.ra, at.slot))
 			return true;
 		/*
 		 * If that is the caller, going on would skip it. Direct calls are of

@@ -175,3 +175,13 @@ GENERATED(a_deep_chain_that_ends_badly_is_walked_slowly_only_at_its_end)
 	two_calls();
 	CHECK(f.slow || walk_from(AT(leaf)).spent == result.spent);
 }
+
+/* Like a loop that a JIT has compiled while it ran: its only way out is a call. */
+GENERATED(an_endless_loop_that_uses_the_frame_pointer_as_scratch)
+{
+	call_from_framed(AT(framed_ra));
+	push(f.regs[X86_RBP]);
+	push(0);
+	f.regs[X86_RBP] = 0x55;
+	CHECK_WALK(GUESS, AT(spinner_ra), IN(framed), IN(start));
+}
