@@ -162,6 +162,7 @@ static inline void ts_forget_out_of_scope(void) { }
 bool ts_may_scan(struct ts_walk *walk);
 void ts_charge_scans(const struct ts_context *context);
 bool ts_may_build(bool needed);
+bool ts_may_begin(void);
 bool ts_may_refine(void);
 bool ts_cap_will_lift(void);
 void ts_charge_build(u64 spent, bool needed);

@@ -58,7 +58,10 @@ static void charge(enum account account, unsigned int percent, u64 start, u64 sp
 	if (account == BOTH)
 		return;
 	/* What is spent while there is plenty does not count against the half. */
-	at[account] = min_t(u64, max(at[account], start), start + WINDOW_NS / 4) + 2 * spent;
+	at[account] = max(at[account], start);
+	if (at[BOTH] - spent - start < WINDOW_NS)
+		at[account] = min_t(u64, at[account], start + WINDOW_NS / 4);
+	at[account] += 2 * spent;
 }
 
 /* The may_scan() of all samples. */
@@ -87,6 +90,14 @@ bool ts_may_build(bool needed)
 	if (needed || !percent || percent == 100)
 		return is_affordable(BUILDS, percent, now);
 	return (s64)(this_cpu_read(paid_at[BOTH]) - now) < WINDOW_NS / 2;
+}
+
+/* A task that is about to be sampled in a new file need not wait for what other files have cost. */
+bool ts_may_begin(void)
+{
+	return ts_may_build(true) ||
+	       (READ_ONCE(scan_percent) &&
+		(s64)(this_cpu_read(paid_at[BUILDS]) - local_clock()) < WINDOW_NS);
 }
 
 /* Parts that samples lack altogether come before those that could be better. */

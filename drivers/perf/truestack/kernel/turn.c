@@ -248,7 +248,7 @@ static enum ts_next build_eagerly(struct turn *turn)
 	for (index = max(index, file->next_part); index < end; index++) {
 		if (turn->bytes <= 0)
 			return TS_BUILD;
-		if (!ts_may_build(turn->first))
+		if (!(turn->first ? ts_may_begin() : ts_may_build(false)))
 			return TS_PAUSE;
 		err = build_part(turn, index, large || skim ? TS_QUICK : TS_THOROUGH, false);
 		charge(turn, turn->first);
@@ -282,7 +282,7 @@ static enum ts_next build_within_cap(struct turn *turn)
 
 	turn->first = (turn->in_mapper || test_bit(TS_FILE_AWAITED, &file->flags)) &&
 		      !READ_ONCE(file->next_part);
-	if (!ts_may_build(turn->first || (!turn->in_mapper && ts_is_lacked(file))))
+	if (!(turn->first ? ts_may_begin() : ts_may_build(!turn->in_mapper && ts_is_lacked(file))))
 		return turn->in_mapper || ts_cap_will_lift() ? TS_PAUSE : ts_give_up(file, 0);
 	if (test_bit(TS_FILE_NO_CFI, &file->flags) && ts_is_ahead(file->hopeless_until) &&
 	    !ts_reader_has(&turn->reader, file->missed))

@@ -150,7 +150,7 @@ static bool is_worth_awaiting(const struct ts_file *file)
 	unsigned long since = READ_ONCE(file->missed_at);
 
 	return test_bit(TS_FILE_BUSY, &file->flags) &&
-	       ts_may_build(!READ_ONCE(file->next_part)) &&
+	       (READ_ONCE(file->next_part) ? ts_may_build(false) : ts_may_begin()) &&
 	       (!since || jiffies - since < SHORT_PATIENCE);
 }
 
