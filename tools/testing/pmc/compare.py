@@ -104,7 +104,10 @@ def _check_plain_commands(writer: tap.Writer, stock: Facts, ours: Facts) -> None
 def _check_records(writer: tap.Writer, chosen: Machine, stock: Facts, ours: Facts) -> None:
     """The models have only the precise samples and branch records that our drivers have too."""
     if "precision" in stock:
-        writer.check(stock["precision"] == ours["precision"], "plain perf record is as precise",
+        # Stock's Pentium 4 driver never looks at precise_ip, and none of its samples is exact.
+        ignored = ours["class"].startswith("P4") and not int(stock["exact"])
+        writer.check(ours["precision"] == ("" if ignored else stock["precision"]),
+                     "plain perf record is as precise",
                      f"stock '{stock['precision']}', ours '{ours['precision']}'")
     if int(stock.get("exact", 0)):
         _close(writer, "exact samples of plain perf record", 10, stock=int(stock["exact"]),

@@ -97,7 +97,8 @@ x86_events() {
 	cat $pmus/cpu*/rdpmc | fact user_access
 	(cd $pmus && grep . cpu*/events/* cpu*/format/* cpu*/caps/pmu_name) | fact files
 	if [ -e $pmus/cpu/events/slots ] || [ -e $pmus/cpu_core/events/slots ]; then
-		taskset 1 perf stat -x, ./spin 100 2>&1 |
+		# A share is rounded to a byte. In a short run, the process's start can tip that.
+		taskset 1 perf stat -x, ./spin "$millions" 2>&1 |
 			awk -F, '$1 + 0 && $3 ~ /slots|topdown/ { print "share_" $3, $1 }'
 	fi
 	# Zen's retired FLOPs, which take two counters

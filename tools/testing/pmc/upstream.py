@@ -19,6 +19,7 @@ from .compare import boot
 
 # A selftest runs each of its parts in a process group of its own, which outlives a time-out. On
 # arm64 sigtrap_threads would so leave five threads that never stop, and they starve "perf test".
+# On a hybrid some of its parts pass on only one type of core, so it is held to each in turn.
 SCRIPT = """
 switch=/proc/sys/kernel/perf_user_access
 [ ! -e $switch ] || echo 1 >$switch
@@ -29,7 +30,12 @@ for test in ./*; do
     grep -a . /tmp/said | sed "s|^|selftest ${test#./} said: |"
     echo "0: selftest ${test#./} : $verdict"
 done
-cd /tmp && perf test "$@" 2>&1
+cd /tmp
+set -- perf test "$@"
+[ -d /sys/devices/cpu_atom ] || "$@" 2>&1
+for type in $(ls /sys/devices | grep ^cpu_); do
+    taskset -c "$(cat /sys/devices/$type/cpus)" "$@" 2>&1 | sed -E "s/^( *[0-9.]+: )/\\1$type: /"
+done
 true
 """
 # The parts of "perf test" that open hardware events, except the three that start perf anew for
