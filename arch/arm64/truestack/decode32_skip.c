@@ -216,6 +216,30 @@ u32 t32_results(u32 w)
 	return unless_pc(A32_RS(w)) | (w >> 23 == 0x1f7 ? unless_pc(A32_RT(w)) : 0);
 }
 
+/* Return: the first Thumb instruction from @at on that writes sp. Half of a literal is 0xffff. */
+static const u8 *find_sp_write(const u8 *at, const u8 *end)
+{
+	u32 first, w;
+
+	for (; at < end; at += 2) {
+		first = get_unaligned_le16(at - 1);
+		if (!t32_is_wide(first)) {
+			if ((first >> 12 == 0xb || (first & 0xfd87) == 0x4485) &&
+			    narrow_results(first) & BIT(A32_SP))
+				break;
+			continue;
+		}
+		w = first << 16 | get_unaligned_le16(at + 1);
+		if ((u16)w == U16_MAX)
+			at += 2;
+		else if ((A32_RN(w) == A32_SP || A32_RS(w) == A32_SP) && t32_results(w) & BIT(A32_SP))
+			break;
+		else if (first != U16_MAX)
+			at += 2;
+	}
+	return at;
+}
+
 void a32_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 {
 	const bool thumb = (unsigned long)stretch->at & A32_THUMB;
@@ -227,6 +251,11 @@ void a32_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 
 	if (!thumb && !IS_ALIGNED((unsigned long)at, 4))
 		return;
+	/* ARM code is rare, and only its jumps show where Thumb code may begin. */
+	if (stretch->coarse && thumb) {
+		stretch->at = find_sp_write(at, stretch->end);
+		return;
+	}
 	watched |= SAVES(watched);
 	for (; at < stretch->end; at += len, stretch->count++) {
 		if (thumb) {

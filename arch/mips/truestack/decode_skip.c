@@ -44,6 +44,12 @@ static __always_inline u32 results(u32 w, u32 watched)
 	return DECODE;
 }
 
+static __always_inline bool may_write_sp(u32 w)
+{
+	return OPCODE(w) == OP_SPECIAL ? RD(w) == R_SP :
+					 RT(w) == R_SP && results(w, 0) == BIT(R_SP);
+}
+
 void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 {
 	const u32 watched = stretch->watched;
@@ -52,6 +58,8 @@ void ts_arch_skip(const struct ts_abi *abi, struct ts_stretch *stretch)
 
 	if (!IS_ALIGNED((unsigned long)at, 4))
 		return;
+	while (stretch->coarse && at < stretch->end && !may_write_sp(mips_word(at)))
+		at += 4;
 	for (; at < stretch->end; at += 4) {
 		writes = results(mips_word(at), watched);
 		/* A function's first instruction may set gp. Later ones only reload it. */

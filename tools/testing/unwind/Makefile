@@ -34,7 +34,7 @@ LIB := tools/truestack/lib
 scanner = $(call sources,$(addprefix $(CORE)/,isa/*.c scan/*.c table/*.c build/*.c)) \
 	$(filter-out $(without-$1),$(call sources,$(addprefix arch/$(arch-$1)/truestack/,decode*.c frames*.c))) \
 	$(addprefix $(LIB)/,space tables describe image row arch/$(arch-$1)) $(call here,arch/$(arch-$1))
-SCAN_TOOLS := cfi cases costs decode damaged
+SCAN_TOOLS := cfi cases costs sketches decode damaged
 WALKER := $(call sources,$(CORE)/walk/*.c) $(LIB)/walking
 
 # The kernel's own dialect of C
@@ -47,6 +47,7 @@ tables := cfi/compare cfi/facts cfi/listing
 cfi-parts := cfi/cfi $(tables)
 cases-parts := cfi/cases $(tables)
 costs-parts := cfi/costs
+sketches-parts := cfi/sketches
 damaged-parts := fuzz/damaged fuzz/files
 file-fuzzer-parts := fuzz/files
 file-fuzzer-flags := -fsanitize=fuzzer

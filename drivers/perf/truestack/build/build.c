@@ -60,7 +60,7 @@ static void add_coroutine_start(struct ts_builder *b, unsigned long end)
 	const struct ts_isa *isa = b->outline.abi->isa;
 	struct ts_insn *insn = &b->span.insn;
 
-	if (!ts_has_back_chain(isa) || b->effort == TS_QUICK || end <= b->rows.from)
+	if (!ts_has_back_chain(isa) || b->effort < TS_FOCUSED || end <= b->rows.from)
 		return;
 	ts_builder_code(b);
 	if (ts_decode(&b->scan.ex.code, end - isa->call_lengths[0], insn) && ts_only_links(b, insn))

@@ -35,11 +35,13 @@ struct ts_source {
 /**
  * enum ts_effort - how much code to read for a part. What is left out gets %TS_RULE_UNREAD.
  * @TS_QUICK: none
+ * @TS_SKETCH: all that has no CFI, but only for a sketch: see ts_rule_is_sketch()
  * @TS_FOCUSED: all that is needed, but of long stretches with no CFI only a few functions
  * @TS_THOROUGH: all that is needed
  */
 enum ts_effort {
 	TS_QUICK,
+	TS_SKETCH,
 	TS_FOCUSED,
 	TS_THOROUGH,
 };

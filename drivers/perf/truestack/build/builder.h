@@ -410,6 +410,9 @@ void ts_add_rows(struct ts_builder *b, unsigned long start, unsigned long end,
 /* gap.c */
 void ts_add_gap(struct ts_builder *b, unsigned long start, unsigned long end);
 
+/* sketch.c */
+void ts_sketch(struct ts_builder *b, unsigned long start, unsigned long end);
+
 /* follow.c */
 enum ts_outcome ts_follow_code(struct ts_builder *b, unsigned long pc, const struct ts_rule *first,
 			       bool tentative);

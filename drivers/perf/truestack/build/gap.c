@@ -71,7 +71,10 @@ void ts_add_gap(struct ts_builder *b, unsigned long start, unsigned long end)
 
 	if (start >= end || start >= rows->to || end <= rows->from)
 		return;
-	if (b->effort == TS_QUICK || (is_short && ts_was_read(b, start)))
+	if (b->effort == TS_SKETCH && !b->old && ts_needs_rules(b->outline.abi->isa))
+		ts_sketch(b, max(start, rows->from - min(rows->from, TS_PART_MARGIN)),
+			  min(end, rows->to + TS_PART_MARGIN));
+	else if (b->effort < TS_FOCUSED || (is_short && ts_was_read(b, start)))
 		ts_add_old_rows(b, start, end);
 	else if (b->effort == TS_THOROUGH || is_short)
 		add_all(b, start, end);

@@ -150,13 +150,13 @@ bool ts_add_fde(struct ts_builder *b, const struct ts_fde *fde)
 
 	if (!(seen & TS_CFI_UNUSABLE) && !unwinder && !suspect)
 		return true;
-	if (seen & TS_CFI_UNUSABLE && b->effort != TS_QUICK)
+	if (seen & TS_CFI_UNUSABLE && b->effort >= TS_FOCUSED)
 		return false;
 	if (ts_was_read(b, fde->start)) {
 		ts_add_old_rows(b, fde->start, fde->end);
 		return true;
 	}
-	if (b->effort != TS_QUICK) {
+	if (b->effort >= TS_FOCUSED) {
 		b->lacks_code = false;
 		ts_builder_code(b);
 		if (suspect && !unwinder && is_refuted(b, fde))

@@ -66,8 +66,9 @@ struct ts_idiom {
  * @watched: it stops at one that writes any of these registers
  * @clobbers: it adds at least the registers that the others write
  * @count: and counts them
+ * @coarse: it need stop only at what writes the stack pointer, and need not add to the last two
  *
- * It also stops at any transfer of control, any instruction with TS_INSN_*
+ * Otherwise it also stops at any transfer of control, any instruction with TS_INSN_*
  * flags, any store of a word that is in a watched register, any copy of the link
  * register, and wherever it likes.
  */
@@ -77,6 +78,7 @@ struct ts_stretch {
 	u64 watched;
 	u64 clobbers;
 	unsigned int count;
+	bool coarse;
 };
 
 /**
@@ -256,7 +258,7 @@ static __always_inline unsigned long ts_skip_to(struct ts_code *code, unsigned l
 		if (room >= end - pc || stretch->at < stretch->end)
 			return pc + (stretch->at - first);
 		pc += stretch->at - first;
-	} while (pc != end && code->budget > (int)stretch->count);
+	} while (pc - end > TS_CODE_SPAN && code->budget > (int)stretch->count);
 	return pc;
 }
 
@@ -264,6 +266,12 @@ static __always_inline unsigned long ts_skip_to(struct ts_code *code, unsigned l
 static inline bool ts_has_records(const struct ts_isa *isa)
 {
 	return isa->record != TS_RECORD_NONE && isa->record != TS_RECORD_BACK_CHAIN;
+}
+
+/* Whether compilers link no frames by default, so that nothing but rules carries a chain on. */
+static inline bool ts_needs_rules(const struct ts_isa *isa)
+{
+	return isa->record == TS_RECORD_NONE || isa->record == TS_RECORD_BELOW;
 }
 
 static inline bool ts_has_back_chain(const struct ts_isa *isa)

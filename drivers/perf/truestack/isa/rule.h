@@ -160,6 +160,8 @@ enum ts_confidence {
 #define TS_SAW_TOO_LITTLE	BIT(8)
 /* Some of the code could not be read. */
 #define TS_SAW_ABSENT		BIT(9)
+/* The function makes a call, so it is no leaf. */
+#define TS_SAW_CALL		BIT(11)
 
 /**
  * struct ts_rule - how to get from a frame to its caller's
@@ -184,6 +186,15 @@ struct ts_rule {
 	u8 confidence:4;
 	u16 flags;
 };
+
+/*
+ * Whether @rule, which is in a table, is a sketch: it has no kind, since its code is yet to be
+ * analysed, but has the frame that its function's prologue makes.
+ */
+static inline bool ts_rule_is_sketch(const struct ts_rule *rule)
+{
+	return !rule->kind && rule->confidence;
+}
 
 static inline bool ts_same_frame(const struct ts_rule *a, const struct ts_rule *b)
 {

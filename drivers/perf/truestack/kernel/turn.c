@@ -6,6 +6,7 @@
  */
 #include <linux/sched/clock.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
 #include "kernel/kernel.h"
@@ -281,14 +282,44 @@ static int grant_wishes(struct turn *turn, enum ts_urgency urgency)
 	return 0;
 }
 
-/* Code that is not in memory has not run lately, and only a sample makes us read it in. */
+/* Have the mapper wait for the code of the part at @offset, if that is on a disk. */
+static void fetch_code(struct turn *turn, unsigned long offset)
+{
+	const struct ts_outline *outline = ts_builder_outline(turn->builder);
+	const unsigned long end = min(offset + TS_PART_SIZE + TS_PART_MARGIN, outline->code_end);
+	struct ts_source *source = &turn->reader.source;
+
+	for (offset = max(offset, outline->code_start & PAGE_MASK); source->fetch && offset < end;
+	     offset += PAGE_SIZE)
+		source->fetch(source, offset);
+}
+
+/*
+ * Code that is not in memory has not run lately. Only a sample makes us read it in, or a
+ * mapper that is about to run it.
+ */
 static bool is_worth_building(struct turn *turn, unsigned long offset, enum ts_effort effort)
 {
+	const struct ts_outline *outline = ts_builder_outline(turn->builder);
 	const struct ts_part *old = ts_part_at(table_of(turn), offset);
 
-	if (!old && ts_builder_outline(turn->builder)->has_cfi)
-		return true;
-	return effort == TS_THOROUGH && (!old || old->unread) && !lacks_code(turn, offset);
+	if (old && (effort != TS_THOROUGH || !old->unread))
+		return false;
+	if (effort != TS_QUICK && !outline->is_covered)
+		fetch_code(turn, offset);
+	return (!old && outline->has_cfi) || (effort != TS_QUICK && !lacks_code(turn, offset));
+}
+
+/*
+ * Whether the mapper is to sketch the file. Nothing else would give it whole chains as it
+ * starts, it is being profiled in its own right, and it has no other thread to hold up.
+ */
+static bool wants_sketch(const struct turn *turn)
+{
+	const struct ts_outline *outline = ts_builder_outline(turn->builder);
+
+	return turn->in_mapper && ts_needs_rules(outline->abi->isa) && !outline->is_covered &&
+	       ts_has_perf_events(current) && thread_group_empty(current);
 }
 
 /* Go on with a pass over all parts. Return: 0 or an error. */
@@ -306,6 +337,8 @@ static int build_all(struct turn *turn, enum ts_effort pass)
 	if (outline->has_cfi && outline->code_end - outline->code_start >
 	    (outline->is_covered && urgency != TS_LACKED ? TS_SMALL_FILE : TURN_BYTES))
 		effort = TS_QUICK;
+	if (effort == TS_QUICK && wants_sketch(turn))
+		effort = TS_SKETCH;
 	if (!outline->has_cfi && !outline->code_start && outline->code_end > LARGEST_BARE)
 		end = 1;
 	if (pass == file->pass)

@@ -60,8 +60,7 @@ static void wish_for_code(struct ts_walk *walk, unsigned long addr)
 static noinline void wish_for_rest(struct ts_walk *walk, enum ts_end end)
 {
 	const struct ts_abi *abi = walk->abi;
-	const enum ts_record kind = abi->isa->record;
-	bool ahead = end == TS_END_BUDGET && (kind == TS_RECORD_NONE || kind == TS_RECORD_BELOW);
+	bool ahead = end == TS_END_BUDGET && ts_needs_rules(abi->isa);
 	unsigned long word;
 	unsigned int i;
 

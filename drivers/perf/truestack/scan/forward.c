@@ -180,6 +180,7 @@ static void call(struct ts_scan *scan, struct ts_path *path, unsigned long at)
 		else if (!scan->chain.kind)
 			ts_chain_at_call(scan, path);
 	}
+	scan->seen |= TS_SAW_CALL;
 	ts_path_call(&ex->machine, path);
 }
 

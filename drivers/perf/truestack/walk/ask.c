@@ -10,6 +10,8 @@
 #define FAIR_BUDGET		(TS_WALK_BUDGET / 3)
 #define LEAST_BUDGET		(TS_WALK_BUDGET / 6)
 #define BRIEF_BUDGET		(TS_WALK_BUDGET / 20)
+/* What a scan leaves where there is a sketch: enough for some tens of frames by that. */
+#define SKETCH_BUDGET		(TS_WALK_BUDGET / 2)
 
 static struct ts_walk *walk_of(struct ts_scan *scan)
 {
@@ -29,7 +31,7 @@ static void charge_frame(struct ts_walk *walk, int cost)
 		walk->budget -= cost;
 }
 
-/* Return: the table's rule for @pc, or for the call before it, or NULL if that has no kind. */
+/* Return: the table's rule or sketch for @pc, or for the call before it, or NULL. */
 static __always_inline const struct ts_rule *look_up(struct ts_walk *walk, unsigned long pc,
 						     bool interrupted, bool wishes)
 {
@@ -41,15 +43,26 @@ static __always_inline const struct ts_rule *look_up(struct ts_walk *walk, unsig
 		rule = ts_table_find(region->table, addr + region->bias);
 	if (wishes && region->source && (!rule || rule->flags & TS_RULE_UNREAD))
 		wish(walk, addr, TS_WISH_PART);
-	if (!rule || !rule->kind || (rule->flags & TS_RULE_OTHER_MODE && !mode))
-		return NULL;
-	return rule;
+	return !rule || (rule->flags & TS_RULE_OTHER_MODE && !mode) ? NULL : rule;
 }
 
-/* Likewise, and ask for the part of the table if that is lacking. */
+/* Likewise a rule that has a kind, and ask for the part of the table if that is lacking. */
 const struct ts_rule *ts_ask_table(struct ts_walk *walk, unsigned long pc, bool interrupted)
 {
-	return look_up(walk, pc, interrupted, true);
+	const struct ts_rule *rule = look_up(walk, pc, interrupted, true);
+
+	return rule && rule->kind ? rule : NULL;
+}
+
+static const struct ts_rule *find_sketch(struct ts_walk *walk, const struct ts_answer *answer)
+{
+	const struct ts_rule *rule;
+
+	if (!ts_needs_rules(walk->abi->isa) ||
+	    ts_region(walk, answer->pc - !answer->interrupted)->flags & TS_REGION_PATCHED)
+		return NULL;
+	rule = look_up(walk, answer->pc, answer->interrupted, false);
+	return rule && ts_rule_is_sketch(rule) ? rule : NULL;
 }
 
 /* The recall() of a walk's scans. */
@@ -63,7 +76,7 @@ static bool recall(struct ts_scan *scan, unsigned long pc, bool interrupted, str
 	scan->ex.code.budget -= TS_COST_RECALL;
 	known = region->table && !(region->flags & TS_REGION_PATCHED) ?
 		look_up(walk, pc, interrupted, false) : NULL;
-	if (known) {
+	if (known && known->kind) {
 		*rule = *known;
 		return true;
 	}
@@ -149,6 +162,23 @@ static bool is_firm(const struct ts_walk *walk, const struct ts_rule *rule, bool
 	       ts_rule_suits_caller(rule, walk->abi);
 }
 
+/* A sketch stands in for a scan that has found nothing, unless the function may be a leaf. */
+static void use_sketch(struct ts_walk *walk, struct ts_answer *answer)
+{
+	struct ts_rule *rule = &answer->rule;
+	const struct ts_rule *sketch;
+
+	if (rule->kind || rule->flags & (TS_RULE_UNWINDING | TS_SAW_STACK_SWITCH | TS_SAW_EXIT) ||
+	    (answer->interrupted && !(rule->flags & TS_SAW_CALL)) || walk->budget <= 0)
+		return;
+	sketch = find_sketch(walk, answer);
+	if (!sketch)
+		return;
+	*rule = *sketch;
+	rule->kind = TS_RULE_FRAME;
+	answer->witness = TS_BY_TABLE;
+}
+
 /* A rule in the table that needed a second opinion stands, unless the scan has done better. */
 static void prefer_table(struct ts_walk *walk, struct ts_answer *answer)
 {
@@ -165,6 +195,7 @@ static void prefer_table(struct ts_walk *walk, struct ts_answer *answer)
 		*rule = *listed;
 		rule->confidence = min_t(int, rule->confidence, TS_LIKELY);
 	}
+	use_sketch(walk, answer);
 }
 
 /* Return: whether the table or the cache gives @answer. If not, it is for ts_ask_scan(). */
@@ -238,12 +269,16 @@ static void check_first_callee(struct ts_walk *walk, struct ts_answer *answer)
 void ts_ask_scan(struct ts_walk *walk, struct ts_answer *answer)
 {
 	const bool brief = answer->has_own_record;
+	const bool sketched = find_sketch(walk, answer);
+	int budget = brief ? BRIEF_BUDGET : scan_budget(walk);
 
+	if (sketched)
+		budget = min(budget, walk->budget - SKETCH_BUDGET);
 	answer->rule = (struct ts_rule){ .flags = TS_SAW_TOO_LITTLE };
-	if (may_scan(walk)) {
-		scan_and_keep(walk, answer, brief ? BRIEF_BUDGET : scan_budget(walk));
+	if ((!sketched || budget > 0) && may_scan(walk)) {
+		scan_and_keep(walk, answer, budget);
 		check_first_callee(walk, answer);
-		if (answer->rule.flags & TS_SAW_TOO_LITTLE && !brief)
+		if (answer->rule.flags & TS_SAW_TOO_LITTLE && !brief && !sketched)
 			wish(walk, answer->pc,
 			     answer->interrupted ? TS_WISH_SCAN_INTERRUPTED : TS_WISH_SCAN);
 	}

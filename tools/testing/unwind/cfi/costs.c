@@ -80,6 +80,8 @@ int main(int argc, char **argv)
 		if (!table_map_file(&file, *argv, image.space.abi))
 			err(2, "%s", *argv);
 		measure("quick", &image, &file, TS_QUICK);
+		if (ts_needs_rules(image.space.abi->isa))
+			measure("sketch", &image, &file, TS_SKETCH);
 		measure("thorough", &image, &file, TS_THOROUGH);
 		table_hide_cfi(&file);
 		measure("analysis", &image, &file, TS_THOROUGH);
