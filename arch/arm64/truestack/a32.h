@@ -90,6 +90,12 @@ static inline bool t32_is_wide(u32 first)
 	return first >= 0xe800;
 }
 
+/* Whether the Thumb instruction that begins with @first may be a bhi. */
+static inline bool t32_may_check_bounds(u32 first)
+{
+	return first >> 8 == 0xd8 || (first & 0xfbc0) == 0xf200;
+}
+
 /* These return what is at @pc, whatever its mode, or 0 if that cannot be read. */
 static inline u32 a32_half(struct ts_code *code, unsigned long pc)
 {
@@ -133,7 +139,8 @@ int a32_syscall_number(struct ts_code *code, unsigned long svc);
 void a32_system_call(struct a32 *d);
 bool a32_decode(struct ts_code *code, unsigned long pc, struct ts_insn *insn);
 
-/* decode32_data.c: see &struct ts_isa. */
+/* decode32_data.c: for the last three, see &struct ts_isa. */
+unsigned long t32_checked_table(struct ts_code *code, unsigned long pc, unsigned int *size);
 unsigned long a32_data_of(struct ts_code *code, unsigned long pc, unsigned int *size);
 bool a32_may_be_pool(struct ts_code *code, unsigned long pc);
 unsigned int a32_guess_mode(struct ts_code *code, unsigned long addr);

@@ -13,7 +13,42 @@
 #define A32_VFP_LOAD_LITERAL	(0x0f3f0e00, 0x0d1f0a00)
 #define A32_VFP_DOUBLE		BIT(8)
 
+#define T16_COMPARE		(0xf800, 0x2800)
+#define T32_COMPARE		(0xfff0ff00, 0xf1b00f00)
+#define T32_BHI			(0xfbc0d000, 0xf2008000)
+#define T16_ADR_THEN_LOAD	(0xf800fff0, 0xa000f850)
+
 #define WORDS_TO_GUESS_BY	4
+
+/*
+ * A switch checks its bounds, and that tells how long its table is:
+ *
+ *	cmp	r2, #5			cmp	r2, #5
+ *	bhi	default			bhi	default
+ *	tbb	[pc, r2]		adr	r3, 1f
+ *					ldr	pc, [r3, r2, lsl #2]
+ *
+ * Return: the table, if such a bhi is at @pc, or 0. @size is 0 if the bound is in a register.
+ */
+unsigned long t32_checked_table(struct ts_code *code, unsigned long pc, unsigned int *size)
+{
+	const u32 branch = t32_fetch(code, pc), before = t32_fetch(code, pc - 4);
+	const unsigned long next = (pc & ~A32_THUMB) + (t32_is_wide(branch >> 16) ? 4 : 2);
+	const u32 w = t32_fetch(code, next);
+	unsigned int cases = 0;
+
+	if (branch >> 24 != 0xd8 && !A32_IS(branch, T32_BHI))
+		return 0;
+	if (A32_IS(before, T32_COMPARE) || A32_IS(before, T16_COMPARE))
+		cases = (u8)before + 1;
+	if (A32_IS(w, T32_TABLE_BRANCH)) {
+		*size = w & BIT(4) ? 2 * cases : round_up(cases, 2);
+		return next + 4;
+	}
+	*size = 4 * cases;
+	return A32_IS(w, T16_ADR_THEN_LOAD) && (a32_half(code, next + 4) & 0xff0) == 0x020 ?
+	       round_down(next, 4) + 4 + 4 * (u8)(w >> 16) : 0;
+}
 
 unsigned long a32_data_of(struct ts_code *code, unsigned long pc, unsigned int *size)
 {
@@ -21,6 +56,8 @@ unsigned long a32_data_of(struct ts_code *code, unsigned long pc, unsigned int *
 	unsigned long base = round_down(pc, 4) + (thumb ? 4 : 8);
 	u32 w = thumb ? t32_fetch(code, pc) : a32_word(code, pc), distance;
 
+	if (thumb && t32_may_check_bounds(w >> 16))
+		return t32_checked_table(code, pc, size);
 	*size = 4;
 	if (thumb && !t32_is_wide(w >> 16))
 		return A32_IS(w >> 16, T16_LOAD_LITERAL) ? base + 4 * (u8)(w >> 16) : 0;

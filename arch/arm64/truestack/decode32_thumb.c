@@ -162,14 +162,16 @@ static void narrow(struct a32 *d, u32 h)
 	}
 }
 
-/* tbb and tbh. The table ends where its nearest case begins. */
+/* tbb and tbh. Unless its bounds are checked, the table ends where its nearest case begins. */
 static void table_branch(struct a32 *d, bool halves)
 {
 	const unsigned long table = d->pc + 4;
-	unsigned int offset, entry, nearest = U16_MAX;
+	unsigned int offset, entry, nearest = U16_MAX, size;
 
-	for (offset = 0; offset < 2 * nearest && offset < TABLE_REACH << halves;
-	     offset += 1 + halves) {
+	if ((!t32_checked_table(d->code, d->pc - 2, &size) &&
+	     !t32_checked_table(d->code, d->pc - 4, &size)) || !size || size > TABLE_REACH << halves)
+		size = TABLE_REACH << halves;
+	for (offset = 0; offset < 2 * nearest && offset < size; offset += 1 + halves) {
 		entry = a32_half(d->code, table + (offset & ~1));
 		if (!halves)
 			entry = (u8)(entry >> 8 * (offset % 2));
@@ -293,6 +295,15 @@ static bool ends_pool(unsigned long pc, u32 w)
 	return pc & 2 && w >> 24 == 0xff && ((u16)w >> 9 == 0xb4 >> 1 || (u16)w == 0xe92d);
 }
 
+static void mark_bounds_check(struct a32 *d, u32 first)
+{
+	unsigned int size;
+
+	if (d->insn->flow == TS_FLOW_BRANCH && t32_may_check_bounds(first) &&
+	    t32_checked_table(d->code, d->pc, &size))
+		d->insn->flags |= TS_INSN_TABLE;
+}
+
 /* Return: false if the second half is unreadable. */
 bool thumb_decode(struct a32 *d, u32 first)
 {
@@ -302,6 +313,7 @@ bool thumb_decode(struct a32 *d, u32 first)
 	d->insn->len = 2;
 	if (!t32_is_wide(first)) {
 		narrow(d, first);
+		mark_bounds_check(d, first);
 		return true;
 	}
 	second = ts_code_at(d->code, d->pc + 1, 2);
@@ -313,6 +325,7 @@ bool thumb_decode(struct a32 *d, u32 first)
 	} else {
 		d->insn->len = 4;
 		wide(d, w);
+		mark_bounds_check(d, first);
 	}
 	return true;
 }

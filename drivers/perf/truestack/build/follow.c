@@ -746,7 +746,12 @@ static bool transfer(struct ts_builder *b, struct ts_value sp_before)
 			contradict(b, b->span.path.owed_sp);
 			return false;
 		}
-		fork_to(b, b->span.insn.target);
+		/*
+		 * A switch's default is left as a gap, like its other cases. One that cannot be
+		 * reached is empty, and so lies at the start of the next function.
+		 */
+		if (!(b->span.insn.flags & TS_INSN_TABLE) || b->span.insn.target < b->span.path.pc)
+			fork_to(b, b->span.insn.target);
 		return true;
 	case TS_FLOW_CALL:
 		return at_call(b);

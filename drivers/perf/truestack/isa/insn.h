@@ -82,7 +82,7 @@ enum ts_flow {
 #define TS_INSN_POPS_ARGUMENTS	BIT(9)
 /* It may save a copy of the return address, through a copy of the old stack pointer. */
 #define TS_INSN_SAVES_LINK	BIT(10)
-/* The indirect jump is of a form that only a switch has. */
+/* The indirect jump is of a form that only a switch has. Or the branch checks its bounds. */
 #define TS_INSN_TABLE		BIT(11)
 /* It is a system call. */
 #define TS_INSN_SYSCALL		BIT(12)

@@ -29,6 +29,27 @@ function switch_by_words
 1:	leave_frame
 end switch_by_words
 
+/* Other code lies between the table and its case, and the default is the next function. */
+function switch_with_no_default
+	enter_frame
+	cbz	r1, 2f
+	cmp	r0, #1
+	bhi	3f
+	tbh	[pc, r0, lsl #1]
+0:	.hword	(1f - 0b) / 2, (1f - 0b) / 2
+2:	bl	switch_by_bytes
+1:	leave_frame
+3:
+end switch_with_no_default
+
+function after_no_default
+	push	{r3, r4, r5, lr}
+	.cfi_def_cfa_offset 16
+	.cfi_offset lr, -4
+	bl	switch_by_bytes
+	pop	{r3, r4, r5, pc}
+end after_no_default
+
 /* No known load points this literal out. It reads as "push {r1, r2, r3, lr}". */
 	.p2align 2
 	.word	0x0009b50e
