@@ -17,6 +17,8 @@
 #define T32_COMPARE		(0xfff0ff00, 0xf1b00f00)
 #define T32_BHI			(0xfbc0d000, 0xf2008000)
 #define T16_ADR_THEN_LOAD	(0xf800fff0, 0xa000f850)
+/* The second half of a load whose index counts words */
+#define T32_BY_WORDS		(0x0ff0, 0x0020)
 
 #define WORDS_TO_GUESS_BY	4
 
@@ -46,8 +48,9 @@ unsigned long t32_checked_table(struct ts_code *code, unsigned long pc, unsigned
 		return next + 4;
 	}
 	*size = 4 * cases;
-	return A32_IS(w, T16_ADR_THEN_LOAD) && (a32_half(code, next + 4) & 0xff0) == 0x020 ?
-	       round_down(next, 4) + 4 + 4 * (u8)(w >> 16) : 0;
+	if (!A32_IS(w, T16_ADR_THEN_LOAD) || !A32_IS(a32_half(code, next + 4), T32_BY_WORDS))
+		return 0;
+	return round_down(next, 4) + 4 + 4 * (u8)(w >> 16);
 }
 
 unsigned long a32_data_of(struct ts_code *code, unsigned long pc, unsigned int *size)

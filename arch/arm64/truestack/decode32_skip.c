@@ -230,11 +230,10 @@ static const u8 *find_sp_write(const u8 *at, const u8 *end)
 			continue;
 		}
 		w = first << 16 | get_unaligned_le16(at + 1);
-		if ((u16)w == U16_MAX)
-			at += 2;
-		else if ((A32_RN(w) == A32_SP || A32_RS(w) == A32_SP) && t32_results(w) & BIT(A32_SP))
+		if ((A32_RN(w) == A32_SP || A32_RS(w) == A32_SP) && (u16)w != U16_MAX &&
+		    t32_results(w) & BIT(A32_SP))
 			break;
-		else if (first != U16_MAX)
+		if (first != U16_MAX || (u16)w == U16_MAX)
 			at += 2;
 	}
 	return at;

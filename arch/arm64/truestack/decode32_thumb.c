@@ -168,9 +168,10 @@ static void table_branch(struct a32 *d, bool halves)
 	const unsigned long table = d->pc + 4;
 	unsigned int offset, entry, nearest = U16_MAX, size;
 
-	if ((!t32_checked_table(d->code, d->pc - 2, &size) &&
-	     !t32_checked_table(d->code, d->pc - 4, &size)) || !size || size > TABLE_REACH << halves)
-		size = TABLE_REACH << halves;
+	if (!t32_checked_table(d->code, d->pc - 2, &size) &&
+	    !t32_checked_table(d->code, d->pc - 4, &size))
+		size = 0;
+	size = min_t(u32, size ?: U32_MAX, TABLE_REACH << halves);
 	for (offset = 0; offset < 2 * nearest && offset < size; offset += 1 + halves) {
 		entry = a32_half(d->code, table + (offset & ~1));
 		if (!halves)

@@ -32,6 +32,8 @@ HARD_EXACT = 99.0
 # ARM's unwinder overwrites its return address from the start, and keeps no copy.
 THROW_EXACT = {"armhf": 80.0}
 CHAINS_WRONG = 0.05
+SKETCH_RIGHT = 90.0
+SKETCH_WRONG = 0.2
 # Of the samples, those whose true chain the oracle must know
 CHAINS_KNOWN = 90.0
 
@@ -52,12 +54,13 @@ DECODED = ("libc.so.6", "libm.so.6", "libsqlite3.so.0")
 DECODED_STATIC = ("libc.a", "libm.a")
 WITH_STOCK_CHAINS = ("amd64", "arm64", "ppc64el")
 WITH_CFI = ("amd64", "i386", "arm64", "ppc64el")
+WITH_SKETCHES = ("armhf", "mips64el", "mipsel")
 WITHOUT_CFI = ("sqlite", "perl")
 # On ppc64el Go carries the return address in r31, which the oracle takes for the frame pointer.
 WITH_GO = ("amd64", "arm64", "mips64el", "mipsel")
 QUICK_ADDRESSES = 10000
 QUICK = (r"^decode \S+ libm|^cfi \S+ lib(c|stdc\+\+)\.\S+$|^step \S+ (sqlite|throw)$"
-         r"|^build \S+ gcc -O2$")
+         r"|^build \S+ gcc -O2$|^sketch \S+ (libc\.|python3)")
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,19 @@ def _rules(arch: str, name: str, quick: bool, *options: str) -> Outcome:
                    "{:.3f}% of instructions, {:.3f}% of return addresses".format(*figures), table,
                    (Figure("instructions", figures[0], Better.HIGHER, NOISE),
                     Figure("return addresses", figures[1], Better.HIGHER, NOISE)))
+
+
+def _sketch(arch: str, name: str) -> Outcome:
+    file = _file(arch, name)
+    figures = host.run(paths.tool(elf.target_of(file), "sketches"), file).strip()
+    right, wrong = map(float, re.findall(r"([\d.]+)%", figures))
+    return Outcome(right >= SKETCH_RIGHT and wrong < SKETCH_WRONG, figures, "",
+                   (Figure("right", right, Better.HIGHER, NOISE),
+                    Figure("wrong", wrong, Better.LOWER, WRONG_NOISE)))
+
+
+def _sketched(arch: str, command: Sequence[str]) -> Outcome:
+    return _judge(step.step(arch, command, Sampling(200, sketch=True)), HARD_EXACT)
 
 
 def _judge(score: Score, least_exact: float) -> Outcome:
@@ -188,6 +204,11 @@ def _measures(quick: bool) -> Iterator[Measure]:
                                                       "gcc -O2 -fstack-check",
                                                       Sampling(5, cfi=False),
                                                       least_exact=HARD_EXACT)
+    for arch in WITH_SKETCHES:
+        for name in LIBRARIES:
+            yield f"sketch {arch} {name}", partial(_sketch, arch, name)
+        for name in WITHOUT_CFI:
+            yield f"step {arch} {name} --sketch", partial(_sketched, arch, workloads.DEBIAN[name])
     for arch in WITH_STOCK_CHAINS:
         yield f"step {arch} node", partial(_node, arch)
     yield "step amd64 cc1plus", _compiler

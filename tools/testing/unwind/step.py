@@ -34,6 +34,7 @@ class Sampling:
     signals: int = 0
     seed: int = 0
     cfi: bool = True  # otherwise all tables come from analysis
+    sketch: bool = False  # code with no CFI is only sketched
 
 
 def _escape(path: Path) -> str:
@@ -75,6 +76,8 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-cfi", action="store_true",
                         help="build all tables by analysis, as if no file had CFI")
+    parser.add_argument("--sketch", action="store_true",
+                        help="only sketch code that has no CFI, as when a program is starting")
     parser.add_argument("--own-libraries", action="store_true",
                         help="the program is installed on this host, and needs its libraries")
     parser.add_argument("--list", type=int, default=10, metavar="N",
@@ -84,8 +87,8 @@ def main() -> int:
     parser.add_argument("command", nargs="+", metavar="COMMAND",
                         help="a path, or the name of one of Debian's programs for ARCH")
     args = parser.parse_args()
-    score = step(args.arch, args.command,
-                 Sampling(args.every, args.signals, args.seed, not args.no_cfi), args.own_libraries)
+    sampling = Sampling(args.every, args.signals, args.seed, not args.no_cfi, args.sketch)
+    score = step(args.arch, args.command, sampling, args.own_libraries)
     print(score.summary(args.list, args.explain))
     return 0
 

@@ -111,7 +111,8 @@ void table_hide_cfi(struct table_file *file)
 }
 
 /* Return: the table of a file, built once, or NULL. Without CFI it all comes from analysis. */
-const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi, bool with_cfi)
+const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi, bool with_cfi,
+				     enum ts_effort effort)
 {
 	static struct known { struct known *next; char *path; struct ts_table *table; } *files;
 	struct table_file mapped;
@@ -130,7 +131,7 @@ const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi,
 		return NULL;
 	if (!with_cfi)
 		table_hide_cfi(&mapped);
-	file->table = table_extend(NULL, &mapped, 0, mapped.size, TS_THOROUGH);
+	file->table = table_extend(NULL, &mapped, 0, mapped.size, effort);
 	munmap((void *)mapped.bytes, mapped.size);
 	return file->table;
 }

@@ -23,6 +23,7 @@ struct ts_table *table_build(const void *bytes, unsigned long size, unsigned lon
 			     const struct ts_abi *abi, enum ts_effort effort);
 void table_free(struct ts_table *table);
 unsigned long table_bytes(const struct ts_table *table);
-const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi, bool with_cfi);
+const struct ts_table *table_of_file(const char *path, const struct ts_abi *abi, bool with_cfi,
+				     enum ts_effort effort);
 
 #endif /* _UNWIND_TABLES_H */

@@ -61,7 +61,8 @@ static void begin_prologue(struct ts_builder *b, struct sketch *sketch, unsigned
 	const struct ts_abi *abi = b->outline.abi;
 	const unsigned long mode = pc & abi->isa->mode_bits;
 
-	*sketch = (struct sketch){ ts_rule_at_entry(abi), TS_UNKNOWN, pc - mode, .in_prologue = true };
+	*sketch = (struct sketch){ ts_rule_at_entry(abi), TS_UNKNOWN, pc - mode };
+	sketch->in_prologue = true;
 	sketch->rule.kind = TS_RULE_NONE;
 	sketch->rule.confidence = TS_LIKELY;
 	sketch->rule.flags = TS_RULE_UNREAD | (mode ? TS_RULE_OTHER_MODE : 0);
@@ -189,8 +190,13 @@ void ts_sketch(struct ts_builder *b, unsigned long start, unsigned long end)
 		if (pc >= end)
 			break;
 		if (!ts_decode(code, pc, insn)) {
-			sketch.in_prologue = true;
+			give_up(b, &sketch);
 			break;
+		}
+		/* A process's first function has no prologue, and moves the stack as it likes. */
+		if (sketch.start && sketch.start < b->layout.entry && pc >= b->layout.entry) {
+			sketch.start = b->layout.entry & ~(unsigned long)abi->isa->mode_bits;
+			give_up(b, &sketch);
 		}
 		if (!stretch.coarse || is_code(b, &sketch, insn, pc))
 			take_in(b, &sketch, insn, pc);

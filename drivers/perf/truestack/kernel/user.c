@@ -43,12 +43,16 @@ static void wish(struct ts_walk *walk, const struct ts_region *region, unsigned 
 		ts_wish_scan(walk->abi, addr, wish == TS_WISH_SCAN_INTERRUPTED);
 }
 
-static void wish_for_code(struct ts_walk *walk, unsigned long addr)
+/* For a caller that is only @ahead of the walk, a sketch will do. */
+static void wish_for_code(struct ts_walk *walk, unsigned long addr, bool ahead)
 {
+	const struct ts_rule *rule = NULL;
 	struct ts_region region = {};
 
 	find_mapping(walk, addr, &region);
-	if (region.source)
+	if (ahead && region.table)
+		rule = ts_table_find(region.table, addr + region.bias);
+	if (region.source && !(rule && ts_rule_is_sketch(rule)))
 		ts_file_wish(region.source, addr + region.bias, TS_LACKED);
 }
 
@@ -67,9 +71,9 @@ static noinline void wish_for_rest(struct ts_walk *walk, enum ts_end end)
 	for (i = 0; ahead && i < WISHED_WORDS; i++) {
 		ahead = ts_read_word(walk, walk->frame.sp + i * abi->word, &word);
 		if (ahead && word >= TS_LOWEST_CODE)
-			wish_for_code(walk, ts_call_address(abi, word));
+			wish_for_code(walk, ts_call_address(abi, word), true);
 	}
-	wish_for_code(walk, ts_call_address(abi, walk->frame.pc) + walk->frame.interrupted);
+	wish_for_code(walk, ts_call_address(abi, walk->frame.pc) + walk->frame.interrupted, false);
 }
 
 #define WORKER_MEMORY \

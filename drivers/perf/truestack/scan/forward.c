@@ -111,10 +111,14 @@ static bool is_cold_default(struct ts_explorer *ex)
 	return false;
 }
 
-/* The likelier way runs first: round a loop, or else straight on. */
+/*
+ * The likelier way runs first: round a loop, or else straight on. A switch's default may be
+ * empty, and lie at the next function, so that waits for a case.
+ */
 static void branch(struct ts_explorer *ex)
 {
 	const bool forward = ex->insn.target > ex->at, forks = !is_cold_default(ex);
+	const enum ts_rank rank = ex->insn.flags & TS_INSN_TABLE ? TS_RANK_ASIDE : TS_RANK_DIRECT;
 	struct ts_path *path = ex->path, *taken = NULL;
 
 	path->flags &= ~TS_PATH_ASIDE;
@@ -122,7 +126,7 @@ static void branch(struct ts_explorer *ex)
 		ts_explore_fork(ex, path, ex->insn.target, TS_RANK_DIRECT);
 	ts_explore_resume(ex, path->pc, TS_RANK_DIRECT);
 	if (forks && forward)
-		taken = ts_explore_fork(ex, path, ex->insn.target, TS_RANK_DIRECT);
+		taken = ts_explore_fork(ex, path, ex->insn.target, rank);
 	if (taken)
 		taken->flags |= TS_PATH_ASIDE;
 }
@@ -180,7 +184,9 @@ static void call(struct ts_scan *scan, struct ts_path *path, unsigned long at)
 		else if (!scan->chain.kind)
 			ts_chain_at_call(scan, path);
 	}
-	scan->seen |= TS_SAW_CALL;
+	/* What follows an indirect jump may be the next function. */
+	if (!(path->flags & TS_PATH_SWITCH))
+		scan->seen |= TS_SAW_CALL;
 	ts_path_call(&ex->machine, path);
 }
 
@@ -391,7 +397,7 @@ enum ts_confidence ts_scan_forward(struct ts_scan *scan, struct ts_rule *rule)
 	}
 
 	if (found) {
-		scan->seen = 0;
+		scan->seen &= found == TS_DOUBTFUL ? TS_SAW_CALL : 0;
 		/*
 		 * An unwinder's last instructions have the new stack pointer in a register. So
 		 * has assembly that realigns its stack, but that finds its saves by it.

@@ -47,6 +47,24 @@ struct ts_plain ts_make_plain(const struct ts_rule *rule, const struct ts_abi *a
 	return plain;
 }
 
+/* Return: the plain form that @rule has in a part. */
+static struct ts_plain hide_plain(struct ts_rule rule, const struct ts_abi *abi)
+{
+	const bool sketch = ts_rule_is_sketch(&rule);
+	struct ts_plain plain;
+
+	if (sketch) {
+		rule.kind = TS_RULE_FRAME;
+		rule.confidence = TS_SURE;
+		rule.flags &= ~TS_RULE_UNREAD;
+	}
+	plain = ts_make_plain(&rule, abi);
+	plain.flags |= sketch ? TS_PLAIN_SKETCH : 0;
+	if (plain.flags & (TS_PLAIN_INEXACT | TS_PLAIN_SKETCH))
+		plain.flags &= plain.flags & TS_PLAIN_CALLER ? ~TS_PLAIN_HIDDEN : 0;
+	return plain;
+}
+
 /* Write a part's @words, from rows that end in U32_MAX. Return: how many there are. */
 static unsigned long lay_out(u16 *words, unsigned long nr_blocks, const u32 *row)
 {
@@ -109,9 +127,7 @@ struct ts_part *ts_part_pack(const struct ts_abi *abi, unsigned long size,
 		.bytes = bytes,
 	};
 	for (i = 0; i < nr_rules; i++) {
-		plains[i] = ts_make_plain(&rules[i], abi);
-		if (plains[i].flags & TS_PLAIN_INEXACT)
-			plains[i].flags &= plains[i].flags & TS_PLAIN_CALLER ? ~TS_PLAIN_HIDDEN : 0;
+		plains[i] = hide_plain(rules[i], abi);
 		part->unread |= rules[i].flags & TS_RULE_UNREAD;
 	}
 	memcpy(part->words, words, used);

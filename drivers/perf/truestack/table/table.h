@@ -42,7 +42,9 @@
 #define TS_PLAIN_OTHER_MODE	BIT(6)
 /* It is a caller's, and the commonest: the frame pointer points at a pair at the frame's top. */
 #define TS_PLAIN_RECORD		BIT(7)
-/* In a part, an inexact rule lacks these, so that the fastest loop stops at it. */
+/* See ts_rule_is_sketch(). */
+#define TS_PLAIN_SKETCH		BIT(8)
+/* In a part, a sketch or an inexact rule lacks these, so that the fastest loop stops there. */
 #define TS_PLAIN_HIDDEN		(TS_PLAIN | TS_PLAIN_CALLER | TS_PLAIN_RECORD)
 
 /* A rule as the fast loop applies it. With no flags, it needs the walker proper. */

@@ -10,8 +10,6 @@
 #define FAIR_BUDGET		(TS_WALK_BUDGET / 3)
 #define LEAST_BUDGET		(TS_WALK_BUDGET / 6)
 #define BRIEF_BUDGET		(TS_WALK_BUDGET / 20)
-/* What a scan leaves where there is a sketch: enough for some tens of frames by that. */
-#define SKETCH_BUDGET		(TS_WALK_BUDGET / 2)
 
 static struct ts_walk *walk_of(struct ts_scan *scan)
 {
@@ -162,13 +160,14 @@ static bool is_firm(const struct ts_walk *walk, const struct ts_rule *rule, bool
 	       ts_rule_suits_caller(rule, walk->abi);
 }
 
-/* A sketch stands in for a scan that has found nothing, unless the function may be a leaf. */
+/* A sketch stands in for a scan that has found no likely rule, but not in what may be a leaf. */
 static void use_sketch(struct ts_walk *walk, struct ts_answer *answer)
 {
 	struct ts_rule *rule = &answer->rule;
 	const struct ts_rule *sketch;
 
-	if (rule->kind || rule->flags & (TS_RULE_UNWINDING | TS_SAW_STACK_SWITCH | TS_SAW_EXIT) ||
+	if (rule->kind > TS_RULE_FRAME || rule->confidence >= TS_LIKELY ||
+	    rule->flags & (TS_RULE_UNWINDING | TS_SAW_STACK_SWITCH | TS_SAW_EXIT) ||
 	    (answer->interrupted && !(rule->flags & TS_SAW_CALL)) || walk->budget <= 0)
 		return;
 	sketch = find_sketch(walk, answer);
@@ -269,14 +268,12 @@ static void check_first_callee(struct ts_walk *walk, struct ts_answer *answer)
 void ts_ask_scan(struct ts_walk *walk, struct ts_answer *answer)
 {
 	const bool brief = answer->has_own_record;
-	const bool sketched = find_sketch(walk, answer);
-	int budget = brief ? BRIEF_BUDGET : scan_budget(walk);
+	const bool sketched = !answer->interrupted && find_sketch(walk, answer);
 
-	if (sketched)
-		budget = min(budget, walk->budget - SKETCH_BUDGET);
 	answer->rule = (struct ts_rule){ .flags = TS_SAW_TOO_LITTLE };
-	if ((!sketched || budget > 0) && may_scan(walk)) {
-		scan_and_keep(walk, answer, budget);
+	if (!(sketched && ts_takes_sketches(walk)) && may_scan(walk)) {
+		scan_and_keep(walk, answer,
+			      brief ? BRIEF_BUDGET : sketched ? FAIR_BUDGET : scan_budget(walk));
 		check_first_callee(walk, answer);
 		if (answer->rule.flags & TS_SAW_TOO_LITTLE && !brief && !sketched)
 			wish(walk, answer->pc,

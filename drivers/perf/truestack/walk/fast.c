@@ -126,7 +126,7 @@ static __always_inline u64 last_resort(const struct ts_walk *walk)
 	       (kind == TS_RECORD_AT_TOP || kind == TS_RECORD_ANYWHERE) ? record.word : 0;
 }
 
-/* Return: the plain rule for @addr from the table or the cache, or @otherwise. */
+/* Return: the plain rule for @addr from the table, the cache or a sketch, or @otherwise. */
 static __always_inline u64 ask_any(struct ts_walk *walk, const struct ts_region *region,
 				   struct ts_part *const *parts, unsigned long addr,
 				   unsigned long mode, bool interrupted, u64 otherwise)
@@ -143,9 +143,18 @@ static __always_inline u64 ask_any(struct ts_walk *walk, const struct ts_region 
 		return plain.word;
 	}
 	plain.word = in_cache(walk, region, addr + mode + !interrupted, interrupted);
-	if (!plain.word)
-		return walk->slow ? 0 : otherwise;
-	plain.flags |= SCANNED;
+	if (plain.word) {
+		plain.flags |= SCANNED;
+		return plain.word;
+	}
+	if (walk->slow)
+		return 0;
+	if (!part || !(part->plains[number].flags & TS_PLAIN_SKETCH) || interrupted ||
+	    !ts_takes_sketches(walk))
+		return otherwise;
+	walk->guessed = true;
+	plain = part->plains[number];
+	plain.flags |= TS_PLAIN_CALLER;
 	return plain.word;
 }
 

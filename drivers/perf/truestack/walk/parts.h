@@ -62,6 +62,12 @@ static inline bool ts_is_starved(const struct ts_walk *walk)
 	return walk->capped || walk->budget <= 0;
 }
 
+/* Whether the walk has scanned so much that a caller's sketch is to do without a scan. */
+static inline bool ts_takes_sketches(const struct ts_walk *walk)
+{
+	return walk->capped || walk->budget <= TS_WALK_BUDGET * 2 / 3;
+}
+
 /* cache.c */
 /* What an entry is about. The first two are also the values of "interrupted". */
 enum ts_subject { TS_OF_RETURN, TS_OF_INTERRUPTED, TS_OF_DISPATCHER, TS_OF_SEARCH };

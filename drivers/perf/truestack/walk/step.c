@@ -31,8 +31,7 @@ static enum ts_end by_rule(struct ts_walk *walk)
 	/* Data among code, or a call that never returns, can have led a scan astray. */
 	if (ts_record_contradicts(walk, &walk->caller))
 		return TS_END_NO_RULE;
-	if (sure || (walk->guessed && rule->confidence == TS_LIKELY) || is_backed_by_record(walk) ||
-	    ts_call_leads_to(walk, walk->caller.pc, here->pc))
+	if (sure || is_backed_by_record(walk) || ts_call_leads_to(walk, walk->caller.pc, here->pc))
 		return TS_END_NONE;
 	if (rule->confidence < TS_LIKELY)
 		return TS_END_NO_RULE;

@@ -174,7 +174,8 @@ void listing_add_table(struct listing *listing, bool with_cfi)
 	unsigned int i;
 
 	for (i = 0; i < space->nr_regions; i++)
-		space->regions[i].table = table_of_file(listing->image.path, space->abi, with_cfi);
+		space->regions[i].table = table_of_file(listing->image.path, space->abi, with_cfi,
+							TS_THOROUGH);
 }
 
 /* Judge the table's rule or, where that has none, a scan's. */

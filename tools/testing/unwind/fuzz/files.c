@@ -62,7 +62,7 @@ static void check_rule(const struct ts_rule *rule, const struct ts_abi *abi)
 
 	assert(rule->kind <= TS_RULE_UNSUPPORTED);
 	assert(rule->kind != TS_RULE_SIGNAL || (u8)rule->bias < abi->nr_sigframes);
-	if (rule->kind != TS_RULE_FRAME)
+	if (rule->kind != TS_RULE_FRAME && !ts_rule_is_sketch(rule))
 		return;
 	assert(rule->confidence == TS_LIKELY || rule->confidence == TS_SURE);
 	assert(rule->sp.base < TS_NR_REGS && is_valid(rule->ra) && is_valid(rule->fp));
@@ -86,11 +86,12 @@ static void check_part(const struct ts_part *part, const struct ts_abi *abi, uns
 static void build_part(struct ts_builder *builder, struct file *file, unsigned long index)
 {
 	unsigned long from = index * TS_PART_SIZE, to = min(from + TS_PART_SIZE, file->source.size);
+	const int first = file->source.size % 4 ? TS_QUICK : TS_SKETCH;
 	struct ts_part *old = NULL, *part;
 	int err;
 
-	/* A quick build is followed by a focused one, as when a sample has failed. */
-	for (int effort = file->flags & FILE_QUICK ? TS_QUICK : TS_THOROUGH; ; effort++) {
+	/* A quick build or a sketch is followed by a focused one, as when a sample has failed. */
+	for (int effort = file->flags & FILE_QUICK ? first : TS_THOROUGH; ; effort = TS_FOCUSED) {
 		file->reads_left = READS_PER_BYTE * (to - from) + SPARE_READS;
 		err = ts_build_part(builder, max(from + (to - from) / 2, min(file->hole, to - 1)),
 				    effort, old, &part);
@@ -100,7 +101,7 @@ static void build_part(struct ts_builder *builder, struct file *file, unsigned l
 			return;
 		check_part(part, ts_builder_outline(builder)->abi, max(from, file->hole), to);
 		old = part;
-		if (effort != TS_QUICK)
+		if (effort >= TS_FOCUSED)
 			break;
 	}
 	free(part);

@@ -150,7 +150,8 @@ void input_prepare_walk(struct input *input)
 	code->patched = code_kind(input) == INPUT_PATCHED;
 	if (code->patched || code_kind(input) == INPUT_TABLE)
 		code->table = table_build(code->bytes, code->size, code->start, input->space.abi,
-					  TS_THOROUGH);
+					  ts_needs_rules(input->space.abi->isa) &&
+					  input->header.depth % 2 ? TS_SKETCH : TS_THOROUGH);
 }
 
 void input_free(struct input *input)

@@ -127,7 +127,7 @@ static void add_mapping(const struct item *item, const char *root)
 	process.abi = target_abi(file->e_machine, ELFCLASS64, file->e_flags);
 	mappings[nr_mappings++] = (struct mapping){
 		item->mapping.addr, min(item->mapping.len, size - offset), (const u8 *)file + offset,
-		table_of_file(path, process.abi, true), offset
+		table_of_file(path, process.abi, true, TS_THOROUGH), offset
 	};
 	if (!dwfl_addrmodule(dwfl, item->mapping.addr)) {
 		dwfl_report_begin_add(dwfl);

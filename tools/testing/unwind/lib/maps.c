@@ -10,6 +10,7 @@
 #include "tables.h"
 
 bool maps_with_cfi = true;
+enum ts_effort maps_effort = TS_THOROUGH;
 
 /* Keep the readable ones of the mappings that @path lists. */
 void maps_read(struct maps *maps, const char *path)
@@ -63,7 +64,7 @@ void map_region(const struct map *map, bool code, const struct ts_walk *walk,
 		region->flags |= TS_REGION_GENERATED;
 		return;
 	}
-	region->table = table_of_file(map->path, walk->abi, maps_with_cfi);
+	region->table = table_of_file(map->path, walk->abi, maps_with_cfi, maps_effort);
 	region->bias = map->offset - map->start;
 	if (region->table)
 		region->size = min(region->size, region->table->size - map->offset);

@@ -5,6 +5,7 @@
 #ifndef _UNWIND_MAPS_H
 #define _UNWIND_MAPS_H
 
+#include "build/build.h"
 #include "walk/walk.h"
 
 #define MAX_MAPS	2048
@@ -27,6 +28,7 @@ struct maps {
 
 /* Unless this is set, tables are built as if the files had no CFI. */
 extern bool maps_with_cfi;
+extern enum ts_effort maps_effort;
 
 void maps_read(struct maps *maps, const char *path);
 const struct map *maps_find(const struct maps *maps, unsigned long addr);

@@ -4,7 +4,7 @@
  * stack at every instruction, and compares our chain with it at some or all.
  *
  * Arguments: report=FILE, every=N (the mean distance between samples), seed=N,
- * signals=N (the same for SIGUSR1, once the program has any handler), and cfi=False.
+ * signals=N (the same for SIGUSR1, once the program has any handler), cfi=False and sketch=True.
  */
 #include <err.h>
 #include <pthread.h>
@@ -292,6 +292,8 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
 			report = strdup(arg + strlen("report="));
 		else if (!strncmp(arg, "cfi=", strlen("cfi=")))
 			maps_with_cfi = strcmp(arg, "cfi=False");
+		else if (!strncmp(arg, "sketch=", strlen("sketch=")))
+			maps_effort = strcmp(arg, "sketch=True") ? TS_THOROUGH : TS_SKETCH;
 		else if (sscanf(arg, "every=%lu", &every) != 1 &&
 			 sscanf(arg, "signals=%lu", &signals) != 1 &&
 			 sscanf(arg, "seed=%lu", &seed) != 1)
