@@ -44,7 +44,7 @@ unsigned long t32_checked_table(struct ts_code *code, unsigned long pc, unsigned
 	if (A32_IS(before, T32_COMPARE) || A32_IS(before, T16_COMPARE))
 		cases = (u8)before + 1;
 	if (A32_IS(w, T32_TABLE_BRANCH)) {
-		*size = w & BIT(4) ? 2 * cases : round_up(cases, 2);
+		*size = round_up(cases << A32_BITS(w, 4, 4), 2);
 		return next + 4;
 	}
 	*size = 4 * cases;

@@ -41,6 +41,7 @@ enum {
 	TS_FILE_QUIET,		/* a write to it may bring no event */
 	TS_FILE_NO_CFI,		/* its CFI is not in memory, and must not be asked for */
 	TS_FILE_SAMPLED,	/* a sample has lacked some part of it */
+	TS_FILE_SKETCHED,	/* samples can get through it, so its analysis can wait */
 	TS_FILE_AWAITED,	/* an event is being opened on a task that maps it */
 	TS_FILE_OVERDUE,	/* a task has mapped it, could not read it, and has gone on */
 	TS_FILE_BUSY,		/* @work is queued or running, and holds a reference */

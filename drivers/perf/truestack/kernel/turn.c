@@ -337,8 +337,12 @@ static int build_all(struct turn *turn, enum ts_effort pass)
 	if (outline->has_cfi && outline->code_end - outline->code_start >
 	    (outline->is_covered && urgency != TS_LACKED ? TS_SMALL_FILE : TURN_BYTES))
 		effort = TS_QUICK;
-	if (effort == TS_QUICK && wants_sketch(turn))
+	/* A sketch that went beyond the limit for wishes would starve those that follow. */
+	if (effort == TS_QUICK && wants_sketch(turn)) {
 		effort = TS_SKETCH;
+		urgency = TS_LACKED;
+		set_bit(TS_FILE_SKETCHED, &file->flags);
+	}
 	if (!outline->has_cfi && !outline->code_start && outline->code_end > LARGEST_BARE)
 		end = 1;
 	if (pass == file->pass)

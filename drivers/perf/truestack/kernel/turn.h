@@ -47,6 +47,8 @@ static inline enum ts_urgency ts_pass_urgency(const struct ts_file *file, enum t
 		return TS_FIRST;
 	if (awaited)
 		return TS_LACKED;
+	if (test_bit(TS_FILE_SKETCHED, &file->flags))
+		return TS_SPARE;
 	return test_bit(TS_FILE_SAMPLED, &file->flags) ? TS_NEARBY : TS_SPARE;
 }
 
