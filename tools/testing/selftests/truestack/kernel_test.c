@@ -121,6 +121,8 @@ TEST(bpf_in_system_call)
 }
 
 #define PROBED "truestack_test_inner"
+/* Under KASAN only a few in a hundred are in that function. */
+#define OFFSET_SAMPLES 1000
 
 TEST(kprobe_on_first_instruction)
 {
@@ -164,7 +166,8 @@ TEST_F(anywhere, kprobe_on_any_instruction)
 	unsigned int probed = 0;
 
 	REQUIRE_SCENARIO("calls");
-	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note);
+	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note,
+		      .samples = OFFSET_SAMPLES);
 	REQUIRE_SCENARIO("interrupt");
 	REPEAT(offset, MAX_OFFSET) {
 		if (!offset_was_sampled(offset) || !can_probe(offset))
@@ -197,7 +200,8 @@ TEST_F(anywhere, interrupt_into_kprobe)
 	unsigned int probed = 0;
 
 	REQUIRE_SCENARIO("calls");
-	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note);
+	EXPECT_CHAINS(t_write, { "~ " INNER WRITE }, any_clock(), PROBED, .observe = offsets_note,
+		      .samples = OFFSET_SAMPLES);
 	REPEAT(offset, MAX_OFFSET) {
 		struct perf_event_attr counter = kprobe(PROBED, offset);
 
