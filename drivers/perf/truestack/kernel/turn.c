@@ -310,6 +310,35 @@ static bool is_worth_building(struct turn *turn, unsigned long offset, enum ts_e
 	return (!old && outline->has_cfi) || (effort != TS_QUICK && !lacks_code(turn, offset));
 }
 
+/* perf keeps a dummy event enabled while it delays the others. */
+static bool takes_chains(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) > PERF_EVENT_STATE_OFF &&
+	       event->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+	       !(event->attr.type == PERF_TYPE_SOFTWARE &&
+		 event->attr.config == PERF_COUNT_SW_DUMMY);
+}
+
+/* Whether an event of the current task's own is taking its chains now. */
+static bool is_being_profiled(void)
+{
+	const struct perf_event_context *context;
+	const struct perf_event *event;
+	bool found = false;
+	unsigned int i;
+
+	rcu_read_lock();
+	for (i = 0; i < TS_NR_PERF_CONTEXTS; i++) {
+		context = ts_perf_context(current, i);
+		if (!context)
+			continue;
+		list_for_each_entry_rcu(event, &context->event_list, event_entry)
+			found |= takes_chains(event);
+	}
+	rcu_read_unlock();
+	return found;
+}
+
 /*
  * Whether the mapper is to sketch the file. Nothing else would give it whole chains as it
  * starts, it is being profiled in its own right, and it has no other thread to hold up.
@@ -319,7 +348,7 @@ static bool wants_sketch(const struct turn *turn)
 	const struct ts_outline *outline = ts_builder_outline(turn->builder);
 
 	return turn->in_mapper && ts_needs_rules(outline->abi->isa) && !outline->is_covered &&
-	       ts_has_perf_events(current) && thread_group_empty(current);
+	       thread_group_empty(current) && is_being_profiled();
 }
 
 /* Go on with a pass over all parts. Return: 0 or an error. */
