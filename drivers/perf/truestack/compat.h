@@ -100,7 +100,7 @@
 #define ts_perf_context(task, i)	READ_ONCE((task)->perf_event_ctxp[i])
 #else
 #define TS_NR_PERF_CONTEXTS		1
-#define ts_perf_context(task, i)	READ_ONCE((task)->perf_event_ctxp)
+#define ts_perf_context(task, i)	READ_ONCE((&(task)->perf_event_ctxp)[i])
 #define ts_has_perf_events(task)	(!!READ_ONCE((task)->perf_event_ctxp))
 #endif
 
