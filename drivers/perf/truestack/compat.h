@@ -93,15 +93,11 @@
 #endif
 
 #ifdef TS_HAVE_perf_nr_task_contexts
-#define ts_has_perf_events(task) \
-	(READ_ONCE((task)->perf_event_ctxp[perf_hw_context]) || \
-	 READ_ONCE((task)->perf_event_ctxp[perf_sw_context]))
 #define TS_NR_PERF_CONTEXTS		perf_nr_task_contexts
 #define ts_perf_context(task, i)	READ_ONCE((task)->perf_event_ctxp[i])
 #else
 #define TS_NR_PERF_CONTEXTS		1
 #define ts_perf_context(task, i)	READ_ONCE((&(task)->perf_event_ctxp)[i])
-#define ts_has_perf_events(task)	(!!READ_ONCE((task)->perf_event_ctxp))
 #endif
 
 #ifdef TS_HAVE_FSNOTIFY_GROUP_DUPS

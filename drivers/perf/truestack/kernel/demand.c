@@ -39,11 +39,21 @@ bool ts_chains_are_wanted(void)
 	return atomic_read(&nr_consumers) || READ_ONCE(ts_demand.everyone);
 }
 
+static bool has_perf_events(const struct task_struct *task)
+{
+	unsigned int i;
+
+	for (i = 0; i < TS_NR_PERF_CONTEXTS; i++)
+		if (ts_perf_context(task, i))
+			return true;
+	return false;
+}
+
 bool ts_task_is_wanted(struct task_struct *task)
 {
 	return ts_is_on() && ts_in_scope(task) &&
 	       (READ_ONCE(ts_demand.everyone) ||
-		(atomic_read(&nr_consumers) && ts_has_perf_events(task)));
+		(atomic_read(&nr_consumers) && has_perf_events(task)));
 }
 
 void ts_tidy_soon(void)
@@ -91,7 +101,7 @@ static struct task_struct *wanted_thread(struct task_struct *leader, bool runnin
 			return NULL;
 		if (mm && !(thread->flags & PF_KTHREAD) && (!running || READ_ONCE(thread->on_rq)) &&
 		    ts_in_scope(thread) &&
-		    (READ_ONCE(ts_demand.everyone) || ts_has_perf_events(thread)))
+		    (READ_ONCE(ts_demand.everyone) || has_perf_events(thread)))
 			return thread;
 	}
 	return NULL;
@@ -170,7 +180,7 @@ void ts_wish_map(void)
 {
 	if (current->in_execve || current->flags & PF_EXITING)
 		return;
-	if (!ts_has_perf_events(current) || !atomic_read(&nr_consumers))
+	if (!has_perf_events(current) || !atomic_read(&nr_consumers))
 		WRITE_ONCE(ts_demand.everyone, true);
 	if (!delayed_work_pending(&sweep_work))
 		irq_work_queue(&sweep_request);

@@ -77,6 +77,7 @@ void ts_table_drop(struct ts_file *file)
 	RCU_INIT_POINTER(file->table, NULL);
 	WRITE_ONCE(file->nr_done, 0);
 	file->next_part = 0;
+	clear_bit(TS_FILE_SKETCHED, &file->flags);
 	charge(file, -file->bytes);
 	ts_gauge_add(TS_GAUGE_TABLES, -1);
 	kvfree_rcu(table, rcu);

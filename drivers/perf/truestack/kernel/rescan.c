@@ -6,7 +6,6 @@
  */
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
-#include <linux/sched/clock.h>
 #include <linux/sched/mm.h>
 
 #include "kernel/kernel.h"
@@ -40,10 +39,11 @@ static struct mm_struct *get_mm(const struct mm_struct *key)
 static void scan(struct ts_context *context, const struct request *request)
 {
 	struct mm_struct *mm = get_mm(request->mm);
-	u64 start = local_clock();
+	struct ts_stopwatch watch = {};
 
 	if (!mm)
 		return;
+	ts_lap(&watch);
 	kthread_use_mm(mm);
 	ts_context_enter(context);
 	if (ts_user_walk_begin(&context->walk, request->abi)) {
@@ -52,7 +52,7 @@ static void scan(struct ts_context *context, const struct request *request)
 	}
 	ts_context_leave(context);
 	kthread_unuse_mm(mm);
-	ts_charge_build(local_clock() - start, TS_LACKED);
+	ts_charge_build(ts_lap(&watch), TS_LACKED);
 	mmput(mm);
 }
 

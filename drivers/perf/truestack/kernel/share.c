@@ -14,6 +14,8 @@
 
 /* A CPU that has been idle may scan its share of this much time at once. */
 #define WINDOW_NS	(10LL * NSEC_PER_SEC)
+/* No walk or part takes longer, but the clock runs on while a hypervisor has stopped the CPU. */
+#define LONGEST_NS	NSEC_PER_SEC
 
 static unsigned int scan_percent __read_mostly = 25;
 
@@ -66,7 +68,7 @@ static void charge(enum account account, unsigned int percent, u64 start, u64 sp
 
 	if (!percent || percent == 100)
 		return;
-	spent = div_u64(min_t(u64, spent, WINDOW_NS) * 100, percent);
+	spent = div_u64(min_t(u64, spent, LONGEST_NS) * 100, percent);
 	at[BOTH] = max(at[BOTH], start) + spent;
 	if (account == BOTH)
 		return;
@@ -107,6 +109,20 @@ bool ts_may_build(enum ts_urgency urgency)
 bool ts_cap_will_lift(void)
 {
 	return READ_ONCE(scan_percent);
+}
+
+/* Return: how long the current task has run since its last call. */
+u64 ts_lap(struct ts_stopwatch *watch)
+{
+	const struct ts_stopwatch then = *watch;
+
+	watch->clock = local_clock();
+	watch->ran = READ_ONCE(current->se.sum_exec_runtime);
+	watch->switches = READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw);
+	if (watch->switches == then.switches)
+		return watch->clock - then.clock;
+	/* The clock also runs while we do not. Our run time is up to a tick old, at both ends. */
+	return min(watch->clock - then.clock, watch->ran - then.ran);
 }
 
 void ts_charge_build(u64 spent, enum ts_urgency urgency)

@@ -4,7 +4,6 @@
  *
  * What samples have asked for comes first. Then a pass goes over all the parts.
  */
-#include <linux/sched/clock.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
@@ -31,9 +30,7 @@
  * @bytes: the code that it may still build, as for %TURN_BYTES
  * @in_mapper: it runs in a task that has mapped the file
  * @may_fetch: its file system may be asked for more, and has not just been
- * @clock: the time up to which it has been charged to the cap
- * @ran: the task's run time then
- * @switches: and how often it had left the CPU
+ * @charged: up to when it has been charged to the cap
  */
 struct turn {
 	struct ts_reader reader;
@@ -41,9 +38,7 @@ struct turn {
 	long bytes;
 	bool in_mapper;
 	bool may_fetch;
-	u64 clock;
-	u64 ran;
-	unsigned long switches;
+	struct ts_stopwatch charged;
 };
 
 static void stop_wanting(struct ts_file *file, enum ts_effort effort)
@@ -146,24 +141,9 @@ static struct ts_table *table_of(const struct turn *turn)
 	return rcu_dereference_protected(file->table, lockdep_is_held(&file->lock));
 }
 
-/* Return: how long the task has run since the last call. */
-static u64 lap(struct turn *turn)
-{
-	u64 clock = local_clock(), ran = READ_ONCE(current->se.sum_exec_runtime);
-	unsigned long switches = READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw);
-	/* The clock also runs while we do not. Our run time is up to a tick old, at both ends. */
-	u64 spent = switches == turn->switches ? clock - turn->clock :
-						 min(clock - turn->clock, ran - turn->ran);
-
-	turn->clock = clock;
-	turn->ran = ran;
-	turn->switches = switches;
-	return spent;
-}
-
 static void charge(struct turn *turn, enum ts_urgency urgency)
 {
-	u64 spent = lap(turn);
+	u64 spent = ts_lap(&turn->charged);
 
 	ts_charge_build(spent, urgency);
 	ts_count(TS_STAT_BUILD_US, div_u64(spent, NSEC_PER_USEC));
@@ -342,36 +322,34 @@ static bool is_being_profiled(void)
 /*
  * Whether the mapper is to sketch the file. Nothing else would give it whole chains as it
  * starts, it is being profiled in its own right, and it has no other thread to hold up.
+ * A sketch that went beyond the limit for wishes would starve those that follow.
  */
 static bool wants_sketch(const struct turn *turn)
 {
 	const struct ts_outline *outline = ts_builder_outline(turn->builder);
 
 	return turn->in_mapper && ts_needs_rules(outline->abi->isa) && !outline->is_covered &&
-	       thread_group_empty(current) && is_being_profiled();
+	       thread_group_empty(current) && ts_may_build(TS_LACKED) && is_being_profiled();
 }
 
-/* Go on with a pass over all parts. Return: 0 or an error. */
+/*
+ * Go on with a pass over all parts. Only what makes build_parts() give up may stop it short,
+ * or that would spin. Return: 0 or an error.
+ */
 static int build_all(struct turn *turn, enum ts_effort pass)
 {
 	const struct ts_outline *outline = ts_builder_outline(turn->builder);
 	struct ts_file *file = turn->reader.file;
 	unsigned long index = outline->code_start >> TS_PART_SHIFT;
 	unsigned long end = ts_nr_parts(outline->code_end);
-	enum ts_urgency urgency = ts_pass_urgency(file, pass, turn->in_mapper);
-	enum ts_effort effort = pass;
+	const enum ts_urgency urgency = ts_pass_urgency(file, pass, turn->in_mapper);
+	enum ts_effort usual = pass, effort;
 	int err;
 
 	/* Reading the code too would cost several times as much, and save samples a few scans. */
 	if (outline->has_cfi && outline->code_end - outline->code_start >
 	    (outline->is_covered && urgency != TS_LACKED ? TS_SMALL_FILE : TURN_BYTES))
-		effort = TS_QUICK;
-	/* A sketch that went beyond the limit for wishes would starve those that follow. */
-	if (effort == TS_QUICK && wants_sketch(turn)) {
-		effort = TS_SKETCH;
-		urgency = TS_LACKED;
-		set_bit(TS_FILE_SKETCHED, &file->flags);
-	}
+		usual = TS_QUICK;
 	if (!outline->has_cfi && !outline->code_start && outline->code_end > LARGEST_BARE)
 		end = 1;
 	if (pass == file->pass)
@@ -381,11 +359,14 @@ static int build_all(struct turn *turn, enum ts_effort pass)
 		file->next_part = index;
 		if (turn->bytes <= 0 || !ts_may_build(urgency))
 			return 0;
+		effort = usual == TS_QUICK && wants_sketch(turn) ? TS_SKETCH : usual;
 		if (!is_worth_building(turn, index << TS_PART_SHIFT, effort))
 			continue;
 		err = build_part(turn, index << TS_PART_SHIFT, effort, urgency);
 		if (err)
 			return err;
+		if (effort == TS_SKETCH)
+			set_bit(TS_FILE_SKETCHED, &file->flags);
 	}
 	file->next_part = 0;
 	WRITE_ONCE(file->nr_done, max_t(u8, file->nr_done, pass + 1));
@@ -446,7 +427,7 @@ static enum ts_next build_within_cap(struct turn *turn)
 	if (test_bit(TS_FILE_NO_CFI, &file->flags) && ts_is_ahead(file->hopeless_until) &&
 	    !ts_reader_has(&turn->reader, file->missed))
 		return ts_give_up(file, HZ / 10);
-	lap(turn);
+	ts_lap(&turn->charged);
 	next = build_parts(turn, urgency);
 	if (turn->builder)
 		ts_builder_close(turn->builder);
