@@ -41,7 +41,7 @@ WALKER := $(call sources,$(CORE)/walk/*.c) $(LIB)/walking
 CFLAGS := -std=gnu11 -O2 -g -Wall -Werror -D_GNU_SOURCE -fno-strict-aliasing \
 	-fno-strict-overflow -funsigned-char -fPIC -fvisibility=hidden $(EXTRA_CFLAGS)
 
-programs = $(SCAN_TOOLS) shadow.so seeded $(if $(filter amd64%,$1),walker) \
+programs = $(SCAN_TOOLS) shadow.so seeded $(if $(filter amd64%,$1),walker cap) \
 	$(if $(filter amd64 arm64 ppc64el,$1),replay)
 tables := cfi/compare cfi/facts cfi/listing
 cfi-parts := cfi/cfi $(tables)
@@ -52,6 +52,7 @@ damaged-parts := fuzz/damaged fuzz/files
 file-fuzzer-parts := fuzz/files
 file-fuzzer-flags := -fsanitize=fuzzer
 decode-parts := decode
+cap-parts := kernel/cap
 replay-parts := kernel/replay lib/score
 walker-parts := walker/builder
 walker-parts += walker/fixture walker/code walker/chains walker/records walker/cache \
@@ -80,7 +81,7 @@ $(patsubst %,$(O)/$1/obj/%.o,$(call scanner,$1) \
 $(O)/$1/obj/%.o: $(TOP)/%.c Makefile | $(O)/packages
 	@mkdir -p $$(@D)
 	$$(CC) $$(CFLAGS) $(flags-$1) -MMD -MP -I. -I$(TOP)/$(LIB) -I$(TOP)/$(LIB)/.. \
-		-I$$(LAYERS) -I$(TOP)/arch/$(arch-$1)/truestack -c -o $$@ $$<
+		-I$$(LAYERS) -I$(O)/empty -I$(TOP)/arch/$(arch-$1)/truestack -c -o $$@ $$<
 $(O)/$1/obj/%.o: $(TOP)/%.S | $(O)/packages
 	@mkdir -p $$(@D)
 	$$(CC) -c -o $$@ $$<
@@ -94,6 +95,7 @@ $(O)/packages: Makefile
 	$(TOP)/tools/need gcc libc6-dev libdw-dev libelf-dev
 	@mkdir -p $(O)/scan-only
 	@ln -sf $(abspath $(addprefix $(TOP)/$(CORE)/,isa scan table build)) $(O)/scan-only
+	@for name in moduleparam sched/clock; do install -D /dev/null $(O)/empty/linux/$$name.h; done
 	@touch $@
 
 check:

@@ -67,6 +67,7 @@ def commands(directory: Path, flavour: str = "") -> Iterator[tuple[str, Command]
         yield source.stem, [paths.tool(elf.target_of(library), "cases", flavour), library]
     for target in ("amd64", "amd64-small"):
         yield f"{target} walker", [paths.tool(target, "walker", flavour)]
+    yield "cap", [paths.tool("amd64", "cap", flavour)]
     for name in paths.FUZZED:
         yield name, seeded(name, SEEDED_INPUTS, directory, flavour)
     for target in paths.BUILDERS:

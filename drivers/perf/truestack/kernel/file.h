@@ -13,19 +13,9 @@
 #include <linux/workqueue.h>
 
 #include "build/build.h"
+#include "kernel/share.h"
 
 #define TS_NR_WISHES	16
-
-/**
- * enum ts_urgency - why some building is wanted. As the cap nears, the first stop first.
- * @TS_UNWANTED: it is not
- * @TS_SPARE: samples may come to the file
- * @TS_NEARBY: they have, but not yet to that code
- * @TS_USEFUL: they have come to that too, and would be cheaper with it
- * @TS_LACKED: a sample has been cut short or has found no part at all, or a task is waiting
- * @TS_FIRST: a task is about to be sampled in a file that takes little to build
- */
-enum ts_urgency { TS_UNWANTED, TS_SPARE, TS_NEARBY, TS_USEFUL, TS_LACKED, TS_FIRST };
 
 /* A place in a file whose rule is wanted. With no lock, a wish can be lost or torn. */
 struct ts_place_wish {

@@ -159,26 +159,6 @@ static inline void ts_forget_out_of_scope(void) { }
 #endif
 
 /**
- * struct ts_stopwatch - when a task last took its time
- * @clock: the clock then
- * @ran: its run time
- * @switches: and how often it had left the CPU
- */
-struct ts_stopwatch {
-	u64 clock;
-	u64 ran;
-	unsigned long switches;
-};
-
-/* share.c */
-u64 ts_lap(struct ts_stopwatch *watch);
-bool ts_may_scan(struct ts_walk *walk);
-void ts_charge_scans(const struct ts_context *context);
-bool ts_may_build(enum ts_urgency urgency);
-bool ts_cap_will_lift(void);
-void ts_charge_build(u64 spent, enum ts_urgency urgency);
-
-/**
  * struct ts_demand - whose chains are wanted
  * @following: some processes may be
  * @everyone: all are

@@ -332,10 +332,7 @@ static bool wants_sketch(const struct turn *turn)
 	       thread_group_empty(current) && ts_may_build(TS_LACKED) && is_being_profiled();
 }
 
-/*
- * Go on with a pass over all parts. Only what makes build_parts() give up may stop it short,
- * or that would spin. Return: 0 or an error.
- */
+/* Go on with a pass over all parts. Return: 0 or an error. */
 static int build_all(struct turn *turn, enum ts_effort pass)
 {
 	const struct ts_outline *outline = ts_builder_outline(turn->builder);
@@ -392,12 +389,15 @@ static bool is_for_workers(const struct turn *turn, enum ts_effort pass)
 static enum ts_next build_parts(struct turn *turn, enum ts_urgency urgency)
 {
 	struct ts_file *file = turn->reader.file;
-	int err = open_builder(turn), pass;
+	int err = open_builder(turn), pass, last = INT_MAX;
 
 	if (!err && urgency)
 		err = grant_wishes(turn, urgency);
-	while (!err && !urgency && turn->bytes > 0 &&
-	       (pass = ts_next_pass(file, turn->in_mapper)) >= 0) {
+	for (; !err && !urgency && turn->bytes > 0; last = pass) {
+		pass = ts_next_pass(file, turn->in_mapper);
+		/* One that has stopped short is for a later turn. */
+		if (pass < 0 || pass >= last)
+			break;
 		if (is_for_workers(turn, pass)) {
 			err = build_all(turn, TS_QUICK);
 			break;
