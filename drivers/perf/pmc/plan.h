@@ -122,6 +122,21 @@ static inline void pmc_share(struct pmc_option *option, unsigned int reg,
 
 bool pmc_plan_add(struct pmc_plan *plan, const struct pmc_request *request);
 void pmc_plan_remove(struct pmc_plan *plan, const struct pmc_request *request);
-u64 pmc_plan_shared(const struct pmc_plan *plan, unsigned int reg);
+
+/**
+ * pmc_plan_shared() - the value of a shared register
+ * @plan: the plan
+ * @reg: the register, as given to pmc_share()
+ *
+ * Return: what the planned events need in it; bits that none needs are zero.
+ */
+static inline u64 pmc_plan_shared(const struct pmc_plan *plan, unsigned int reg)
+{
+	u64 value = 0;
+
+	for (unsigned int i = 0; i < plan->nr_slots; i++)
+		value |= plan->slot[i].option->shared[reg].value;
+	return value;
+}
 
 #endif

@@ -67,6 +67,6 @@ int power_identify(unsigned int pvr);
 int power_encode(const struct pmc_pmu *pmu, const struct perf_event *event, u64 code,
 		 struct pmc_request *request);
 bool power_group_ok(const struct pmc_plan *group);
-void power_compute_controls(const struct pmc_cpu *cpu, struct power_controls *regs);
+void power_compute_controls(const struct pmc_cpu *cpu, struct power_controls *result);
 
 #endif

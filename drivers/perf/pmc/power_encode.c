@@ -298,31 +298,31 @@ static u64 with_sdar_mode(u64 mmcra)
 }
 
 /* What the registers must hold for the running counters to count, and no others. */
-void power_compute_controls(const struct pmc_cpu *cpu, struct power_controls *regs)
+void power_compute_controls(const struct pmc_cpu *cpu, struct power_controls *result)
 {
-	*regs = (struct power_controls){
-		.mmcr0 = MMCR0_PMXE | MMCR0_FCECE | (cpu->running & BIT(0) ? MMCR0_PMC1CE : 0) |
-			 (cpu->running & ~BIT(0) ? MMCR0_PMCjCE : 0) |
-			 (cpu->running & ~POWER_PROGRAMMABLE ? 0 : MMCR0_FC56),
+	const unsigned long running = cpu->running;
+	struct power_controls regs = {
+		.mmcr0 = MMCR0_PMXE | MMCR0_FCECE | (running & BIT(0) ? MMCR0_PMC1CE : 0) |
+			 (running & ~BIT(0) ? MMCR0_PMCjCE : 0) |
+			 (running & ~POWER_PROGRAMMABLE ? 0 : MMCR0_FC56),
 		.mmcr1 = pmc_plan_shared(&cpu->plan, MMCR1),
 		.mmcr2 = pmc_plan_shared(&cpu->plan, MMCR2),
 		.mmcra = with_sdar_mode(pmc_plan_shared(&cpu->plan, MMCRA)),
 	};
 
-	for (unsigned int n = 0; n < POWER_COUNTERS; n++) {
-		const struct pmc_option *option = cpu->option[n];
-
-		/* A stopped event stays selected, since another may depend on it. */
-		if (option && BIT(n) & POWER_PROGRAMMABLE)
-			select_event(regs, n, option->config);
-		regs->mmcr2 |= (cpu->running & BIT(n) ? option->extra : MMCR2_ALWAYS) >>
-			       MMCR2_STRIDE * n;
-	}
+	/* A stopped event stays selected, since another may depend on it. */
+	pmc_for_each(n, cpu->plan.taken & POWER_PROGRAMMABLE)
+		select_event(&regs, n, cpu->option[n]->config);
+	for (unsigned int n = 0; n < POWER_COUNTERS; n++)
+		regs.mmcr2 |= MMCR2_ALWAYS >> MMCR2_STRIDE * n;
+	pmc_for_each(n, running)
+		regs.mmcr2 ^= (MMCR2_ALWAYS ^ cpu->option[n]->extra) >> MMCR2_STRIDE * n;
 
 	if (power_model.generation == 10) {
-		regs->mmcr0 |= MMCR0_PMCCEXT | MMCR0_C56RUN;
-		regs->mmcra |= cpu->branching ? 0 : MMCRA_BHRB_DISABLE;
+		regs.mmcr0 |= MMCR0_PMCCEXT | MMCR0_C56RUN;
+		regs.mmcra |= cpu->branching ? 0 : MMCRA_BHRB_DISABLE;
 	}
 	if (cpu->branching)
-		regs->mmcra |= cpu->branch_setting;
+		regs.mmcra |= cpu->branch_setting;
+	*result = regs;
 }
