@@ -206,6 +206,7 @@ static void toggle(void)
 
 static void spin(void)
 {
+#pragma GCC unroll 1
 	for (int i = 0; i < SPIN_TURNS; i++)
 		__asm__ volatile("");
 }
