@@ -13,11 +13,13 @@
  * struct power_state - what the control registers of one CPU were last set to
  * @regs: their values
  * @counters: the counters that those let run. None if an event has started since
+ * @kept: the registers hold @regs, since the counters have been in use ever since
  * @has_run: counters have run since SIAR and SDAR were cleared
  */
 struct power_state {
 	struct power_controls regs;
 	unsigned long counters;
+	bool kept;
 	bool has_run;
 };
 
@@ -104,6 +106,7 @@ static void stand_idle(struct power_state *now)
 	u64 quiet = power_model.generation == 10 ? MMCRA_BHRB_DISABLE : 0;
 
 	now->counters = 0;
+	now->kept = false;
 	if ((now->regs.mmcra & (MMCRA_SAMPLE_ENABLE | quiet)) != quiet) {
 		now->regs.mmcra = quiet;
 		mtspr(SPRN_MMCRA, quiet);
@@ -116,17 +119,23 @@ static noinline void select_events(struct pmc_cpu *cpu, struct power_state *now)
 {
 	unsigned long counters = cpu->live;
 	struct power_controls regs;
+	bool lost = !now->kept;
 
 	now->counters = 0;
+	now->kept = false;
 	barrier();
 	power_compute_controls(cpu, &regs);
-	mtspr(SPRN_MMCRA, regs.mmcra & ~MMCRA_SAMPLE_ENABLE);
-	mtspr(SPRN_MMCR1, regs.mmcr1);
-	mtspr(SPRN_MMCR2, regs.mmcr2);
-	if (power_model.generation == 10)
+	if (lost || now->regs.mmcra != (regs.mmcra & ~MMCRA_SAMPLE_ENABLE))
+		mtspr(SPRN_MMCRA, regs.mmcra & ~MMCRA_SAMPLE_ENABLE);
+	if (lost || now->regs.mmcr1 != regs.mmcr1)
+		mtspr(SPRN_MMCR1, regs.mmcr1);
+	if (lost || now->regs.mmcr2 != regs.mmcr2)
+		mtspr(SPRN_MMCR2, regs.mmcr2);
+	if (power_model.generation == 10 && (lost || now->regs.mmcr3 != regs.mmcr3))
 		mtspr(SPRN_MMCR3, regs.mmcr3);
 	now->regs = regs;
 	barrier();
+	now->kept = true;
 	now->counters = counters;
 }
 
@@ -159,7 +168,7 @@ static void power_thaw(struct pmc_cpu *cpu)
 static void power_start(struct pmc_cpu *cpu, unsigned int counter)
 {
 	__this_cpu_write(state.counters, 0);
-	if (cpu->running)
+	if (cpu->running || __this_cpu_read(state.kept))
 		return;
 	ppc_enable_pmcs();
 	power_freeze(cpu);
@@ -217,13 +226,16 @@ static struct pt_regs *power_sample(struct perf_event *event, struct perf_sample
 				    struct pt_regs *regs)
 {
 	bool marked = this_cpu_ptr(&state)->regs.mmcra & MMCRA_SAMPLE_ENABLE;
-	unsigned long siar = mfspr(SPRN_SIAR);
+	unsigned long siar;
 
 	if (marked && !power_model.loose_siar && !(mfspr(SPRN_SIER) & SIER_SIAR_VALID))
 		return event->attr.sample_type & PERF_SAMPLE_IP ? NULL : regs;
 
 	add_data_address(event, data, marked);
-	if (!siar || (user_mode(regs) && (!marked || is_kernel_addr(siar))))
+	if (user_mode(regs) && !marked)
+		return regs;
+	siar = mfspr(SPRN_SIAR);
+	if (!siar || (user_mode(regs) && is_kernel_addr(siar)))
 		return regs;
 	if (is_kernel_addr(siar) && event->attr.exclude_kernel)
 		return event->attr.sample_type & PERF_SAMPLE_IP ? NULL : regs;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One test for each constraint. referee/power.c covers the encodings in bulk. */
+#include "power.h"
 #include "rig.h"
 
 #define USER_ADDRESS	0x10000100
@@ -67,7 +68,45 @@ static void switches_touch_few_registers(void)
 	pmc_del(first, 0);
 	pmc_add(second, PERF_EF_START);
 	pmc_enable(&rig_pmu->pmu);
-	CHECK_EQ(hw.accesses, 10);
+	CHECK_EQ(hw.accesses, 7);
+}
+
+/* Events come and go, a few at a time. The hypervisor spoils whatever is not in use. */
+static void controls_are_never_stale(void)
+{
+	static const u64 codes[] = { 0x100fc, 0x101e2, 0x200f2, 0x2c040, 0x4d156, 0x500fa, 0x600f4 };
+	static const int controls[] = { SPRN_MMCR1, SPRN_MMCR2, SPRN_MMCR3 };
+	struct perf_event *events[ARRAY_SIZE(codes)];
+	bool added[ARRAY_SIZE(codes)] = {};
+	struct power_controls due;
+
+	boot(P10);
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
+		events[i] = rig_open(RAW(codes[i], .exclude_user = i % 2), NULL);
+	for (int round = 0; round < 5000; round++) {
+		pmc_disable(&rig_pmu->pmu);
+		do {
+			size_t i = rig_random() % ARRAY_SIZE(codes);
+
+			if (added[i])
+				pmc_del(events[i], 0);
+			added[i] = !added[i] && !pmc_add(events[i], PERF_EF_START);
+		} while (rig_random() % 2);
+		pmc_enable(&rig_pmu->pmu);
+
+		CHECK_EQ(hw.in_use, !!rig_pmu->cpu->running);
+		if (!hw.in_use) {
+			for (size_t i = 0; i < ARRAY_SIZE(controls); i++)
+				hw.spr[controls[i]] = rig_random();
+			continue;
+		}
+		power_compute_controls(rig_pmu->cpu, &due);
+		CHECK_EQ(hw.spr[SPRN_MMCR0], due.mmcr0);
+		CHECK_EQ(hw.spr[SPRN_MMCR1], due.mmcr1);
+		CHECK_EQ(hw.spr[SPRN_MMCR2], due.mmcr2);
+		CHECK_EQ(hw.spr[SPRN_MMCR3], due.mmcr3);
+		CHECK_EQ(hw.spr[SPRN_MMCRA], due.mmcra);
+	}
 }
 
 static void idle_counters_mark_and_record_nothing(void)
@@ -338,7 +377,7 @@ int main(void)
 		TEST(power10_threshold_in_config1), TEST(refusals), TEST(sampled_address),
 		TEST(marked_events_need_a_valid_address), TEST(stray_negative_counter_is_cleared),
 		TEST(switches_touch_few_registers), TEST(idle_counters_mark_and_record_nothing),
-		TEST(stopped_event_does_not_trust_its_counter),
+		TEST(stopped_event_does_not_trust_its_counter), TEST(controls_are_never_stale),
 		TEST(branch_history_is_set_up), TEST(branch_history_is_decoded),
 	};
 
