@@ -15,6 +15,7 @@
 #define TS_SIGNS_RETURNS	true
 #define TS_EXPECTS_RECORDS	true
 #define TS_HAS_MODES		true
+#define TS_HAS_SKETCHES		true
 
 extern const struct ts_abi ts_arm64_abi, ts_a32_abi;
 

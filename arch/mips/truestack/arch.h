@@ -13,6 +13,7 @@
 #define TS_REG_FP		30
 #define TS_REG_LR		31
 #define TS_HAS_MODES		true
+#define TS_HAS_SKETCHES		true
 
 enum ts_mips_convention {
 	TS_MIPS_O32,

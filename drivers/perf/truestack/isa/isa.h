@@ -23,6 +23,11 @@
 #define TS_EXPECTS_RECORDS	false
 #endif
 
+/* Whether ts_needs_rules() holds for any instruction set of the architecture. */
+#ifndef TS_HAS_SKETCHES
+#define TS_HAS_SKETCHES		false
+#endif
+
 /* Whether any instruction set of the architecture has &ts_isa.mode_bits. */
 #ifndef TS_HAS_MODES
 #define TS_HAS_MODES		false

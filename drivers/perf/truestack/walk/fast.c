@@ -143,18 +143,16 @@ static __always_inline u64 ask_any(struct ts_walk *walk, const struct ts_region 
 		return plain.word;
 	}
 	plain.word = in_cache(walk, region, addr + mode + !interrupted, interrupted);
-	if (plain.word) {
-		plain.flags |= SCANNED;
+	if (TS_HAS_SKETCHES && !plain.word && part && !interrupted && !walk->slow &&
+	    part->plains[number].flags & TS_PLAIN_SKETCH && ts_takes_sketches(walk)) {
+		walk->guessed = true;
+		plain = part->plains[number];
+		plain.flags |= TS_PLAIN_CALLER;
 		return plain.word;
 	}
-	if (walk->slow)
-		return 0;
-	if (!part || !(part->plains[number].flags & TS_PLAIN_SKETCH) || interrupted ||
-	    !ts_takes_sketches(walk))
-		return otherwise;
-	walk->guessed = true;
-	plain = part->plains[number];
-	plain.flags |= TS_PLAIN_CALLER;
+	if (!plain.word)
+		return walk->slow ? 0 : otherwise;
+	plain.flags |= SCANNED;
 	return plain.word;
 }
 
